@@ -1,0 +1,19 @@
+"""Micro-Doppler: a simulator, readers, input formats and networks (Czerkawski et al., 2022)."""
+
+from radarxai.doppler.dat import read_dat, write_dat
+from radarxai.doppler.loading import load_recordings
+from radarxai.doppler.recordings import ACTIVITIES, Recordings
+from radarxai.doppler.simulator import simulate, simulate_scene
+from radarxai.doppler.transform import Transform, doppler_time
+
+__all__ = [
+    "ACTIVITIES",
+    "Recordings",
+    "Transform",
+    "doppler_time",
+    "load_recordings",
+    "read_dat",
+    "simulate",
+    "simulate_scene",
+    "write_dat",
+]

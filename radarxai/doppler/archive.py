@@ -1,0 +1,134 @@
+"""The recordings archive: a `.npz` file that holds a reader's own Doppler data."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from radarxai import InputError
+from radarxai.doppler.recordings import MAX_RECORDINGS, Kind, Recordings
+
+MAX_BYTES = 8 * 2**30  # unpacked
+MIN_SAMPLES = 32
+_KINDS: tuple[Kind, ...] = ("iq", "stft", "magnitude")
+_KEYS = {*_KINDS, "label", "group", "name", "sample_rate_hz", "band_hz", "simulated"}
+
+
+def read_archive(path: Path) -> Recordings:
+    """Read and check an archive. Anything wrong raises `InputError` with the file and the cause."""
+    try:
+        return _recordings(_arrays(path))
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{path}: not a .npz archive, or a truncated one ({error})") from None
+    except (ValueError, MemoryError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as packed:
+        if (size := sum(member.file_size for member in packed.infolist())) > MAX_BYTES:
+            raise ValueError(f"{size >> 30} GiB unpacked is over the limit of {MAX_BYTES >> 30}")
+    arrays = {}
+    with np.load(path, allow_pickle=False) as archive:
+        for key in archive:
+            if key.lower() in arrays:
+                raise ValueError(f"two keys are called '{key.lower()}' but for letter case")
+            try:
+                arrays[key.lower()] = archive[key] if key.lower() in _KEYS else np.empty(0)
+            except ValueError as error:
+                raise ValueError(
+                    f"cannot read '{key}' ({error}). Save text with np.array(values, dtype=str), "
+                    "and cut signals to one length"
+                ) from None
+    return arrays
+
+
+def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
+    kinds = [kind for kind in _KINDS if kind in arrays]
+    if len(kinds) != 1:
+        raise ValueError(f"needs exactly one of the keys {_KINDS}, but has {sorted(arrays)}")
+    kind = kinds[0]
+    for key in ["label", "sample_rate_hz"] if kind == "iq" else ["label"]:
+        if key not in arrays:
+            raise ValueError(f"the key '{key}' is missing; the archive has {sorted(arrays)}")
+
+    data = _data(arrays[kind], kind)
+    text = {
+        key: _text(arrays[key], key, len(data))
+        for key in ("label", "group", "name")
+        if key in arrays
+    }
+    name = text.get("name", np.array([f"recording {i}" for i in range(len(data))]))
+    for recording, values in zip(name, data, strict=True):
+        if not np.isfinite(values).all():
+            raise ValueError(f"'{kind}' has NaN or infinite values, first in {recording}")
+        if kind == "magnitude" and values.min() < 0:
+            raise ValueError(
+                f"'magnitude' is negative in {recording}; it must be linear, so convert decibels "
+                "with 10 ** (dB / 20)"
+            )
+
+    rate = band = None
+    if kind == "iq":
+        rate = _positive(arrays["sample_rate_hz"], "sample_rate_hz")
+        band = _positive(arrays["band_hz"], "band_hz") if "band_hz" in arrays else rate / 2
+        if band > rate / 2:
+            raise ValueError(f"'band_hz' is {band:g}, more than half the sample rate of {rate:g}")
+    simulated = bool(np.any(arrays.get("simulated", False)))
+    return Recordings(
+        list(data), kind, text["label"], text.get("group"), name, rate, band, simulated
+    )
+
+
+def _data(values: np.ndarray, kind: Kind) -> np.ndarray:
+    if kind == "iq":
+        shape, fits = (
+            f"(N, samples), with {MIN_SAMPLES} samples or more",
+            (values.ndim == 2 and values.shape[1] >= MIN_SAMPLES),
+        )
+    else:
+        shape, fits = "(N, Doppler, time)", values.ndim == 3 and min(values.shape[1:]) >= 2
+    if not fits or not len(values):
+        raise ValueError(f"'{kind}' has shape {values.shape}; it must be {shape}")
+    if len(values) > MAX_RECORDINGS:
+        raise ValueError(f"{len(values)} recordings are over the limit of {MAX_RECORDINGS}")
+    real = kind == "magnitude"
+    if values.dtype.kind not in ("fiu" if real else "c"):
+        raise ValueError(
+            f"'{kind}' holds {values.dtype}; it must be {'real' if real else 'complex'}"
+        )
+    return values.astype(np.float32 if real else np.complex64, copy=False)
+
+
+def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
+    """Turn labels, groups or names into trimmed text."""
+    if values.shape not in [(n,), (n, 1), (1, n)]:
+        raise ValueError(f"'{key}' has shape {values.shape}; it must be ({n},), one a recording")
+    values = values.ravel()
+    if values.dtype.kind == "f":
+        if (bad := ~np.isfinite(values) | (values != np.round(values))).any():
+            raise ValueError(
+                f"'{key}' is {values[bad][0]} at position {bad.argmax()}; use text or whole numbers"
+            )
+        values = values.astype(np.int64)
+    text = np.char.strip(
+        np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values.astype(str)
+    )
+    if key == "name":
+        return text
+    if (text == "").any():
+        raise ValueError(f"'{key}' is blank at position {(text == '').argmax()}")
+    spelling: dict[str, str] = {}
+    for word in np.unique(text).tolist():
+        if (other := spelling.setdefault(word.casefold(), word)) != word:
+            raise ValueError(
+                f"'{key}' has both {other!r} and {word!r}; spell them alike, or apart by more than case"
+            )
+    return text
+
+
+def _positive(values: np.ndarray, key: str) -> float:
+    if values.size != 1 or values.dtype.kind not in "fiu" or not 0 < values.item() < np.inf:
+        raise ValueError(f"'{key}' must be one positive number, not {values.ravel()[:3]}")
+    return float(values.item())

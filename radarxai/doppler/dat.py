@@ -1,0 +1,123 @@
+"""Glasgow's `.dat` text format: four header lines, then one complex sample a line."""
+
+import cmath
+import codecs
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from radarxai import InputError
+from radarxai.doppler.radar import Radar
+
+MAX_BYTES = 256 * 2**20  # the longest Glasgow recording, 20 s, has about 30 MiB
+_HEADER = re.compile(rb"\s*" + rb"(\S+)\s+" * 4)
+
+
+@dataclass(frozen=True)
+class RawRecording:
+    """What one `.dat` file holds."""
+
+    samples: np.ndarray  # (chirps, samples a chirp), complex
+    carrier_hz: float
+    chirp_s: float
+    bandwidth_hz: float
+
+    @property
+    def radar(self) -> Radar:
+        return Radar(self.carrier_hz, self.chirp_s, self.samples.shape[1], self.bandwidth_hz)
+
+
+def read_dat(path: str | Path) -> RawRecording:
+    """Read one recording. A damaged file raises `InputError` with its name and the cause."""
+    path = Path(path)
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise InputError(f"{path}: {size >> 20} MiB is over the limit of {MAX_BYTES >> 20} MiB")
+    text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    try:
+        radar, start = _header(text)
+        body = text[start:].rstrip()
+        samples = _plain_samples(body)
+        if samples is None:
+            samples = _any_samples(body, first_line=len(text[:start].splitlines()) + 1)
+        if not len(samples) or len(samples) % radar.samples_per_chirp:
+            raise ValueError(
+                f"truncated: {len(samples)} samples do not fill a whole number of chirps of "
+                f"{radar.samples_per_chirp}"
+            )
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    samples = samples.reshape(-1, radar.samples_per_chirp)
+    return RawRecording(samples, radar.carrier_hz, radar.chirp_s, radar.bandwidth_hz)
+
+
+def write_dat(path: str | Path, samples: np.ndarray, *, radar: Radar) -> None:
+    """Write (chirps, samples), rounded to whole ADC counts, to a file that must not exist yet."""
+    counts = np.rint(np.stack([samples.real, samples.imag], axis=-1)).astype(int).ravel()
+    header = (radar.carrier_hz, radar.chirp_s * 1e3, radar.samples_per_chirp, radar.bandwidth_hz)
+    with open(path, "x", encoding="ascii", newline="\r\n") as file:
+        file.write("%.12g\n" * 4 % header + "%d%+di\n" * samples.size % tuple(counts.tolist()))
+
+
+def _header(text: bytes) -> tuple[Radar, int]:
+    """Return the radar's settings and where the samples start."""
+    match = _HEADER.match(text[:1000])
+    try:
+        values = [float(word) for word in match.groups()] if match else []
+    except ValueError:
+        values = []
+    if not match or not values or not all(0 < value < math.inf for value in values):
+        raise ValueError(
+            "the header must be four positive numbers, one a line (carrier in Hz, chirp time in "
+            f"ms, samples a chirp, bandwidth in Hz), but the file starts with {text[:48]!r}"
+        )
+    carrier_hz, chirp_ms, samples, bandwidth_hz = values
+    if not samples.is_integer():
+        raise ValueError(f"the header gives {samples} samples a chirp, which is no whole number")
+    return Radar(carrier_hz, chirp_ms / 1e3, int(samples), bandwidth_hz), match.end()
+
+
+def _plain_samples(body: bytes) -> np.ndarray | None:
+    """Parse lines like `1812+1897i` all at once; return None if any line looks otherwise."""
+    marks = body.translate(None, b"0123456789")
+    line = b"+i\r\n" if marks.startswith(b"+i\r\n") else b"+i\n"
+    if marks != line * (len(marks) // len(line)) + b"+i":
+        return None
+    chars = np.frombuffer(b"\n" + body, np.uint8)
+    at = np.flatnonzero((chars == ord("+")) | (chars == ord("i")))  # a number ends at each
+
+    # Walk left from the end of every number together, one decimal place a step.
+    value, inside, digits = np.zeros(len(at), np.float32), np.ones(len(at), bool), 0
+    for place in range(7):
+        at -= 1
+        digit = chars.take(at, mode="clip") - np.uint8(ord("0"))  # other characters wrap past 9
+        inside &= digit < 10
+        if place == 0 and not inside.all():
+            return None
+        value += digit * inside * np.float32(10**place)
+        digits += int(np.count_nonzero(inside))
+        if digits == len(body) - len(marks):
+            return value.view(np.complex64)
+    return None
+
+
+def _any_samples(body: bytes, first_line: int) -> np.ndarray:
+    """Parse line by line: slow, but it takes signs, decimals and blank lines, and finds faults."""
+    lines = body.decode("utf-8", errors="replace").lower().splitlines()
+    samples = []
+    for number, line in enumerate(lines, first_line):
+        if not (word := "".join(line.split())):
+            continue
+        try:
+            sample = complex(word[:-1] + "j") if word[-1] in "ij" else cmath.nan
+        except ValueError:
+            sample = cmath.nan
+        if not abs(sample) < 1e30:
+            cause = "truncated or garbled" if number == first_line + len(lines) - 1 else "garbled"
+            raise ValueError(
+                f"{cause}: line {number} is {line[:40]!r}, not a finite sample like 1812+1897i"
+            )
+        samples.append(sample)
+    return np.array(samples, np.complex64)

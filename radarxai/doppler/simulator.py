@@ -1,0 +1,191 @@
+"""A simulated Glasgow data set: people moving in rooms, as that radar would record them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from tqdm import tqdm
+
+from radarxai.doppler.activities import FRAME_RATE_HZ, Person, move, random_person
+from radarxai.doppler.body import joints, scatterers
+from radarxai.doppler.dat import write_dat
+from radarxai.doppler.glasgow import SIMULATED_MARK
+from radarxai.doppler.radar import Radar, chirps, gate_gain, gate_weights
+from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, Recordings
+from radarxai.doppler.transform import complex_noise
+
+PEOPLE = 104  # three repetitions each make the largest class
+CLASS_SIZES = (312, 312, 311, 309, 311, 197)  # of the download, in the order of ACTIVITIES
+ANTENNA_M = np.array([0.0, 0.0, 1.0])
+
+# Levels are in ADC counts. book/data.md compares what they give with the measured spectrograms.
+ADC_MIDDLE = 2048 + 2048j
+BODY_AT_3_M = 85.0
+FLUTTER_M = 0.003
+NOISE = 6.0  # rms, in one sample
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Everything that one recording holds, before the radar samples it."""
+
+    radar: Radar
+    joints: dict[str, np.ndarray]  # (frames, 3) each
+    range_m: np.ndarray  # (frames, paths): half the length of each path out and back
+    amplitude: np.ndarray  # (frames, paths)
+    disturbance: np.ndarray  # (chirps,): the noise and interference that pass the range gate
+
+    def slow_time(self) -> np.ndarray:
+        """What `radar.slow_time` makes of `samples()`, without computing the 128 times as many."""
+        passed = self.amplitude * gate_gain(self.range_m, radar=self.radar).astype(np.float32)
+        amplitude = self._each_chirp(passed)
+        phase = self._each_chirp(self.range_m * np.float32(-4 * np.pi / self.radar.wavelength_m))
+        real, imag = (np.einsum("cp,cp->c", amplitude, part(phase)) for part in (np.cos, np.sin))
+        offset = np.conj(ADC_MIDDLE * gate_weights(self.radar).sum())
+        return (real + 1j * imag + offset + self.disturbance).astype(np.complex64)
+
+    def samples(self, seed: int = 0) -> np.ndarray:
+        """The raw ADC samples, (chirps, samples). The seed sets the noise outside the gate."""
+        range_m, amplitude = self._each_chirp(self.range_m), self._each_chirp(self.amplitude)
+        echoes = chirps(range_m.astype(float), amplitude, radar=self.radar)
+        noise = NOISE * complex_noise(echoes.shape, np.random.default_rng(seed))
+        gate = gate_weights(self.radar)  # swap the noise that would pass it for `disturbance`
+        swap = np.outer(np.conj(self.disturbance) - noise @ gate, gate.conj() / np.vdot(gate, gate))
+        return ADC_MIDDLE + echoes + noise + swap
+
+    def _each_chirp(self, values: np.ndarray) -> np.ndarray:
+        """Interpolate from animation frames to chirps."""
+        steps = round(self.radar.chirp_rate_hz / FRAME_RATE_HZ)
+        part = np.arange(steps, dtype=np.float32)[:, None] / steps
+        return (values[:-1, None] + part * np.diff(values, axis=0)[:, None]).reshape(
+            -1, values.shape[1]
+        )
+
+
+def simulate_scene(
+    activity: str,
+    person: Person | None = None,
+    *,
+    room: int = 0,
+    bandwidth_hz: float = 400e6,
+    seed: int | list[int] = 0,
+) -> Scene:
+    """One person doing one thing. `room` seeds the furniture, the back wall and the hum."""
+    if activity not in ACTIVITIES:
+        raise ValueError(f"unknown activity {activity!r}; choose from {ACTIVITIES}")
+    person, radar = person or Person(), Radar(bandwidth_hz=bandwidth_hz)
+    rng, fittings = np.random.default_rng(seed), np.random.default_rng([room, 1])
+    spot_m, wall_m = fittings.uniform(2.8, 4.0), fittings.uniform(7.0, 8.0)
+
+    motion = move(activity, person, range_m=spot_m + rng.normal(0, 0.25), rng=rng)
+    at = joints(motion, height_m=person.height_m)
+    points, strength = scatterers(at, height_m=person.height_m, antenna_m=ANTENNA_M, rng=rng)
+
+    ranges, amplitudes = _paths(points, strength, wall_m, rng)
+    amplitudes = [BODY_AT_3_M * person.build * a for a in amplitudes]
+
+    furniture_m = np.append(fittings.uniform(1.5, wall_m, 5), wall_m) + rng.normal(0, 0.01, 6)
+    ranges.append(np.tile(furniture_m, (len(strength), 1)))
+    amplitudes.append(np.tile(fittings.uniform(30, 120, 6), (len(strength), 1)))
+
+    # Lamps flicker at twice the mains frequency, and the receiver has a faint tone of its own.
+    time = (
+        np.arange((len(strength) - 1) * round(radar.chirp_rate_hz / FRAME_RATE_HZ)) * radar.chirp_s
+    )
+    floor = NOISE * np.linalg.norm(gate_weights(radar))
+    tones = np.exp(2j * np.pi * (np.outer(time, [-100, 100, -158]) + rng.random(3)))
+    hum = fittings.lognormal([-2, -2, -1], 0.6) * rng.lognormal(0, 0.3)
+    disturbance = floor * (complex_noise(time.shape, rng) + tones @ hum)
+    range_m, amplitude = (np.hstack(parts, dtype=np.float32) for parts in (ranges, amplitudes))
+    return Scene(radar, at, range_m, amplitude, disturbance)
+
+
+def _paths(
+    points: np.ndarray, strength: np.ndarray, wall_m: float, rng: np.random.Generator
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The ranges and amplitudes of three echoes from each scatterer.
+
+    One comes straight back. One travels off a wall, one way or both, as if to a mirror image of
+    the antenna. One crosses the room twice and meets the body again.
+    """
+    bearing = rng.uniform(0, 2 * np.pi, points.shape[2])
+    images = np.stack(
+        [wall_m / 2 + wall_m * np.cos(bearing), wall_m * np.sin(bearing), 0 * bearing]
+    )
+    direct, off_wall = (
+        np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
+        for antenna in (ANTENNA_M[:, None], images)
+    )
+    # Clothes flutter, the more so the faster a part moves. That smears its echo over Doppler.
+    speed = np.abs(np.gradient(direct, axis=0)) * FRAME_RATE_HZ
+    jitter = gaussian_filter1d(rng.standard_normal(direct.shape, np.float32), 1, axis=0)
+    direct += FLUTTER_M * np.tanh(speed) * jitter
+    again = direct[:, rng.permutation(direct.shape[1])]
+
+    straight = strength * rng.lognormal(0, 0.25) * (3 / direct) ** 2  # the radar equation
+    outward = np.where(rng.random(len(bearing)) < 0.5, direct, off_wall)
+    ranges = [direct, (outward + off_wall) / 2, direct + again]
+    return ranges, [straight, straight * direct / off_wall, straight * rng.uniform(0.05, 0.3)]
+
+
+@dataclass(frozen=True)
+class Take:
+    """One planned recording of the simulated data set."""
+
+    activity: str
+    number: int  # of the person
+    repetition: int
+    person: Person
+    seed: int
+
+    @property
+    def name(self) -> str:
+        code = ACTIVITIES.index(self.activity) + 1
+        return f"{code}P{self.number:02d}A{code:02d}R{self.repetition:02d}.dat"
+
+    def scene(self) -> Scene:
+        seed = [self.seed, self.number, ACTIVITIES.index(self.activity), self.repetition]
+        return simulate_scene(
+            self.activity, self.person, room=7 * self.seed + self.number % 7, seed=seed
+        )
+
+
+def plan(people: int = PEOPLE, *, seed: int = 0) -> list[Take]:
+    """Who does what, in the real class proportions. As in Glasgow, the elderly do not fall."""
+    sizes = [round(size * people / PEOPLE) for size in CLASS_SIZES]
+    cast = [
+        random_person(np.random.default_rng([seed, i]), elderly=3 * i >= sizes[-1])
+        for i in range(people)
+    ]
+    return [
+        Take(activity, i // 3 + 1, i % 3 + 1, cast[i // 3], seed)
+        for activity, size in zip(ACTIVITIES, sizes, strict=True)
+        for i in range(size)
+    ]
+
+
+def simulate(people: int = PEOPLE, *, seed: int = 0) -> Recordings:
+    """The simulated data set: 1,752 recordings at the default number of people."""
+    takes = plan(people, seed=seed)
+    progress = tqdm(takes, desc="simulating", unit="recording", leave=False, delay=1)
+    return Recordings(
+        data=[take.scene().slow_time() for take in progress],
+        kind="iq",
+        label=np.array([take.activity for take in takes]),
+        group=np.array([f"p{take.number:02d}" for take in takes]),
+        name=np.array([take.name for take in takes]),
+        sample_rate_hz=Radar().chirp_rate_hz,
+        band_hz=HUMAN_BAND_HZ,
+        simulated=True,
+    )
+
+
+def write_simulated(folder: str | Path, takes: list[Take]) -> None:
+    """Write takes as Glasgow `.dat` files into a new folder, marked so that they read as simulated."""
+    folder = Path(folder)
+    folder.mkdir(parents=True)
+    (folder / SIMULATED_MARK).write_text("The .dat files here were simulated by radarxai.\n")
+    for take in takes:
+        scene = take.scene()
+        write_dat(folder / take.name, scene.samples(), radar=scene.radar)

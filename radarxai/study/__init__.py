@@ -1,0 +1,1 @@
+"""What the notebooks share: profiles, cached steps, the claims ledger and the page."""

@@ -1,0 +1,211 @@
+"""The Doppler paper's experiments as cached steps, for any notebook to ask for in any order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from radarxai import InputError
+from radarxai.doppler import Recordings, Transform, doppler_time
+from radarxai.doppler.formats import FORMATS, MAG, REPRESENTATIONS, representations
+from radarxai.doppler.splits import Split, group_split, random_split
+from radarxai.doppler.transform import complex_noise
+from radarxai.study import cache
+from radarxai.study.doppler_data import cached_recordings
+from radarxai.study.doppler_runs import train_meta, train_network
+from radarxai.study.jobs import Job, run_cached
+from radarxai.study.profiles import get_profile
+
+META = [
+    (source, activation)
+    for source in ("Confidence", "Embedding")
+    for activation in ("Linear", "LeakyReLU")
+]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One experiment, once for each seed."""
+
+    results: list[cache.Arrays]
+    target: np.ndarray  # the true classes of the test recordings
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A learning curve, or the scores on "validation", "clean" or "0 dB": (seeds, ...)."""
+        return np.stack([result[name] for result in self.results])
+
+    def correct(self, condition: str = "clean") -> np.ndarray:
+        """Which test recordings each seed gets right: (seeds, recordings)."""
+        return self[condition].argmax(axis=-1) == self.target
+
+
+class DopplerStudy:
+    """The data, splits and trained networks of one profile, data set and seed."""
+
+    def __init__(
+        self,
+        profile: str = "laptop",
+        doppler_data: str | Path | None = None,
+        seed: int = 0,
+        device: str = "cpu",
+    ) -> None:
+        self.profile, self.seed, self.device = get_profile(profile), seed, _checked(device)
+        if not isinstance(seed, int) or not 0 <= seed < 2**31:
+            raise InputError(f"the seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
+        if doppler_data == "":
+            raise InputError("the path of the Doppler data is empty")
+        path = None if doppler_data is None else Path(doppler_data).expanduser()
+        self.recordings, self._data_key = cached_recordings(
+            path, people=self.profile.people, seed=seed
+        )
+        origin = "simulated" if self.recordings.simulated else "measured"
+        self.data = origin if path is None else f"{origin}: {path.resolve().name}"
+
+        self.transform = Transform(self.profile.size)
+        self.channels = REPRESENTATIONS if self.recordings.has_phase else (MAG,)
+        self.formats = [f for f, needs in FORMATS.items() if set(needs) <= set(self.channels)]
+        self.seeds = [seed * self.profile.seeds + i for i in range(self.profile.seeds)]
+
+    def split(self, by_group: bool = False) -> Split:
+        if by_group:
+            return group_split(self.recordings.label, self.recordings.group, seed=self.seed)
+        return random_split(self.recordings.label, seed=self.seed)
+
+    @cached_property
+    def why_no_group_split(self) -> str | None:
+        try:
+            self.split(by_group=True)
+        except ValueError as error:
+            return str(error)
+        return None
+
+    def single(
+        self,
+        formats: list[str],
+        *,
+        by_group: bool = False,
+        noise_only: bool = False,
+        **choices: Any,
+    ) -> dict[str, Runs]:
+        """A network for each of the formats that the data allow (Section 4.2).
+
+        `choices` change the `Transform`. `noise_only` puts noise in place of every recording.
+        """
+        formats = [name for name in formats if name in self.formats]
+        inputs = [FORMATS[name] for name in formats]
+        runs = self._networks(
+            inputs, False, by_group, noise_only, replace(self.transform, **choices)
+        )
+        return dict(zip(formats, runs, strict=True))
+
+    def multi(self, *, by_group: bool = False) -> Runs:
+        """The multi-domain network (Section 4.3), scored as (seeds, recordings, channels, classes)."""
+        return self._networks([self.channels], True, by_group, False, self.transform)[0]
+
+    def multi_formats(self, *, by_group: bool = False) -> dict[str, Runs]:
+        """The multi-domain network read through each format, by adding its encoders' scores."""
+        multi = self.multi(by_group=by_group)
+
+        def summed(name: str) -> Runs:
+            chosen = [self.channels.index(channel) for channel in FORMATS[name]]
+            parts = ("validation", "clean", "0 dB")
+            return Runs(
+                [{p: r[p][:, chosen].sum(axis=1) for p in parts} for r in multi.results],
+                multi.target,
+            )
+
+        return {name: summed(name) for name in self.formats}
+
+    def meta(self, *, by_group: bool = False) -> dict[str, Runs]:
+        """The four meta classifiers (Table 5), each on top of the same seed's network."""
+        split, target = self.split(by_group), self.recordings.target
+
+        def prepare() -> list[Job]:
+            bases = self.multi(by_group=by_group).results
+            job = partial(train_meta, target=target, split=split, profile=self.profile)
+            return [
+                partial(job, base, source=source, leaky=activation != "Linear", seed=seed)
+                for source, activation in META
+                for seed, base in zip(self.seeds, bases, strict=True)
+            ]
+
+        keys = [self._key("meta", kind, by_group, seed) for kind in META for seed in self.seeds]
+        results = run_cached(
+            keys, prepare, epochs=self.profile.meta.epochs, label="meta classifiers", parallel=False
+        )
+        return dict(zip(map(", ".join, META), self._by_seed(results, split), strict=True))
+
+    def _networks(
+        self,
+        inputs: list[tuple[str, ...]],
+        multi: bool,
+        by_group: bool,
+        noise_only: bool,
+        transform: Transform,
+    ) -> list[Runs]:
+        split = self.split(by_group)
+        runs = [(channels, seed) for channels in inputs for seed in self.seeds]
+
+        def prepare() -> list[Job]:
+            recordings = _noise_like(self.recordings, self.seed) if noise_only else self.recordings
+            clean = representations(doppler_time(recordings, transform))
+            noisy = representations(
+                doppler_time(recordings, transform, index=split.test, snr_db=0, seed=self.seed)
+            )
+            job = partial(
+                train_network,
+                target=recordings.target,
+                split=split,
+                multi=multi,
+                profile=self.profile,
+                device=self.device,
+            )
+            return [
+                partial(
+                    job,
+                    {c: clean[c] for c in channels},
+                    {c: noisy[c] for c in channels},
+                    channels=channels,
+                    seed=seed,
+                )
+                for channels, seed in runs
+            ]
+
+        results = run_cached(
+            [self._key("network", run, multi, by_group, noise_only, transform) for run in runs],
+            prepare,
+            epochs=(self.profile.multi if multi else self.profile.single).epochs,
+            label=f"training {len(runs)} networks",
+            parallel=self.device == "cpu" and self.profile.name != "smoke",  # workers start slowly
+        )
+        return self._by_seed(results, split)
+
+    def _by_seed(self, results: list[cache.Arrays], split: Split) -> list[Runs]:
+        n, target = len(self.seeds), self.recordings.target[split.test]
+        return [Runs(results[i : i + n], target) for i in range(0, len(results), n)]
+
+    def _key(self, *settings: Any) -> str:
+        source = cache.source_key(
+            "training.py", "study/doppler.py", "study/doppler_runs.py", "study/jobs.py"
+        )
+        return cache.key(
+            self._data_key, source, self.profile, self.transform, self.seed, self.device, settings
+        )
+
+
+def _noise_like(recordings: Recordings, seed: int) -> Recordings:
+    """An empty room for each recording: the same length and label, and nothing but noise."""
+    rng = np.random.default_rng(seed)
+    return replace(
+        recordings, data=[complex_noise(x.shape, rng).astype(np.complex64) for x in recordings.data]
+    )
+
+
+def _checked(device: str) -> str:
+    gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
+    if device not in (present := ["cpu", *(["cuda", *gpus] if gpus else [])]):
+        raise InputError(f"there is no device {device!r} here; choose from {', '.join(present)}")
+    return device

@@ -1,0 +1,53 @@
+"""The Doppler recordings of a run: simulated or read once, then kept in the cache."""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from radarxai import InputError
+from radarxai.doppler import Recordings, load_recordings, simulate
+from radarxai.doppler.glasgow import SIMULATED_MARK, find_files
+from radarxai.doppler.splits import random_split
+from radarxai.study import cache
+
+
+def cached_recordings(path: Path | None, *, people: int, seed: int) -> tuple[Recordings, str]:
+    """Return the recordings and their cache key. Data that cannot be split are refused here."""
+    source = cache.source_key("doppler/*.py", "study/doppler_data.py")
+    if path is None:
+        key = cache.key("simulated", source, people, seed)
+    else:
+        files = [*find_files(path), *path.rglob(SIMULATED_MARK)] if path.is_dir() else [path]
+        key = cache.key(
+            "read", source, str(path.absolute()), cache.files_key([f for f in files if f.exists()])
+        )
+
+    if stored := cache.load(key):
+        return _unpack(stored), key
+    recordings = simulate(people, seed=seed) if path is None else load_recordings(path)
+    try:
+        random_split(recordings.label)
+    except ValueError as error:
+        dropped = f" ({len(recordings.dropped)} duplicates were dropped)" * bool(recordings.dropped)
+        raise InputError(f"{path}: {error}{dropped}") from None
+    cache.save(key, _pack(recordings))
+    return recordings, key
+
+
+def _pack(recordings: Recordings) -> cache.Arrays:
+    rest = {f.name: getattr(recordings, f.name) for f in fields(recordings) if f.name != "data"}
+    arrays = {name: value for name, value in rest.items() if isinstance(value, np.ndarray)}
+    plain = {name: value for name, value in rest.items() if name not in arrays}
+    return arrays | {
+        "data": np.concatenate(recordings.data),
+        "ends": np.cumsum([len(values) for values in recordings.data]),
+        "plain": np.array(json.dumps(plain)),
+    }
+
+
+def _unpack(arrays: cache.Arrays) -> Recordings:
+    data = np.split(arrays.pop("data"), arrays.pop("ends")[:-1])
+    plain = json.loads(arrays.pop("plain").item())
+    return Recordings(data=data, **plain, **arrays)

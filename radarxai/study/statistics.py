@@ -1,0 +1,73 @@
+"""Intervals that count both the luck of training and the luck of the test set."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f})"
+
+
+def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """The mean of (seeds, recordings), such as the paired differences of two formats."""
+    value, variance, quantile = _moments(values, groups)
+    margin = quantile * np.sqrt(variance)
+    return Estimate(value, float(value - margin), float(value + margin))
+
+
+def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """The share of true entries in (seeds, recordings), such as an accuracy."""
+    p, variance, quantile = _moments(hits, groups)
+    worth = p * (1 - p) / variance if 0 < p < 1 else hits.shape[1]  # in independent recordings
+    return wilson(p, worth, quantile)
+
+
+def gain(better: np.ndarray, worse: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """The paired difference of two (seeds, recordings) arrays from one test set."""
+    return mean(better.astype(float) - worse, groups)
+
+
+def wilson(p: float, n: float, z: float = 1.959964) -> Estimate:
+    """Wilson's interval for a share p of n independent trials."""
+    centre = (p + z**2 / (2 * n)) / (1 + z**2 / n)
+    margin = z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
+    low, high = np.clip([centre - margin, centre + margin], [0, p], [p, 1])
+    return Estimate(float(p), float(low), float(high))
+
+
+def mcnemar(won: int, lost: int) -> float:
+    """The exact two-sided p-value for recordings that only one of two classifiers gets right."""
+    return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
+
+
+def _moments(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, float, float]:
+    """The mean, its variance, and the t quantile for that variance.
+
+    Seeds and test units (recordings, or whole groups) are two crossed random effects. The spread
+    of the units' means and that of the seeds' means both hold the residual, so it is taken out of
+    the second. The degrees of freedom are Satterthwaite's.
+    """
+    k, n = values.shape
+    unit = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
+    m, value = int(unit.max()) + 1, float(np.mean(values))
+    if k < 2 or m < 2:
+        raise ValueError(f"an interval takes 2 seeds and 2 test units or more, not {k} and {m}")
+    cells = np.array([np.bincount(unit, row - value) for row in values]) * m / n  # (k, m)
+    by_unit, by_seed = cells.mean(axis=0), cells.mean(axis=1)
+    residual = np.sum((cells - by_unit - by_seed[:, None]) ** 2) / ((k - 1) * (m - 1) * k * m)
+    units = by_unit.var(ddof=1) / m
+    if units < 1e-12:  # the next recording could still differ from all of these
+        units = 1 / n**2
+    seeds = by_seed.var(ddof=1) / k
+    variance = units + max(seeds - residual, 0)
+    freedom = variance**2 / (units**2 / (m - 1) + (seeds > residual) * seeds**2 / (k - 1))
+    return value, float(variance), float(stats.t.ppf(0.975, max(freedom, 1)))
