@@ -123,7 +123,7 @@ def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
     for word in np.unique(text).tolist():
         if (other := spelling.setdefault(word.casefold(), word)) != word:
             raise ValueError(
-                f"'{key}' has both {other!r} and {word!r}; spell them alike, or apart by more than case"
+                f"'{key}' has both {other!r} and {word!r}; are they one? Respell either"
             )
     return text
 

@@ -14,7 +14,9 @@ _LIMB = [
     ("elbow", "hand", 3, 0.045, 0.018),
 ]
 SEGMENTS = _TRUNK + [
-    (f"{s} {a}", f"{s} {b}", *rest) for s in ("left", "right") for a, b, *rest in _LIMB
+    (f"{side} {first}", f"{side} {last}", count, area, radius)
+    for side in ("left", "right")
+    for first, last, count, area, radius in _LIMB
 ]
 
 # Lengths as shares of height.

@@ -1,6 +1,5 @@
 """Glasgow's `.dat` text format: four header lines, then one complex sample a line."""
 
-import cmath
 import codecs
 import math
 import re
@@ -14,6 +13,8 @@ from radarxai.doppler.radar import Radar
 
 MAX_BYTES = 256 * 2**20  # the longest Glasgow recording, 20 s, has about 30 MiB
 _HEADER = re.compile(rb"\s*" + rb"(\S+)\s+" * 4)
+_NUMBER = rb"\d+(?:\.\d*)?(?:e[+-]?\d+)?"
+_SAMPLE = re.compile(rb"([+-]?%s)([+-]%s)[ij]" % (_NUMBER, _NUMBER), re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _header(text: bytes) -> tuple[Radar, int]:
     if not match or not values or not all(0 < value < math.inf for value in values):
         raise ValueError(
             "the header must be four positive numbers, one a line (carrier in Hz, chirp time in "
-            f"ms, samples a chirp, bandwidth in Hz), but the file starts with {text[:48]!r}"
+            f"ms, samples a chirp, bandwidth in Hz), but the file starts {ascii(text[:48])[1:]}"
         )
     carrier_hz, chirp_ms, samples, bandwidth_hz = values
     if not samples.is_integer():
@@ -80,44 +81,54 @@ def _header(text: bytes) -> tuple[Radar, int]:
 
 
 def _plain_samples(body: bytes) -> np.ndarray | None:
-    """Parse lines like `1812+1897i` all at once; return None if any line looks otherwise."""
-    marks = body.translate(None, b"0123456789")
+    """Parse lines like `1812+1897i` quickly; return None if any line looks otherwise."""
+    blocks, start = [], 0
+    while start < len(body):  # in blocks of whole lines that fit the processor's cache
+        end = body.find(b"\n", start + 2**17) + 1 or len(body)
+        if (block := _plain_block(body[start:end].rstrip())) is None:
+            return None
+        blocks.append(block)
+        start = end
+    return np.concatenate(blocks, dtype=np.float32).view(np.complex64) if blocks else None
+
+
+def _plain_block(text: bytes) -> np.ndarray | None:
+    """The real and imaginary parts, in turn."""
+    marks = text.translate(None, b"0123456789")
     line = b"+i\r\n" if marks.startswith(b"+i\r\n") else b"+i\n"
     if marks != line * (len(marks) // len(line)) + b"+i":
         return None
-    chars = np.frombuffer(b"\n" + body, np.uint8)
-    at = np.flatnonzero((chars == ord("+")) | (chars == ord("i")))  # a number ends at each
+    places = 8
+    chars = np.frombuffer(b" " * places + text, np.uint8)
+    ends = np.flatnonzero((chars == ord("+")) | (chars == ord("i"))) - places
 
     # Walk left from the end of every number together, one decimal place a step.
-    value, inside, digits = np.zeros(len(at), np.float32), np.ones(len(at), bool), 0
-    for place in range(7):
-        at -= 1
-        digit = chars.take(at, mode="clip") - np.uint8(ord("0"))  # other characters wrap past 9
-        inside &= digit < 10
+    value, inside, digits = np.zeros(len(ends), np.int32), np.ones(len(ends), bool), 0
+    for place in range(places):
+        digit = chars[places - 1 - place :].take(ends) - np.uint8(ord("0"))
+        inside &= digit < 10  # any other character has wrapped round past 9
         if place == 0 and not inside.all():
             return None
-        value += digit * inside * np.float32(10**place)
+        value += digit * inside * np.int32(10**place)
         digits += int(np.count_nonzero(inside))
-        if digits == len(body) - len(marks):
-            return value.view(np.complex64)
+        if digits == len(text) - len(marks):
+            return value
     return None
 
 
 def _any_samples(body: bytes, first_line: int) -> np.ndarray:
     """Parse line by line: slow, but it takes signs, decimals and blank lines, and finds faults."""
-    lines = body.decode("utf-8", errors="replace").lower().splitlines()
+    lines = body.splitlines()
     samples = []
     for number, line in enumerate(lines, first_line):
-        if not (word := "".join(line.split())):
+        if not (word := b"".join(line.split())):
             continue
-        try:
-            sample = complex(word[:-1] + "j") if word[-1] in "ij" else cmath.nan
-        except ValueError:
-            sample = cmath.nan
-        if not abs(sample) < 1e30:
+        parts = _SAMPLE.fullmatch(word)
+        if not parts or abs(sample := complex(float(parts[1]), float(parts[2]))) > 1e30:
             cause = "truncated or garbled" if number == first_line + len(lines) - 1 else "garbled"
             raise ValueError(
-                f"{cause}: line {number} is {line[:40]!r}, not a finite sample like 1812+1897i"
+                f"{cause}: line {number} is {ascii(line[:40])[1:]}, not a finite sample like "
+                "1812+1897i"
             )
         samples.append(sample)
     return np.array(samples, np.complex64)

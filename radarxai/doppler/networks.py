@@ -51,7 +51,7 @@ class MultiDomain(nn.Module):
         return torch.stack([self.encoders[c](x[:, [c]]) for c in channels], dim=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Training sums two channels drawn at random; evaluation gives the mean of all such sums."""
+        """Training sums two channels drawn at random; evaluation averages all such sums."""
         n = len(self.encoders)
         if self.training:
             return self.head(self.embed(x, torch.randperm(n)[:2].tolist()).sum(dim=1))

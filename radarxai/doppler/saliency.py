@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 def saliency(scores: Callable[[Tensor], Tensor], x: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """|d score of the true class / d pixel|, in the shape of `x`. The model must be in eval mode."""
+    """|d score of the true class / d pixel|, shaped like `x`, for a model in eval mode."""
     gradients = []
     for batch, classes in zip(
         torch.tensor(x).split(64), torch.tensor(target).split(64), strict=True

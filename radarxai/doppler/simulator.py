@@ -124,7 +124,7 @@ def _paths(
     again = direct[:, rng.permutation(direct.shape[1])]
 
     straight = strength * rng.lognormal(0, 0.25) * (3 / direct) ** 2  # the radar equation
-    outward = np.where(rng.random(len(bearing)) < 0.5, direct, off_wall)
+    outward = np.where(rng.random(direct.shape[1]) < 0.5, direct, off_wall)
     ranges = [direct, (outward + off_wall) / 2, direct + again]
     return ranges, [straight, straight * direct / off_wall, straight * rng.uniform(0.05, 0.3)]
 
@@ -182,7 +182,7 @@ def simulate(people: int = PEOPLE, *, seed: int = 0) -> Recordings:
 
 
 def write_simulated(folder: str | Path, takes: list[Take]) -> None:
-    """Write takes as Glasgow `.dat` files into a new folder, marked so that they read as simulated."""
+    """Write takes as Glasgow `.dat` files into a new folder, marked as simulated."""
     folder = Path(folder)
     folder.mkdir(parents=True)
     (folder / SIMULATED_MARK).write_text("The .dat files here were simulated by radarxai.\n")

@@ -145,7 +145,7 @@ def doppler_time(
             x = remove_clutter(x, sample_rate_hz=rate)
             x = busiest(x, shortest) if transform.length == "cut" else x
         if snr_db is not None:
-            x = add_noise(x, snr_db=snr_db, rng=np.random.default_rng([seed, i]))
+            x = add_noise(x, snr_db=snr_db, rng=np.random.default_rng([seed, int(i)]))
         if unwrapped is None:
             values[slot] = _averager(x.shape[0], size) @ np.abs(x) @ _averager(x.shape[1], size).T
             continue

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 
 from radarxai import InputError
-from radarxai.doppler import Recordings, Transform, doppler_time
-from radarxai.doppler.formats import FORMATS, MAG, REPRESENTATIONS, representations
+from radarxai.doppler import Transform
+from radarxai.doppler.formats import FORMATS, MAG, REPRESENTATIONS
 from radarxai.doppler.splits import Split, group_split, random_split
-from radarxai.doppler.transform import complex_noise
 from radarxai.study import cache
 from radarxai.study.doppler_data import cached_recordings
-from radarxai.study.doppler_runs import train_meta, train_network
+from radarxai.study.doppler_runs import Setup, pictures_of_parts, train_meta, train_network
 from radarxai.study.jobs import Job, run_cached
 from radarxai.study.profiles import get_profile
+from radarxai.study.results import Stamp
 
 META = [
     (source, activation)
@@ -61,11 +61,12 @@ class DopplerStudy:
         self.recordings, self._data_key = cached_recordings(
             path, people=self.profile.people, seed=seed
         )
+        self.has_phase = self.recordings.has_phase
         origin = "simulated" if self.recordings.simulated else "measured"
-        self.data = origin if path is None else f"{origin}: {path.resolve().name}"
+        self.stamp = Stamp(f"{origin}: {path.resolve().name}" if path else origin, profile, seed)
 
         self.transform = Transform(self.profile.size)
-        self.channels = REPRESENTATIONS if self.recordings.has_phase else (MAG,)
+        self.channels = REPRESENTATIONS if self.has_phase else (MAG,)
         self.formats = [f for f, needs in FORMATS.items() if set(needs) <= set(self.channels)]
         self.seeds = [seed * self.profile.seeds + i for i in range(self.profile.seeds)]
 
@@ -82,28 +83,19 @@ class DopplerStudy:
             return str(error)
         return None
 
-    def single(
-        self,
-        formats: list[str],
-        *,
-        by_group: bool = False,
-        noise_only: bool = False,
-        **choices: Any,
-    ) -> dict[str, Runs]:
+    def single(self, formats: list[str], **changes: Any) -> dict[str, Runs]:
         """A network for each of the formats that the data allow (Section 4.2).
 
-        `choices` change the `Transform`. `noise_only` puts noise in place of every recording.
+        `changes` are fields of `Setup`, such as `by_group=True`.
         """
         formats = [name for name in formats if name in self.formats]
-        inputs = [FORMATS[name] for name in formats]
-        runs = self._networks(
-            inputs, False, by_group, noise_only, replace(self.transform, **choices)
-        )
+        setup = replace(Setup(self.transform), **changes)
+        runs = self._networks([FORMATS[name] for name in formats], setup, multi=False)
         return dict(zip(formats, runs, strict=True))
 
     def multi(self, *, by_group: bool = False) -> Runs:
-        """The multi-domain network (Section 4.3), scored as (seeds, recordings, channels, classes)."""
-        return self._networks([self.channels], True, by_group, False, self.transform)[0]
+        """The multi-domain network (Section 4.3): scores are (seeds, tests, channels, classes)."""
+        return self._networks([self.channels], Setup(self.transform, by_group), multi=True)[0]
 
     def multi_formats(self, *, by_group: bool = False) -> dict[str, Runs]:
         """The multi-domain network read through each format, by adding its encoders' scores."""
@@ -138,44 +130,28 @@ class DopplerStudy:
         )
         return dict(zip(map(", ".join, META), self._by_seed(results, split), strict=True))
 
-    def _networks(
-        self,
-        inputs: list[tuple[str, ...]],
-        multi: bool,
-        by_group: bool,
-        noise_only: bool,
-        transform: Transform,
-    ) -> list[Runs]:
-        split = self.split(by_group)
+    def _networks(self, inputs: list[tuple[str, ...]], setup: Setup, *, multi: bool) -> list[Runs]:
+        split = self.split(setup.by_group)
         runs = [(channels, seed) for channels in inputs for seed in self.seeds]
 
         def prepare() -> list[Job]:
-            recordings = _noise_like(self.recordings, self.seed) if noise_only else self.recordings
-            clean = representations(doppler_time(recordings, transform))
-            noisy = representations(
-                doppler_time(recordings, transform, index=split.test, snr_db=0, seed=self.seed)
-            )
+            parts = pictures_of_parts(self.recordings, split, setup, seed=self.seed)
             job = partial(
                 train_network,
-                target=recordings.target,
+                target=self.recordings.target,
                 split=split,
                 multi=multi,
+                rescale=setup.scale == "channel",
                 profile=self.profile,
                 device=self.device,
             )
             return [
-                partial(
-                    job,
-                    {c: clean[c] for c in channels},
-                    {c: noisy[c] for c in channels},
-                    channels=channels,
-                    seed=seed,
-                )
-                for channels, seed in runs
+                partial(job, {p: {c: parts[p][c] for c in needs} for p in parts}, needs, seed=seed)
+                for needs, seed in runs
             ]
 
         results = run_cached(
-            [self._key("network", run, multi, by_group, noise_only, transform) for run in runs],
+            [self._key("network", run, multi, setup) for run in runs],
             prepare,
             epochs=(self.profile.multi if multi else self.profile.single).epochs,
             label=f"training {len(runs)} networks",
@@ -194,14 +170,6 @@ class DopplerStudy:
         return cache.key(
             self._data_key, source, self.profile, self.transform, self.seed, self.device, settings
         )
-
-
-def _noise_like(recordings: Recordings, seed: int) -> Recordings:
-    """An empty room for each recording: the same length and label, and nothing but noise."""
-    rng = np.random.default_rng(seed)
-    return replace(
-        recordings, data=[complex_noise(x.shape, rng).astype(np.complex64) for x in recordings.data]
-    )
 
 
 def _checked(device: str) -> str:

@@ -49,5 +49,5 @@ def _pack(recordings: Recordings) -> cache.Arrays:
 
 def _unpack(arrays: cache.Arrays) -> Recordings:
     data = np.split(arrays.pop("data"), arrays.pop("ends")[:-1])
-    plain = json.loads(arrays.pop("plain").item())
-    return Recordings(data=data, **plain, **arrays)
+    rest = json.loads(arrays.pop("plain").item()) | arrays
+    return Recordings(data=data, **rest)

@@ -1,75 +1,100 @@
-"""One training run of each kind in the Doppler paper, from pictures to arrays of results."""
+"""One training run of each kind in the Doppler paper, from recordings to arrays of results."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import torch
 from scipy.special import softmax
 
-from radarxai.doppler.formats import channel_scale, stack
+from radarxai.doppler.formats import channel_scale, representations, stack
 from radarxai.doppler.networks import MultiDomain, SingleDomain, meta_classifier
+from radarxai.doppler.recordings import Recordings
 from radarxai.doppler.splits import Split
+from radarxai.doppler.transform import Transform, complex_noise, doppler_time
 from radarxai.study.cache import Arrays
 from radarxai.study.profiles import Profile
 from radarxai.training import fit, predict
 
 
+@dataclass(frozen=True)
+class Setup:
+    """How an experiment departs from the book's main one."""
+
+    transform: Transform
+    by_group: bool = False  # keep each person on one side of the split
+    noise_only: bool = False  # replace every recording by noise of the same length
+    noisy_training: bool = False  # train and validate at 0 dB
+    scale: Literal["channel", "peak"] = "channel"  # or each map by its peak, and phase not at all
+
+
+def pictures_of_parts(
+    recordings: Recordings, split: Split, setup: Setup, *, seed: int
+) -> dict[str, Arrays]:
+    """The representations of the training and validation parts, and of the test part twice."""
+    if setup.noise_only:
+        rng = np.random.default_rng(seed)
+        noise = [complex_noise(x.shape, rng).astype(np.complex64) for x in recordings.data]
+        recordings = replace(recordings, data=noise)
+
+    def pictures(index: np.ndarray, noisy: bool) -> Arrays:
+        snr_db = 0 if noisy else None
+        maps = doppler_time(recordings, setup.transform, index=index, snr_db=snr_db, seed=seed)
+        if setup.scale == "peak":
+            peak = np.abs(maps.values).max(axis=(1, 2), keepdims=True)
+            maps = replace(maps, values=maps.values / np.where(peak > 0, peak, 1))
+        return representations(maps)
+
+    return {
+        "train": pictures(split.train, setup.noisy_training),
+        "validation": pictures(split.validation, setup.noisy_training),
+        "clean": pictures(split.test, False),
+        "0 dB": pictures(split.test, True),
+    }
+
+
 def train_network(
-    pictures: Arrays,
-    noisy_test: Arrays,
+    parts: dict[str, Arrays],
+    channels: tuple[str, ...],
+    *,
     target: np.ndarray,
     split: Split,
-    *,
-    channels: tuple[str, ...],
     multi: bool,
+    rescale: bool,
     profile: Profile,
     seed: int,
     device: str,
     on_epoch: Callable[[], None],
 ) -> Arrays:
-    """Train on clean data; score the validation part, and the test part clean and at 0 dB.
+    """Train one network, and return its learning curves and its scores on each part.
 
     A multi-domain network is scored encoder by encoder, (recordings, channels, classes), and also
     gives its embeddings and weights.
     """
-    train, validation, test = (
-        stack({c: pictures[c][part] for c in channels}, channels) for part in split
-    )
-    inputs = {
-        "train": train,
-        "validation": validation,
-        "clean": test,
-        "0 dB": stack(noisy_test, channels),
-    }
-    scale = channel_scale(train)
-    for x in inputs.values():
-        x /= scale
+    x = {part: stack(pictures, channels) for part, pictures in parts.items()}
+    scale = channel_scale(x["train"]) if rescale else np.ones(1, np.float32)
+    for inputs in x.values():
+        inputs /= scale
 
-    network = MultiDomain if multi else SingleDomain
+    network, classes = MultiDomain if multi else SingleDomain, int(target.max()) + 1
     model, result = fit(
-        partial(
-            network, len(channels), int(target.max()) + 1, size=profile.size, widths=profile.widths
-        ),
-        (train, target[split.train]),
-        (validation, target[split.validation]),
+        partial(network, len(channels), classes, size=profile.size, widths=profile.widths),
+        (x["train"], target[split.train]),
+        (x["validation"], target[split.validation]),
         profile.multi if multi else profile.single,
         seed=seed,
         device=device,
         on_epoch=on_epoch,
     )
     if not isinstance(model, MultiDomain):
-        return result | {
-            part: predict(model, inputs[part], device=device) for part in list(inputs)[1:]
-        }
-    for part, x in inputs.items():
-        embedded = predict(
-            partial(model.embed, channels=list(range(len(channels)))), x, device=device
-        )
-        result |= {
-            f"embedding {part}": embedded,
-            part: predict(model.head, embedded, device=device),
-        }
+        del x["train"]
+        return result | {part: predict(model, x[part], device=device) for part in x}
+    embed = partial(model.embed, channels=list(range(len(channels))))
+    for part in x:
+        result[f"embedding {part}"] = embedded = predict(embed, x[part], device=device)
+        result[part] = predict(model.head, embedded, device=device)
     weights = {f"weight {name}": w.cpu().numpy() for name, w in model.state_dict().items()}
     return result | weights | {"scale": scale}
 

@@ -25,7 +25,8 @@ def run_cached(
     results = [cache.load(key) for key in keys]
     if missing := [i for i, result in enumerate(results) if result is None]:
         jobs = prepare()
-        workers = min(joblib.cpu_count(), MAX_WORKERS) if parallel else 1
+        cores = joblib.cpu_count()  # three runs on two cores end sooner together than as 2 + 1
+        workers = min(MAX_WORKERS, cores + (len(missing) == cores + 1)) if parallel else 1
         with _progress(len(missing) * epochs, label) as tick:
             done = joblib.Parallel(workers, return_as="generator", batch_size=1)(
                 joblib.delayed(_on_one_thread)(jobs[i], tick) for i in missing

@@ -1,0 +1,3 @@
+from radarxai.cli import main
+
+raise SystemExit(main())

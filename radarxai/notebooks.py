@@ -1,0 +1,98 @@
+"""One notebook: from its text source, through papermill, to a page."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import papermill
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+PARAMETERS = {"profile", "seed", "device", "doppler_data"}
+
+
+class BuildError(RuntimeError):
+    """The book could not be built. The message says where and why."""
+
+
+def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookNode:
+    """Run the `.py` source in a new kernel, in `target`'s folder, and write the page there."""
+    nbformat.write(jupytext.read(source), target)
+    declared = set(papermill.inspect_notebook(str(target)))
+    if unknown := declared - PARAMETERS:  # papermill would run a misspelt one at its default
+        raise BuildError(
+            f"{source}: unknown parameters {sorted(unknown)}; use {sorted(PARAMETERS)}"
+        )
+    # Without this, a `python3` kernel that the user installed elsewhere would win over ours.
+    os.environ["JUPYTER_PATH"] = str(Path(sys.prefix, "share", "jupyter"))
+    try:
+        notebook = papermill.execute_notebook(
+            target,
+            target,
+            {name: value for name, value in parameters.items() if name in declared},
+            kernel_name="python3",
+            cwd=target.parent,
+            progress_bar=False,
+            stderr_file=sys.stderr,  # progress bars and warnings go to the terminal
+            extra_arguments=["--log-level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        cells = nbformat.read(target, 4).cells
+        raise BuildError(
+            _failure(source, cells, f"{error.ename}: {error.evalue}", target)
+        ) from None
+    except DeadKernelError:
+        cause = "the kernel died, most often for lack of memory"
+        raise BuildError(_failure(source, nbformat.read(target, 4).cells, cause, target)) from None
+    nbformat.write(tidy(notebook), target)
+    return notebook
+
+
+def _failure(source: Path, cells: list[NotebookNode], cause: str, target: Path) -> str:
+    code = [cell for cell in cells if cell.cell_type == "code" and not _injected(cell)]
+    number, cell = next(
+        (i, cell) for i, cell in enumerate(code, 1) if cell.metadata.papermill.status != "completed"
+    )
+    listing = "\n".join(f"    {line}" for line in cell.source.splitlines()[:12])
+    return (
+        f"{source} failed in code cell {number}:\n{listing}\n{cause}\nThe run so far is in {target}"
+    )
+
+
+def _injected(cell: NotebookNode) -> bool:
+    return "injected-parameters" in cell.metadata.get("tags", [])
+
+
+def tidy(notebook: NotebookNode) -> NotebookNode:
+    """Remove all that differs between two equal runs, or that names the machine."""
+    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
+    notebook.metadata.language_info.pop("version", None)
+    notebook.cells = [cell for cell in notebook.cells if not _injected(cell)]
+    count = 0
+    for position, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{position}"
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type != "code":
+            continue
+        cell.execution_count = count = count + 1
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                cell.metadata["mystnb"] = {"image": {"alt": alt}}  # where the site looks for it
+    return notebook
+
+
+def in_step(source: Path) -> bool:
+    """Whether a `.py` source and the `.ipynb` beside it hold the same cells."""
+
+    def cells(path: Path) -> list[tuple[str, str, list[str]]]:
+        return [
+            (c.cell_type, c.source, c.metadata.get("tags", [])) for c in jupytext.read(path).cells
+        ]
+
+    return cells(source) == cells(source.with_suffix(".ipynb"))

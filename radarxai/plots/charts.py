@@ -1,0 +1,111 @@
+"""Charts of results: intervals beside published values, matrices, curves and verdicts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from radarxai.plots.style import GREY, OURS, figure
+
+VERDICT_COLOURS = {
+    "seen": "#009E73",
+    "not seen": "#D55E00",
+    "inconclusive": "#E69F00",
+    "not testable": "#999999",
+    "not run": "#dddddd",
+}
+
+
+def intervals(
+    table: pd.DataFrame, *, label: str, line: float | None = None, line_label: str = ""
+) -> Figure:
+    """Our values with their intervals, and the published ones if given: a panel for each `column`.
+
+    `table` has the columns `row`, `column`, `ours`, `low`, `high` and optionally `published`.
+    """
+    rows, columns = list(dict.fromkeys(table["row"])), list(dict.fromkeys(table["column"]))
+    fig, axes = figure(
+        1, len(columns), height=1.25 + 0.25 * len(rows), sharex=True, sharey=True, squeeze=False
+    )
+    for ax, column in zip(axes[0], columns, strict=True):
+        part = table[table["column"] == column].set_index("row").reindex(rows)
+        y = np.arange(len(rows))
+        if line is not None:
+            ax.axvline(line, color=GREY, linestyle=":", linewidth=1, label=line_label)
+        if "published" in part:
+            ax.plot(part["published"], y, "D", color="black", fillstyle="none", label="published")
+        spread = [part["ours"] - part["low"], part["high"] - part["ours"]]
+        ax.errorbar(
+            part["ours"],
+            y,
+            xerr=spread,
+            fmt="o",
+            ms=4.5,
+            color=OURS,
+            label="ours, with 95% interval",
+        )
+        for missing in y[part["ours"].isna()]:
+            ax.text(
+                0.02,
+                missing,
+                "not testable",
+                va="center",
+                size=7.5,
+                color=GREY,
+                transform=ax.get_yaxis_transform(),
+            )
+        ax.set(title=column, xlabel=label, ylim=(len(rows) - 0.4, -0.6))
+        ax.set_yticks(y, rows)
+        ax.grid()
+    fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return fig
+
+
+def matrix(ax: Axes, values: np.ndarray, names: Sequence[str], **labels: Any) -> None:
+    """A square table of shares from 0 to 1, shaded. `labels` go to `Axes.set`."""
+    ax.imshow(values, cmap="Blues", vmin=0, vmax=1)
+    if len(names) <= 12:
+        for (i, j), value in np.ndenumerate(values):
+            text = "–" if np.isnan(value) else f"{value:.2f}"
+            ax.text(
+                j,
+                i,
+                text,
+                ha="center",
+                va="center",
+                size=8,
+                color="white" if value > 0.6 else "black",
+            )
+        ax.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+        ax.set_yticks(range(len(names)), names)
+    ax.set(**labels)
+    ax.spines[:].set_visible(False)
+
+
+def seed_curves(ax: Axes, curves: np.ndarray, *, label: str, **line: Any) -> None:
+    """Learning curves, (seeds, epochs): the mean as a line and the range as a band."""
+    epochs = np.arange(1, curves.shape[1] + 1)
+    (mean,) = ax.plot(epochs, curves.mean(axis=0), label=label, **line)
+    ax.fill_between(
+        epochs, curves.min(axis=0), curves.max(axis=0), color=mean.get_color(), alpha=0.15, lw=0
+    )
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_xlabel("epoch")
+
+
+def verdict_bars(ax: Axes, verdicts: pd.DataFrame) -> None:
+    """One stacked bar of verdicts for each column."""
+    left = np.zeros(verdicts.shape[1])
+    for name, shade in VERDICT_COLOURS.items():
+        counts = (verdicts == name).sum().to_numpy()
+        bars = ax.barh(
+            list(verdicts), counts, left=left, color=shade, label=name, edgecolor="white"
+        )
+        ax.bar_label(bars, [str(n or "") for n in counts], label_type="center")
+        left += counts
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="claims", ylim=(verdicts.shape[1] - 0.5, -0.5))

@@ -1,0 +1,100 @@
+"""The two networks as block diagrams, drawn from their real sizes."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from radarxai.doppler.networks import EMBEDDING
+from radarxai.plots.style import GREY, OURS, figure
+
+
+def single_domain_diagram(*, size: int, widths: tuple[int, ...], classes: int) -> Figure:
+    """The paper's Fig. 2. A box is taller for a larger map and wider for more channels."""
+    fig, ax = figure(height=2.5)
+    sides = [math.ceil(size / 2**i) for i in range(len(widths) + 1)]
+    boxes = [(0.12, 2.0, "#bbbbbb", f"input\nC×{size}×{size}")]
+    for i, (width, side) in enumerate(zip(widths, sides[1:], strict=True), 1):
+        boxes.append(
+            (
+                0.1 + 0.5 * (width / widths[-1]) ** 0.6,
+                2.0 * 0.7**i,
+                "#9ecae1",
+                f"block {i}\n{width}×{side}×{side}",
+            )
+        )
+    boxes += [
+        (0.1, 1.1, "#E69F00", f"embedding\n{EMBEDDING}"),
+        (0.1, 0.35, "#009E73", f"scores\n{classes}"),
+    ]
+    for x, (depth, height, shade, text) in enumerate(boxes):
+        ax.add_patch(Rectangle((x - depth / 2, -height / 2), depth, height, fc=shade, ec="#333333"))
+        ax.text(x, -1.15, text, ha="center", va="top")
+        if x:
+            _arrow(ax, (x - 1 + boxes[x - 1][0] / 2, 0), (x - depth / 2, 0))
+    ax.text(
+        3,
+        1.0,
+        "each block: 3×3 convolution with stride 2,\nbatch normalisation, LeakyReLU",
+        ha="center",
+        va="center",
+        color=OURS,
+    )
+    ax.text(
+        len(boxes) - 1.8,
+        1.0,
+        f"{widths[-1] * sides[-1] ** 2:,} values, then\ntwo linear layers",
+        ha="center",
+        va="center",
+        color=GREY,
+    )
+    ax.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(-1.7, 1.35))
+    ax.set_axis_off()
+    return fig
+
+
+def multi_domain_diagram(names: tuple[str, ...], *, active: tuple[int, int]) -> Figure:
+    """The paper's Fig. 3: one training step, in which only the `active` encoders take part."""
+    fig, ax = figure(height=2.7)
+
+    def box(x: float, y: float, text: str, shade: str, on: bool = True) -> None:
+        edge = (
+            {"ec": "#333333", "fc": shade} if on else {"ec": "#bbbbbb", "fc": "white", "ls": "--"}
+        )
+        ax.add_patch(Rectangle((x - 0.55, y - 0.36), 1.1, 0.72, **edge))  # type: ignore[arg-type]
+        ax.text(x, y, text, ha="center", va="center", color="black" if on else "#999999")
+
+    for i, (y, name) in enumerate(zip(np.linspace(2, -2, len(names)), names, strict=True)):
+        on = i in active
+        for x, text, shade in [
+            (0, name, "#dddddd"),
+            (1.5, f"encoder {i + 1}", "#9ecae1"),
+            (3, f"{EMBEDDING} values", "#f5d38a"),
+        ]:
+            box(x, y, text, shade, on)
+        if on:
+            _arrow(ax, (0.55, y), (0.95, y))
+            _arrow(ax, (2.05, y), (2.45, y))
+            _arrow(ax, (3.55, y), (4.3, 0.1 * y))
+    ax.text(
+        4.5,
+        0,
+        "+",
+        ha="center",
+        va="center",
+        size=16,
+        bbox={"boxstyle": "circle,pad=0.15", "fc": "white"},
+    )
+    box(5.6, 0, "linear head", "#9ecae1")
+    box(7.1, 0, "class scores", "#8fd6c0")
+    _arrow(ax, (4.7, 0), (5.05, 0))
+    _arrow(ax, (6.15, 0), (6.55, 0))
+    ax.set(xlim=(-0.65, 7.75), ylim=(-2.5, 2.5))
+    ax.set_axis_off()
+    return fig
+
+
+def _arrow(ax: Axes, start: tuple[float, float], end: tuple[float, float]) -> None:
+    ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": "#333333"})

@@ -1,0 +1,58 @@
+"""One look for every figure, and the way from a figure to a small PNG."""
+
+import base64
+import io
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from PIL import Image
+
+from radarxai.doppler.recordings import ACTIVITIES
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+OURS, GREY = "#0072B2", "#666666"
+WIDTH_IN, DPI = 8.0, 150
+
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "text.parse_math": False,  # class names are a reader's text
+}
+
+
+def colour(name: str, classes: list[str]) -> str:
+    """The colour of a class. An activity has the same one in every data set."""
+    order = ACTIVITIES if set(classes) <= set(ACTIVITIES) else classes
+    return COLOURS[order.index(name) % len(COLOURS)]
+
+
+def figure(
+    rows: int = 1, columns: int = 1, *, height: float = 2.8, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure as wide as the page and its axes. `options` go to `Figure.subplots`."""
+    mpl.rcParams.update(STYLE)
+    fig = Figure(figsize=(WIDTH_IN, height), layout="constrained")
+    return fig, fig.subplots(rows, columns, **options)
+
+
+def to_png(fig: Figure, *, footnote: str) -> tuple[str, int]:
+    """Render with a note on the data in the corner. Returns base64 and the width to show it at.
+
+    A palette of 256 colours makes a noisy spectrogram a third of the size.
+    """
+    note = fig.text(1, 0, footnote, ha="right", va="top", size=7, color=GREY)
+    full, small = io.BytesIO(), io.BytesIO()
+    fig.savefig(full, format="png", dpi=DPI, bbox_inches="tight", pad_inches=0.04)
+    note.remove()
+    image = Image.open(full).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(small, "png", optimize=True)
+    return base64.b64encode(small.getvalue()).decode(), image.width * 100 // DPI

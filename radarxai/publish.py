@@ -1,0 +1,136 @@
+"""The whole book: execute the notebooks in a copy, and build the site from that copy."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from sphinx_external_toc.parsing import parse_toc_yaml
+
+from radarxai import InputError
+from radarxai.notebooks import BuildError, execute, in_step
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.ledger import scorecard
+
+MARK = ".radarxai"  # in an output folder whose contents are ours to replace
+OUTPUTS = ("source", "results", "html")
+LEFT_OUT = """```{note}
+This build did not run this page.
+It shows the stored outputs of the `laptop` profile on simulated data.
+```"""
+
+
+def chapters(book: Path) -> list[Path]:
+    """The notebooks' `.py` sources in reading order, relative to the book."""
+    if not (book / "_toc.yml").exists():
+        raise InputError(f"{book}: no _toc.yml here; run this in the book's folder")
+    site = parse_toc_yaml(book / "_toc.yml")
+    return [
+        Path(f"{name}.py")
+        for name in site[site.root.docname].child_files()
+        if name.startswith("notebooks/")
+    ]
+
+
+def select(sources: list[Path], only: list[str]) -> list[Path]:
+    """The sources that `only` names, by part (`doppler`), name (`02_formats`) or path."""
+
+    def named(source: Path, name: str) -> bool:
+        given = Path(name).with_suffix("") if Path(name).name else Path(name)
+        stems = (source.stem, source.stem.lstrip("0123456789_"), source.parent.name)
+        return given.name in stems and given.parent.name in ("", "notebooks", source.parent.name)
+
+    for name in only:
+        if not any(named(source, name) for source in sources):
+            parts = dict.fromkeys(source.parent.name for source in sources)
+            choices = ", ".join([*parts, *(source.stem for source in sources)])
+            raise InputError(f"no part or notebook is called {name!r}; choose from {choices}")
+    return [s for s in sources if not only or any(named(s, name) for name in only)]
+
+
+def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
+    """Write the site to `out/html` and every table to `out/results`. Nothing else is changed."""
+    sources = chapters(book)
+    chosen = select(sources, only)
+    _claim(out, book)
+    if parameters["doppler_data"] is not None or any(s.parent.name == "doppler" for s in chosen):
+        study = DopplerStudy(**parameters)  # bad data stop the build here, before any training
+        print(f"{len(study.recordings):,} recordings ({study.stamp.data})", flush=True)
+        for line in study.recordings.dropped:
+            print(f"  dropped {line}")
+        chosen += [s for s in sources if s.stem == "scorecard" and s not in chosen]  # keep it true
+
+    stage, results, html = (out / name for name in OUTPUTS)
+    for stale in [stage] if only else [stage, results]:
+        shutil.rmtree(stale, ignore_errors=True)
+    shutil.copytree(book / "book", stage / "book")
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copy(book / name, stage)
+    os.environ["RADARXAI_RESULTS"] = str(results)
+
+    for source in sources:
+        page = stage / source.with_suffix(".ipynb")
+        page.parent.mkdir(parents=True, exist_ok=True)
+        if source in chosen:
+            print(
+                f"[{chosen.index(source) + 1}/{len(chosen)}] {source.with_suffix('')}", flush=True
+            )
+            start = time.monotonic()
+            execute(book / source, page, parameters)
+            print(f"      {time.monotonic() - start:.0f} s", flush=True)
+        else:
+            _copy_stored(book / source.with_suffix(".ipynb"), page)
+    scorecard(results)
+
+    print("building the site", flush=True)
+    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    command = [*jupyter_book, "build", str(stage), "-W", "-n", "--keep-going", "-q"]
+    sphinx = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if sphinx.returncode:
+        raise BuildError(
+            f"the site did not build:\n{sphinx.stderr.split('Traceback')[0] or sphinx.stderr}"
+        )
+    shutil.rmtree(html, ignore_errors=True)
+    (stage / "_build" / "html").rename(html)
+    print(f"The book is at {html / 'index.html'}")
+
+
+def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
+    """Build, then store the outputs in the book's own `.ipynb` files."""
+    chosen = select(chapters(book), only)
+    for source in (book / name for name in chosen):
+        stored = source.with_suffix(".ipynb")
+        if (
+            stored.exists()
+            and stored.stat().st_mtime > source.stat().st_mtime
+            and not in_step(source)
+        ):
+            raise InputError(
+                f"{stored} has edits that {source.name} lacks; run jupytext --sync on it"
+            )
+    build(book, book / "_build", only=only, parameters=parameters)
+    for page in (source.with_suffix(".ipynb") for source in chosen):
+        shutil.copyfile(book / "_build" / "source" / page, book / page)
+
+
+def _claim(out: Path, book: Path) -> None:
+    """Make sure that the folders we will replace hold no reader's work."""
+    if (book / "book") in (out, *out.parents):
+        raise InputError(f"{out}: the output cannot lie among the book's own pages")
+    if out != book / "_build" and not (out / MARK).exists():
+        for name in OUTPUTS:
+            if (out / name).exists():
+                raise InputError(f"{out / name} exists and no build made it; choose another --out")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / MARK).write_text(f"Each radarxai build replaces these folders: {', '.join(OUTPUTS)}.\n")
+
+
+def _copy_stored(stored: Path, page: Path) -> None:
+    notebook = nbformat.read(stored, 4)
+    title, _, rest = notebook.cells[0].source.partition("\n\n")
+    notebook.cells[0].source = f"{title}\n\n{LEFT_OUT}\n\n{rest}"
+    nbformat.write(notebook, page)

@@ -1,0 +1,92 @@
+"""Sentences, tables and figures that come from the run, each marked with the data that it shows.
+
+They are plain HTML and PNG outputs, so they read the same in the site and in JupyterLab.
+"""
+
+import re
+from html import escape
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from radarxai import plots
+from radarxai.study.results import Stamp, results_folder, write_csv
+
+_VERDICT = re.compile(r"<td>(seen|not seen|inconclusive|not testable|not run)</td>")
+_AS_TEXT = "tex2jax_ignore mathjax_ignore"  # a $ in a class name is not the start of a formula
+
+
+class Page:
+    """Pass `data` to a method when its item shows something other than the run's own data."""
+
+    def __init__(self, stamp: Stamp) -> None:
+        self.stamp = stamp
+
+    def say(self, text: str) -> None:
+        _show(f'<p class="finding {_AS_TEXT}">{escape(text)}</p>', text)
+
+    def figure(self, figure: Any, caption: str, *, alt: str, data: str | None = None) -> None:
+        png, width = plots.to_png(figure, footnote=self._origin(data))
+        metadata = {"image/png": {"alt": alt, "width": width}}
+        display({"image/png": png, "text/plain": alt}, metadata=metadata, raw=True)
+        _show(self._caption(caption, data), caption)
+
+    def table(
+        self, table: pd.DataFrame, caption: str, *, save: str | None = None, data: str | None = None
+    ) -> None:
+        """Show a table and, if `save` names it, write it to the results folder.
+
+        The columns `ours`, `low` and `high` show as one. A long table with `row` and `column`
+        columns shows wide.
+        """
+        if save:
+            stamp = self.stamp._replace(data=data or self.stamp.data)
+            write_csv(table.assign(**stamp._asdict()), results_folder() / f"{save}.csv")
+        shown = readable(table)
+        html = shown.to_html(index=False, border=0, justify="left", classes="result")
+        html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
+        block = f'<div class="result-table {_AS_TEXT}">{html}</div>{self._caption(caption, data)}'
+        _show(block, f"{shown.to_string(index=False)}\n{caption}")
+
+    def _origin(self, data: str | None) -> str:
+        return data or f"{self.stamp.data}, {self.stamp.profile} profile"
+
+    def _caption(self, caption: str, data: str | None) -> str:
+        origin = f'<span class="origin">Data: {escape(self._origin(data))}.</span>'
+        return f'<p class="result-caption {_AS_TEXT}">{escape(caption)} {origin}</p>'
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table as text: three decimals, intervals in brackets, and dashes for what is missing."""
+
+    def text(value: object) -> str:
+        if pd.isna(value):
+            return "–"
+        return f"{value:z.3f}".replace("-", "−") if isinstance(value, float) else str(value)
+
+    shown = table.astype(object).map(text)
+    if {"ours", "low", "high"} <= set(table):
+        ours = (
+            shown["ours"]
+            + "\N{NO-BREAK SPACE}["
+            + shown["low"]
+            + ",\N{NO-BREAK SPACE}"
+            + shown["high"]
+            + "]"
+        )
+        shown = shown.assign(ours=ours.where(table["ours"].notna(), "–")).drop(
+            columns=["low", "high"]
+        )
+    if not {"row", "column"} <= set(table):
+        return shown
+    parts = {
+        name: part.set_index("row").drop(columns="column")
+        for name, part in shown.groupby("column", sort=False)
+    }
+    wide = pd.concat(parts, axis=1).fillna("–").rename_axis("").reset_index()
+    return wide
+
+
+def _show(html: str, text: str) -> None:
+    display({"text/html": html, "text/plain": text}, raw=True)

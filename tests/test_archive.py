@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from radarxai import InputError
+from radarxai.doppler import archive as archive_module
+from radarxai.doppler import load_recordings
+
+NOISE = np.random.default_rng(0).random((48, 8, 40))
+WITH_NAN = np.where(np.arange(48)[:, None] == 7, np.nan, NOISE[:, 0] + 0j)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        np.arange(48) % 3,
+        np.arange(48.0) % 3,
+        (np.arange(48) % 3)[:, None],
+        np.array([b"0", b"1", b"2"] * 16),
+        np.array(["0 ", " 1", "2"] * 16),
+    ],
+)
+def test_labels_as_people_save_them(archive, label):
+    recordings = load_recordings(archive(label=label))
+    assert recordings.classes == ["0", "1", "2"]
+    assert list(recordings.target) == [0, 1, 2] * 16
+
+
+def test_key_case_and_extra_keys_do_not_matter(archive):
+    path = archive(label=None, Label=np.arange(48) % 2, notes=np.array([{}], object))
+    assert load_recordings(path).classes == ["0", "1"]
+
+
+def test_each_kind_of_data(archive):
+    assert load_recordings(archive()).band_hz == 250
+    assert load_recordings(archive(iq=None, stft=NOISE + 0j)).has_phase
+    assert not load_recordings(archive(iq=None, magnitude=NOISE, group=None)).has_phase
+    assert load_recordings(archive(simulated=True)).simulated
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"label": None}, "'label' is missing"),
+        ({"sample_rate_hz": None}, "'sample_rate_hz' is missing"),
+        ({"iq": None}, "exactly one of"),
+        ({"magnitude": NOISE}, "exactly one of"),
+        ({"iq": WITH_NAN}, "NaN or infinite values, first in recording 7"),
+        ({"iq": NOISE[:, 0]}, "must be complex"),
+        ({"iq": NOISE + 0j}, r"shape \(48, 8, 40\)"),
+        ({"iq": None, "magnitude": NOISE + 0j}, "must be real"),
+        ({"iq": None, "magnitude": np.log(NOISE)}, "convert decibels"),
+        ({"label": np.arange(47)}, r"must be \(48,\)"),
+        ({"label": np.array([0, np.nan] * 24)}, "nan at position 1"),
+        ({"label": np.array(["a", " "] * 24)}, "blank at position 1"),
+        ({"label": np.array(["walk", "Walk"] * 24)}, "both 'Walk' and 'walk'"),
+        ({"label": np.array(["a"] * 48, object)}, "dtype=str"),
+        ({"sample_rate_hz": 0}, "one positive number"),
+        ({"band_hz": 300}, "more than half"),
+    ],
+)
+def test_a_bad_archive_is_named_with_the_cause(archive, changes, cause):
+    with pytest.raises(InputError, match=rf"tones\.npz: .*{cause}"):
+        load_recordings(archive(**changes))
+
+
+def test_a_truncated_or_corrupt_archive(archive):
+    path = archive()
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:5000], whole[:5000] + b"garbled" + whole[5007:]):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match=r"tones\.npz: not a \.npz archive, or a truncated"):
+            load_recordings(path)
+
+
+def test_the_size_limit(archive, monkeypatch):
+    monkeypatch.setattr(archive_module, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="over the limit"):
+        load_recordings(archive())
+
+
+def test_the_measured_archives(measured):
+    glasgow = load_recordings(measured / "glasgow" / "magnitude.npz")
+    assert (len(glasgow), len(set(glasgow.group)), glasgow.has_phase) == (1588, 96, False)
+    bumblebee = load_recordings(measured / "bumblebee" / "occupancy.npz")
+    assert (len(bumblebee), len(bumblebee.classes), bumblebee.sample_rate_hz) == (1200, 4, 300)

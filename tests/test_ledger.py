@@ -1,0 +1,58 @@
+import pandas as pd
+import pytest
+
+from radarxai.study.claims import Claim, verdict
+from radarxai.study.doppler_claims import CLAIMS
+from radarxai.study.ledger import Ledger, scorecard
+from radarxai.study.results import Stamp, results_folder
+from radarxai.study.statistics import Estimate
+
+STAMP = Stamp("simulated", "laptop", 0)
+MAGNITUDE = {("Magnitude", "clean"): Estimate(0.85, 0.8, 0.9)}
+
+
+@pytest.mark.parametrize(
+    ("rule", "published", "low", "high", "expected"),
+    [
+        ("value", 0.856, 0.85, 0.9, "seen"),
+        ("value", 0.856, 0.86, 0.9, "not seen"),
+        ("value", 0.856, 0.80, 0.85, "not seen"),
+        ("effect", 0.018, 0.001, 0.005, "seen"),
+        ("effect", 0.018, -0.05, -0.01, "not seen"),
+        ("effect", 0.018, -0.01, 0.008, "not seen"),
+        ("effect", 0.018, -0.01, 0.010, "inconclusive"),
+        ("effect", None, -0.01, 0.001, "inconclusive"),
+        ("effect", None, -0.01, -0.001, "not seen"),
+    ],
+)
+def test_verdicts(rule, published, low, high, expected):
+    claim = Claim("a claim", "doppler", "Table 1", "single", rule, published)
+    assert verdict(claim, Estimate((low + high) / 2, low, high)) == expected
+
+
+def test_the_scorecard_holds_every_claim_once_and_what_was_entered():
+    Ledger("single", STAMP).record_table("Table 1", MAGNITUDE)
+    scorecard()
+    table = pd.read_csv(results_folder() / "scorecard.csv")
+    assert ",".join(table) == "claim,paper,source,published,ours,low,high,verdict,data,profile"
+    assert table["claim"].is_unique and len(table) == len(CLAIMS)
+    rows = table.set_index("claim")
+    expected = ["doppler", "Table 1", 0.856, 0.85, 0.8, 0.9, "seen", "simulated", "laptop"]
+    assert rows.loc["Table 1: Magnitude, clean"].tolist() == expected
+    assert rows.loc["Table 2: Magnitude, clean", "verdict"] == "not run"
+
+
+def test_smoke_gives_no_verdict():
+    table = Ledger("single", STAMP._replace(profile="smoke")).record_table("Table 1", MAGNITUDE)
+    assert table.loc[0, ["ours", "verdict"]].tolist() == [0.85, "not run"]
+
+
+def test_without_phase_a_network_of_one_encoder_does_not_count_for_table_2():
+    table = Ledger("multi", STAMP, has_phase=False).record_table("Table 2", MAGNITUDE)
+    assert set(table["verdict"]) == {"not testable"}
+    assert table["ours"].isna().all()
+
+
+def test_a_misspelt_claim_is_an_error():
+    with pytest.raises(KeyError, match="Magnitude is best"):
+        Ledger("single", STAMP).record({"Magnitude is best": Estimate(0, 0, 0)})

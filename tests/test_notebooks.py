@@ -1,0 +1,68 @@
+"""The committed notebooks: in step, executed, small, and giving the outputs that they store."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
+
+from radarxai.notebooks import in_step
+from radarxai.publish import chapters
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [ROOT / source for source in chapters(ROOT)]
+each_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+
+
+def nbval(notebook, folder):
+    """Run a notebook at the smoke profile, and compare each cell not tagged to be ignored."""
+    nbformat.write(parameterize_notebook(notebook, {"profile": "smoke"}), folder / "copy.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", "copy.ipynb"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def stored(source):
+    return load_notebook_node(str(source.with_suffix(".ipynb")))
+
+
+def test_every_notebook_is_in_the_book_and_all_fit_in_20_mb():
+    assert {p.with_suffix(".py") for p in ROOT.glob("notebooks/*/*.*")} == set(SOURCES)
+    assert sum(source.with_suffix(".ipynb").stat().st_size for source in SOURCES) < 20e6
+
+
+@each_notebook
+def test_the_pair_is_in_step(source):
+    assert in_step(source), "run: python tasks.py refresh"
+
+
+@each_notebook
+def test_it_was_executed_at_laptop_on_simulated_data(source):
+    cells = [cell for cell in stored(source).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert outputs and not any(
+        o.output_type == "error" or o.get("name") == "stderr" for o in outputs
+    )
+    text = " ".join(o.get("text", "") + o.get("data", {}).get("text/html", "") for o in outputs)
+    assert set(re.findall(r"Data: ([^<]*), (\w+) profile", text)) <= {("simulated", "laptop")}
+    assert not re.search(r"/(home|root|tmp|work|Users)/|site-packages", text)
+    for cell in cells:
+        images = sum("image/png" in output.get("data", {}) for output in cell.outputs)
+        assert images == ("mystnb" in cell.metadata), "one figure a cell, with its alt text"
+
+
+@each_notebook
+def test_it_runs_alone_from_a_cold_cache_and_gives_its_stored_outputs(source, tmp_path):
+    result = nbval(stored(source), tmp_path)
+    assert result.returncode == 0, result.stdout[-4000:]
+
+
+def test_nbval_notices_a_changed_number(tmp_path):
+    notebook = stored(SOURCES[0])
+    printed = next(o for cell in notebook.cells for o in cell.get("outputs", []) if "text" in o)
+    printed.text = re.sub(r"\d", "7", printed.text)
+    assert "mismatch 'stdout'" in nbval(notebook, tmp_path).stdout

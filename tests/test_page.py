@@ -1,0 +1,37 @@
+import pandas as pd
+import pytest
+
+from radarxai import plots
+from radarxai.study import page as page_module
+from radarxai.study.page import Page, readable
+from radarxai.study.results import Stamp, results_folder
+
+NASTY = "=<b>$\\oops$</b>"
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    outputs = []
+    monkeypatch.setattr(page_module, "display", lambda bundle, **_: outputs.append(bundle))
+    return outputs
+
+
+def test_a_reader_s_text_stays_text(shown):
+    page = Page(Stamp(f"measured: {NASTY}", "smoke", 0))
+    page.say(NASTY)
+    page.table(pd.DataFrame({"class": [NASTY], NASTY: [-0.5]}), NASTY, save="classes")
+    figure, ax = plots.figure()
+    ax.set_title(NASTY)
+    page.figure(figure, NASTY, alt="a title")
+    pages = [output["text/html"] for output in shown if "text/html" in output]
+    assert len(pages) == 3
+    assert all("&lt;b&gt;" in html and "<b>" not in html for html in pages)
+    saved = pd.read_csv(results_folder() / "classes.csv")
+    assert saved.iloc[0, :2].tolist() == [f"'{NASTY}", -0.5]
+    assert saved.columns[1] == f"'{NASTY}"
+
+
+def test_a_long_table_reads_wide_with_intervals():
+    rows = [("a", "clean", 0.5, 0.25, 0.75), ("a", "0 dB", None, None, None)]
+    table = readable(pd.DataFrame(rows, columns=["row", "column", "ours", "low", "high"]))
+    assert [" ".join(cell.split()) for cell in table.iloc[0]] == ["a", "0.500 [0.250, 0.750]", "–"]

@@ -1,0 +1,110 @@
+"""The build command, on a book of two tiny chapters."""
+
+import os
+
+import nbformat
+import numpy as np
+import pytest
+
+from radarxai.cli import main
+from radarxai.notebooks import execute, in_step
+
+HEAD = """# ---
+# jupyter:
+#   kernelspec: {display_name: Python 3, language: python, name: python3}
+# ---
+
+# %% [markdown]
+# # A chapter
+
+# %% tags=["parameters"]
+profile = "laptop"
+
+# %%
+"""
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    book = tmp_path / "a book"
+    files = {
+        "_config.yml": "title: Test\nexecute: {execute_notebooks: 'off'}\n",
+        "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n"
+        "- file: notebooks/part/01_first\n- file: notebooks/part/02_second\n",
+        "book/index.md": "# Welcome\n",
+        "notebooks/part/01_first.py": HEAD
+        + "import sys\nprint('ran at', profile)\nprint('bar' * 2, file=sys.stderr)\n",
+        "notebooks/part/02_second.py": HEAD + "print('stored' + ' output')\n",
+    }
+    for name, text in files.items():
+        (book / name).parent.mkdir(parents=True, exist_ok=True)
+        (book / name).write_text(text)
+    monkeypatch.chdir(book)
+    monkeypatch.setenv("JUPYTER_PATH", "")
+    return book
+
+
+def test_refresh_then_build_one_page_then_fail(book, capfd):
+    assert main(["refresh"]) == 0
+    assert in_step(book / "notebooks/part/01_first.py")
+    before = {p: p.read_bytes() for p in book.glob("notebooks/*/*")}
+
+    assert main(["build", "--only", "first", "--profile", "smoke", "--out", "site"]) == 0
+    first, second = (p.read_text() for p in sorted(book.glob("site/html/notebooks/part/*.html")))
+    assert "ran at smoke" in first and "barbar" not in first and "did not run" not in first
+    assert "stored output" in second and "did not run this page" in second
+    assert "barbar" in capfd.readouterr().err
+    assert (book / "site/results/scorecard.csv").exists()
+    assert before == {p: p.read_bytes() for p in book.glob("notebooks/*/*")}
+
+    (book / "book/index.md").write_text("# Welcome\n\n{doc}`nowhere`\n")
+    assert main(["build", "--only", "first", "--out", "site"]) == 1  # a warning is an error
+    assert "nowhere" in capfd.readouterr().err
+    assert (book / "site/html/index.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("ratio = 1 / 0", "ZeroDivisionError: division by zero"),
+        ("import os; os._exit(1)", "the kernel died"),
+    ],
+)
+def test_a_failing_notebook_is_named_with_its_cell_and_cause(book, capsys, code, cause):
+    (book / "notebooks/part/01_first.py").write_text(f"{HEAD}{code}\n")
+    assert main(["build"]) == 1
+    message = capsys.readouterr().err
+    assert f"01_first.py failed in code cell 2:\n    {code}\n{cause}" in message
+
+
+def test_a_misspelt_parameter_is_an_error(book, capsys):
+    (book / "notebooks/part/01_first.py").write_text(HEAD.replace("profile", "profil"))
+    assert main(["build"]) == 1
+    assert "unknown parameters ['profil']" in capsys.readouterr().err
+
+
+def test_bad_data_and_names_stop_the_build_before_any_notebook(book, archive, capsys):
+    assert main(["build", "--doppler-data", str(archive(iq=np.full((48, 64), np.nan + 0j)))]) == 1
+    assert "tones.npz: 'iq' has NaN" in capsys.readouterr().err
+    assert main(["build", "--only", "third"]) == 1
+    assert "choose from part, 01_first, 02_second" in capsys.readouterr().err
+    assert not (book / "_build" / "source").exists()
+
+
+def test_a_reader_s_folder_is_never_replaced(book, capsys):
+    (work := book / "mine" / "results").mkdir(parents=True)
+    (work / "thesis.csv").write_text("mine")
+    assert main(["build", "--out", "mine"]) == 1
+    assert "no build made it" in capsys.readouterr().err
+    assert (work / "thesis.csv").read_text() == "mine"
+
+
+def test_refresh_keeps_edits_made_in_the_notebook_alone(book, capsys):
+    source = book / "notebooks/part/01_first.py"
+    notebook = execute(source, stored := source.with_suffix(".ipynb"), {})
+    notebook.cells[-1].source += "\n# my answer"
+    nbformat.write(notebook, stored)
+    os.utime(source, (0, 0))
+    assert not in_step(source)
+    assert main(["refresh"]) == 1
+    assert "01_first.ipynb has edits" in capsys.readouterr().err

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from radarxai.study.statistics import gain, mcnemar, mean, proportion, wilson
+
+
+@pytest.mark.parametrize("right", [0, 403, 411, 415, 438])
+def test_wilson_equals_scipy_s(right):
+    peer = stats.binomtest(right, 438).proportion_ci(method="wilson")
+    np.testing.assert_allclose(wilson(right / 438, 438)[1:], peer, atol=1e-6)
+
+
+def test_a_net_gain_of_eight_needs_at_most_two_losses():
+    assert mcnemar(8, 0) == pytest.approx(2 / 2**8)
+    assert mcnemar(10, 2) < 0.05 < mcnemar(11, 3)
+    assert mcnemar(0, 0) == 1
+
+
+def test_identical_seeds_add_no_certainty():
+    hits = np.tile(np.arange(438) < 403, (3, 1))
+    np.testing.assert_allclose(proportion(hits), (0.920, 0.891, 0.942), atol=1e-3)
+    values = np.random.default_rng(0).normal(size=30)
+    peer = stats.ttest_1samp(values, 0).confidence_interval()
+    np.testing.assert_allclose(mean(np.tile(values, (3, 1)))[1:], peer)
+
+
+def test_with_identical_recordings_it_is_the_t_interval_over_seeds():
+    seeds = np.array([0.2, 0.5, 0.4])
+    peer = stats.ttest_1samp(seeds, 0).confidence_interval()
+    np.testing.assert_allclose(mean(np.tile(seeds[:, None], 1000))[1:], peer, atol=1e-3)
+
+
+def test_perfect_agreement_is_not_certainty():
+    hits = np.ones((3, 100), bool)
+    assert proportion(hits).low < 0.97
+    assert gain(hits, hits).high > 0.01
+
+
+@pytest.mark.parametrize(("seed_spread", "person_spread"), [(0, 0), (0.3, 0), (0.1, 1.0)])
+def test_intervals_hold_the_truth_about_95_times_in_100(seed_spread, person_spread):
+    rng, person = np.random.default_rng(0), np.arange(432) // 16
+    groups = person if person_spread else None
+
+    def experiment():
+        ease = rng.normal(0, 1.5, 432) + rng.normal(0, person_spread, 27)[person]
+        skill = rng.normal(2, seed_spread, (2, 3, 1))
+        return rng.random((2, 3, 432)) < expit(skill + ease)
+
+    runs = [experiment() for _ in range(1000)]
+    truth = np.mean(runs)
+    accuracy = np.mean([e.low <= truth <= e.high for e in (proportion(a, groups) for a, _ in runs)])
+    no_gain = np.mean([e.low <= 0 <= e.high for e in (gain(a, b, groups) for a, b in runs)])
+    assert 0.91 <= accuracy <= 0.99
+    assert 0.90 <= no_gain <= 0.99

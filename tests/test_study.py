@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+import torch
+
+from radarxai import InputError
+from radarxai.doppler import Transform, doppler_time
+from radarxai.doppler.formats import representations, stack
+from radarxai.study import cache, doppler
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.doppler_runs import restore
+from radarxai.study.jobs import run_cached
+from radarxai.study.profiles import get_profile
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The seeds of the networks that really get trained."""
+    seeds, train = [], doppler.train_network
+    monkeypatch.setattr(
+        doppler, "train_network", lambda *a, **k: seeds.append(k["seed"]) or train(*a, **k)
+    )
+    return seeds
+
+
+def test_a_step_runs_once_and_again_when_anything_behind_it_changes(archive, trained, monkeypatch):
+    def scores(path, seed=0, **options):
+        before = len(trained)
+        result = DopplerStudy("smoke", path, seed).single(["Real"], **options)["Real"]["clean"]
+        return result, len(trained) - before
+
+    path = archive()
+    first, count = scores(path)
+    again, recount = scores(path)
+    assert (count, recount) == (2, 0) and np.array_equal(first, again)
+    for change in (
+        {"seed": 1},
+        {"by_group": True},
+        {"transform": Transform(32, reference="window")},
+        {"noise_only": True},
+        {"noisy_training": True},
+        {"scale": "peak"},
+    ):
+        result, count = scores(path, **change)
+        assert count == 2 and not np.array_equal(result, first)
+    assert scores(archive(label=np.arange(48) % 2))[0].shape[-1] == 2  # the same path, other data
+    monkeypatch.setattr(cache, "source_key", lambda *_: "edited")
+    assert scores(path)[1] == 2
+
+
+def test_the_source_key_follows_the_files_it_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
+    keys = []
+    for step, plot in ["aa", "ab", "bb"]:
+        (tmp_path / "step.py").write_text(step)
+        (tmp_path / "plot.py").write_text(plot)
+        keys.append(cache.source_key.__wrapped__("step.py"))
+    assert keys[0] == keys[1] != keys[2]
+
+
+def test_a_damaged_entry_is_computed_again(archive):
+    first = DopplerStudy("smoke", path := archive()).single(["Real"])["Real"]["clean"]
+    for entry in cache.folder().iterdir():
+        entry.write_bytes(entry.read_bytes()[:-100])
+    assert np.array_equal(DopplerStudy("smoke", path).single(["Real"])["Real"]["clean"], first)
+
+
+def test_a_failed_write_leaves_the_old_entry_and_no_litter():
+    cache.save("entry", {"a": np.arange(3)})
+    with pytest.raises(ValueError, match="pickle"):
+        cache.save("entry", {"a": np.array([{}], object)})
+    assert cache.load("entry")["a"].tolist() == [0, 1, 2]
+    assert len(list(cache.folder().iterdir())) == 1
+
+
+def test_jobs_in_other_processes_come_back_in_order():
+    def job(i):
+        return lambda on_epoch: on_epoch() or {"run": np.array([i, torch.get_num_threads()])}
+
+    cache.save("b", {"run": np.array([-1, 1])})
+    results = run_cached(
+        list("abc"), lambda: [job(i) for i in range(3)], epochs=1, label="", parallel=True
+    )
+    assert [r["run"].tolist() for r in results] == [[0, 1], [-1, 1], [2, 1]]
+
+
+def test_test_recordings_play_no_part_in_training(archive):
+    study = DopplerStudy("smoke", archive())
+    iq = np.stack(study.recordings.data)
+    iq[study.split().test] *= 50
+    other = DopplerStudy("smoke", archive("louder.npz", iq=iq))
+    for a, b in [
+        (study.multi(), other.multi()),
+        (study.meta()["Embedding, Linear"], other.meta()["Embedding, Linear"]),
+    ]:
+        assert np.array_equal(a["validation"], b["validation"])
+        assert not np.array_equal(a["clean"], b["clean"])
+
+
+def test_a_restored_network_gives_the_stored_scores_of_a_format(archive):
+    study = DopplerStudy("smoke", archive())
+    result = study.multi().results[1]
+    maps = doppler_time(study.recordings, study.transform, index=study.split().test)
+    x = torch.tensor(stack(representations(maps), study.channels) / result["scale"])
+    network = restore(result, study.profile)
+    scores = network.head(network.embed(x, [2, 4]).sum(dim=1)).detach()
+    np.testing.assert_allclose(scores, study.multi_formats()["Polar (U)"]["clean"][1], atol=1e-4)
+
+
+def test_magnitudes_allow_one_format(archive):
+    magnitude = np.random.default_rng(0).random((48, 9, 9))
+    study = DopplerStudy("smoke", archive(iq=None, magnitude=magnitude, group=None))
+    assert list(study.single(["Magnitude", "Real"])) == list(study.multi_formats()) == ["Magnitude"]
+    assert study.stamp.data == "measured: tones.npz"
+    assert study.why_no_group_split == "the recordings have no groups"
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"),
+    [(["rare"] * 3 + ["usual"] * 45, "'rare' is too small to split"), (["one"] * 48, "not 1")],
+)
+def test_classes_that_cannot_be_split_are_refused_at_once(archive, label, cause):
+    with pytest.raises(InputError, match=rf"tones\.npz: .*{cause}"):
+        DopplerStudy("smoke", archive(label=np.array(label)))
+
+
+@pytest.mark.parametrize(
+    "bad", [{"profile": "lapto"}, {"device": "tpu"}, {"seed": -1}, {"doppler_data": ""}]
+)
+def test_bad_parameters(bad):
+    with pytest.raises(InputError):
+        DopplerStudy(**bad)
+
+
+def test_the_paper_profile_has_the_published_recipe():
+    paper = get_profile("paper")
+    assert [recipe.epochs for recipe in (paper.single, paper.multi, paper.meta)] == [50, 125, 10]
+    assert (paper.size, paper.single.learning_rate, paper.single.factor, paper.single.patience) == (
+        128,
+        1e-4,
+        0.5,
+        4,
+    )
