@@ -34,4 +34,8 @@ def test_a_reader_s_text_stays_text(shown):
 def test_a_long_table_reads_wide_with_intervals():
     rows = [("a", "clean", 0.5, 0.25, 0.75), ("a", "0 dB", None, None, None)]
     table = readable(pd.DataFrame(rows, columns=["row", "column", "ours", "low", "high"]))
-    assert [" ".join(cell.split()) for cell in table.iloc[0]] == ["a", "0.500 [0.250, 0.750]", "–"]
+    assert [" ".join(cell.split()) for cell in table.iloc[0]] == [
+        "a",
+        "0.500 [0.250, 0.750]",
+        "not testable",
+    ]

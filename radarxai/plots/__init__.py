@@ -3,7 +3,7 @@
 from radarxai.plots.charts import intervals, matrix, seed_curves, verdict_bars
 from radarxai.plots.diagrams import multi_domain_diagram, single_domain_diagram
 from radarxai.plots.maps import MapAxes, colourbar, draw_map, map_axes, skeleton
-from radarxai.plots.style import COLOURS, GREY, OURS, colour, figure, to_png
+from radarxai.plots.style import COLOURS, GREY, OURS, colour, figure, line_of, to_png
 
 __all__ = [
     "COLOURS",
@@ -15,6 +15,7 @@ __all__ = [
     "draw_map",
     "figure",
     "intervals",
+    "line_of",
     "map_axes",
     "matrix",
     "multi_domain_diagram",

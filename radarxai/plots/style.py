@@ -35,6 +35,12 @@ def colour(name: str, classes: list[str]) -> str:
     return COLOURS[order.index(name) % len(COLOURS)]
 
 
+def line_of(name: str) -> dict[str, str]:
+    """How to draw a representation or format, in colours that no class has."""
+    shade = "black" if name == "Magnitude" else "#882255" if name.startswith("Phase") else "#44AA99"
+    return {"color": shade, "linestyle": "--" if name in ("Imaginary", "Phase (W)") else "-"}
+
+
 def figure(
     rows: int = 1, columns: int = 1, *, height: float = 2.8, **options: Any
 ) -> tuple[Figure, Any]:

@@ -38,21 +38,27 @@ class Ledger:
         self.estimates: dict[str, Estimate | None] = {}
         self.record({})
 
-    def record(self, estimates: Mapping[str, Estimate | None]) -> pd.DataFrame:
+    def record(self, estimates: Mapping[str, Estimate | None]) -> None:
         """Enter our value for each named claim, or None if these data cannot test it."""
         if unknown := set(estimates) - set(self.claims):
             raise KeyError(f"not among this chapter's claims: {sorted(unknown)}")
         self.estimates |= estimates
         write_csv(pd.DataFrame(map(self._row, self.claims.values())), self.path)
-        rows = [self._row(self.claims[name]) for name in estimates]
-        return pd.DataFrame(rows, columns=["claim", "published", "ours", "low", "high", "verdict"])
+
+    def conclusions(self) -> pd.DataFrame:
+        """The chapter's claims that are not cells of a table, as they stand."""
+        return self._table([name for name, claim in self.claims.items() if not claim.cell])
 
     def record_table(self, source: str, cells: Mapping[tuple[str, str], Estimate]) -> pd.DataFrame:
         """Enter a table by (row, column). Cells that are left out are not testable."""
         names = {c.cell: c.name for c in self.claims.values() if c.source == source and c.cell}
-        table = self.record(dict.fromkeys(names.values()) | {names[at]: cells[at] for at in cells})
+        self.record(dict.fromkeys(names.values()) | {names[at]: cells[at] for at in cells})
         position = pd.DataFrame(list(names), columns=["row", "column"])
-        return position.join(table.drop(columns="claim"))
+        return position.join(self._table(list(names.values())).drop(columns="claim"))
+
+    def _table(self, names: list[str]) -> pd.DataFrame:
+        rows = [self._row(self.claims[name]) for name in names]
+        return pd.DataFrame(rows, columns=["claim", "published", "ours", "low", "high", "verdict"])
 
     def _row(self, claim: Claim) -> dict[str, Any]:
         ours = self.estimates.get(claim.name)

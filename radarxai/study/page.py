@@ -33,7 +33,13 @@ class Page:
         _show(self._caption(caption, data), caption)
 
     def table(
-        self, table: pd.DataFrame, caption: str, *, save: str | None = None, data: str | None = None
+        self,
+        table: pd.DataFrame,
+        caption: str,
+        *,
+        save: str | None = None,
+        data: str | None = None,
+        fold: bool = False,
     ) -> None:
         """Show a table and, if `save` names it, write it to the results folder.
 
@@ -47,6 +53,8 @@ class Page:
         html = shown.to_html(index=False, border=0, justify="left", classes="result")
         html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
         block = f'<div class="result-table {_AS_TEXT}">{html}</div>{self._caption(caption, data)}'
+        if fold:
+            block = f"<details><summary>Show all {len(shown)} rows</summary>{block}</details>"
         _show(block, f"{shown.to_string(index=False)}\n{caption}")
 
     def _origin(self, data: str | None) -> str:
@@ -67,6 +75,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
     shown = table.astype(object).map(text)
     if {"ours", "low", "high"} <= set(table):
+        missing = "–" if "verdict" in table else "not testable"
         ours = (
             shown["ours"]
             + "\N{NO-BREAK SPACE}["
@@ -75,7 +84,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             + shown["high"]
             + "]"
         )
-        shown = shown.assign(ours=ours.where(table["ours"].notna(), "–")).drop(
+        shown = shown.assign(ours=ours.where(table["ours"].notna(), missing)).drop(
             columns=["low", "high"]
         )
     if not {"row", "column"} <= set(table):
@@ -84,8 +93,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         name: part.set_index("row").drop(columns="column")
         for name, part in shown.groupby("column", sort=False)
     }
-    wide = pd.concat(parts, axis=1).fillna("–").rename_axis("").reset_index()
-    return wide
+    if set(shown) == {"row", "column", "ours"}:  # a second heading would only say "ours"
+        parts = {name: part["ours"] for name, part in parts.items()}
+    return pd.concat(parts, axis=1).rename_axis("").reset_index()
 
 
 def _show(html: str, text: str) -> None:

@@ -1,8 +1,10 @@
 """Intervals that count both the luck of training and the luck of the test set."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 
@@ -27,13 +29,25 @@ def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
 def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
     """The share of true entries in (seeds, recordings), such as an accuracy."""
     p, variance, quantile = _moments(hits, groups)
-    worth = p * (1 - p) / variance if 0 < p < 1 else hits.shape[1]  # in independent recordings
+    units = hits.shape[1] if groups is None else len(set(groups))
+    worth = p * (1 - p) / variance if 0 < p < 1 else units  # in independent recordings
     return wilson(p, worth, quantile)
 
 
 def gain(better: np.ndarray, worse: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
     """The paired difference of two (seeds, recordings) arrays from one test set."""
     return mean(better.astype(float) - worse, groups)
+
+
+def balanced(hits: np.ndarray, side: np.ndarray) -> Estimate:
+    """The mean of the accuracies where `side` is true and where it is false."""
+    a, b = proportion(hits[:, side]), proportion(hits[:, ~side])
+    value = (a.value + b.value) / 2  # the two margins are added in squares, on each side
+    below, above = (
+        np.hypot(a.value - a.low, b.value - b.low),
+        np.hypot(a.high - a.value, b.high - b.value),
+    )
+    return Estimate(value, float(value - below / 2), float(value + above / 2))
 
 
 def wilson(p: float, n: float, z: float = 1.959964) -> Estimate:
@@ -49,6 +63,19 @@ def mcnemar(won: int, lost: int) -> float:
     return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
 
 
+def paired_tests(better: np.ndarray, worse: np.ndarray) -> pd.DataFrame:
+    """McNemar's test for each seed of two (seeds, recordings) arrays of right answers."""
+    won, lost = (better & ~worse).sum(axis=1), (worse & ~better).sum(axis=1)
+    p = [mcnemar(*counts) for counts in zip(won.tolist(), lost.tolist(), strict=True)]
+    return pd.DataFrame({"run": np.arange(len(p)) + 1, "won": won, "lost": lost, "p-value": p})
+
+
+def tabulate(cells: Mapping[tuple[str, str], Estimate | None]) -> pd.DataFrame:
+    """Estimates by (row, column) as a long table. None stands for what the data cannot test."""
+    rows = [(*at, *(estimate or [np.nan] * 3)) for at, estimate in cells.items()]
+    return pd.DataFrame(rows, columns=["row", "column", "ours", "low", "high"])
+
+
 def _moments(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, float, float]:
     """The mean, its variance, and the t quantile for that variance.
 
@@ -59,8 +86,10 @@ def _moments(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, floa
     k, n = values.shape
     unit = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     m, value = int(unit.max()) + 1, float(np.mean(values))
-    if k < 2 or m < 2:
-        raise ValueError(f"an interval takes 2 seeds and 2 test units or more, not {k} and {m}")
+    if k < 2:
+        raise ValueError(f"an interval takes 2 seeds or more, not {k}")
+    if m < 2:  # one unit says nothing about the next
+        return value, 1.0, float(stats.norm.ppf(0.975))
     cells = np.array([np.bincount(unit, row - value) for row in values]) * m / n  # (k, m)
     by_unit, by_seed = cells.mean(axis=0), cells.mean(axis=1)
     residual = np.sum((cells - by_unit - by_seed[:, None]) ** 2) / ((k - 1) * (m - 1) * k * m)

@@ -1,0 +1,25 @@
+title: radarxai
+author: the radarxai developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [.venv, _build, .pytest_cache, "**.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: "off" # papermill has run them already
+
+parse:
+  myst_enable_extensions: [dollarmath, colon_fence]
+
+sphinx:
+  extra_extensions:
+    - sphinx_exercise
+    - sphinx-mathjax-offline # so that no page makes an outside request
+  recursive_update: true
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: [] # or there are two search bars
+      logo: { text: "radarxai: how neural networks see radar" }
+    myst_heading_anchors: 3
+    nb_merge_streams: true

@@ -1,0 +1,375 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Micro-Doppler signatures
+#
+# A radar in a care home can notice a fall in the dark, through a blanket, and without filming anyone.
+# It can because a person is not one target. Trunk, arms and legs each move at their own speed, and each
+# leaves its own Doppler trace. Together the traces form a **micro-Doppler signature**.
+#
+# This part of the book rebuilds [Czerkawski, Clemente, Michie and Tachtatzis (2022)](../../book/references.md),
+# "the paper" from here on, which asks how a signature is best handed to a convolutional network. First
+# we need the signatures (the paper's Section 4.1).
+#
+# ```{admonition} In this chapter
+# - You will take raw chirps to a Doppler-time map in three steps, write the short-time Fourier
+#   transform, and learn to read the six activities.
+# - You need the [primer](../primer/01_chirps.ipynb).
+# - It runs in about a minute on two cores.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.page import Page
+
+study = DopplerStudy(profile, doppler_data, seed, device)  # simulates or reads the data, once
+page = Page(study.stamp)
+
+# %% [markdown]
+# ## One person, one recording
+#
+# The paper uses the Glasgow data set: 1,752 recordings of people who walk, sit down, stand up, pick
+# something up, drink or fall. It takes 16 GB, so the book runs on a simulation of it unless you
+# [give it the real one](../../book/data.md). The simulator moves a jointed body of 32 reflecting points
+# through a room with furniture, wall echoes and noise. It has one advantage over any measurement: we
+# know where every limb was.
+
+# %%
+from radarxai.doppler import simulate_scene
+
+scene = simulate_scene("walking", seed=1)
+samples = scene.samples()
+print(
+    f"{samples.shape[0]:,} chirps of {samples.shape[1]} samples; the first is {samples[0, 0]:.0f}"
+)
+
+# %% [markdown]
+# ### Step 1: keep the ranges where people are
+#
+# The range FFT shows the walker going up and down the room, but only just. Furniture and walls reflect
+# more than a person does. Echoes of things that stand still are called **clutter**. They are the same
+# in every chirp, so subtracting the average chirp removes them.
+
+# %%
+profiles = np.fft.fft(samples * np.hanning(128))[
+    :, 2:40
+]  # (chirps, range bins); 0 and 1 hold the offset
+moving = profiles - profiles.mean(axis=0)
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 2, height=2.6, sharey=True)
+ranges = np.arange(2, 40) * scene.radar.range_bin_m
+for ax, values, title in zip(
+    axes, [profiles, moving], ["All echoes", "Average removed"], strict=True
+):
+    level = 20 * np.log10(np.abs(values[::20].T) / np.abs(profiles).max())
+    image = ax.pcolormesh(np.arange(level.shape[1]) * 0.02, ranges, level, vmin=-50, vmax=0)
+    ax.set(xlabel="time (s)", title=title)
+axes[1].axhline(12, color="white", linestyle="--", lw=1)
+axes[1].text(0.2, 12.4, "far end of the gate", color="white")
+axes[0].set_ylabel("range (m)")
+plots.colourbar(image, axes)
+page.figure(
+    fig,
+    "Range against time. The zigzag is the walker. The fainter copies beyond it are echoes that also bounced off a wall.",
+    alt="Two range-time maps. Horizontal bands of clutter hide a zigzag track in the first; the second shows the track and its ghosts.",
+    data="simulated",
+)
+
+# %% [markdown]
+# To tell *what* someone does, we need not know *where*. So we add up the complex values of the bins from
+# 0.75 to 12 m, the **range gate**. Each chirp shrinks to one complex number, and the recording to one
+# **slow-time signal** of a thousand values a second.
+#
+# ### Step 2: remove what stands still
+#
+# Subtracting the average fails when the clutter drifts, so the package uses a high-pass filter that
+# blocks everything slower than 3.75 Hz, or 10 cm/s.
+
+# %%
+from radarxai.doppler.radar import slow_time
+from radarxai.doppler.transform import remove_clutter
+
+rate = scene.radar.chirp_rate_hz
+signal = remove_clutter(slow_time(samples, radar=scene.radar), sample_rate_hz=rate)
+print(f"{len(signal):,} complex values at {rate:.0f} Hz")
+
+# %% [markdown]
+# ### Step 3: a Fourier transform that slides
+#
+# One FFT of the whole signal would say which speeds occurred, but not when. So we cut out a short
+# piece, transform it, move on a little and repeat. The paper's pieces last 0.2 s, about a third of a
+# step, and start 10 ms apart. This is the **short-time Fourier transform** (STFT):
+#
+# $$X(f, t) = \sum_n s[n]\; w[n - t f_s]\; e^{-2\pi j f n / f_s}.$$
+#
+# In words: fade out all of the signal $s$ except around time $t$, with the window $w$; turn it backwards
+# at the frequency $f$; and add up. Only what was turning at about $f$ survives the sum. The sample rate
+# is $f_s$.
+
+# %%
+from scipy.signal import get_window
+
+
+def my_stft(signal, frequencies, window=200, hop=10):
+    taper = get_window("blackman", window) / get_window("blackman", window).sum()
+    padded = np.pad(signal, window // 2)
+    columns = []
+    for centre in range(0, len(signal), hop):
+        n = np.arange(window) + centre - window // 2  # the samples under the window
+        backwards = np.exp(-2j * np.pi * np.outer(frequencies, n) / rate)
+        columns.append(backwards @ (padded[centre : centre + window] * taper))
+    return np.column_stack(columns)  # (frequencies, times)
+
+
+# %% [markdown]
+# The package has a faster version. We check that it gives the same, and use it from now on.
+
+# %%
+from radarxai.doppler.transform import doppler_axis, stft
+
+rows = doppler_axis(200, 128)  # 128 frequencies from -200 Hz up: nobody here exceeds 5 m/s
+spectra = stft(signal, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=10)
+print(spectra.shape, "the same:", np.allclose(my_stft(signal, rows), spectra, atol=1e-3))
+
+# %% [markdown]
+# The result is a **Doppler-time map**, and a picture of its magnitude is a **spectrogram**. Because the
+# scene is simulated, we can test it. We take the true positions of the pelvis and one ankle, turn their
+# speeds into Doppler with $2v/\lambda$, and draw them on top.
+
+# %%
+from radarxai.doppler.activities import FRAME_RATE_HZ
+from radarxai.doppler.simulator import ANTENNA_M
+
+
+def true_doppler(scene, joint):
+    distance = np.linalg.norm(scene.joints[joint] - ANTENNA_M, axis=1)
+    return -2 * np.gradient(distance) * FRAME_RATE_HZ / scene.radar.wavelength_m
+
+
+# %% tags=["hide-input"]
+span = plots.MapAxes(len(signal) / rate, 200)
+fig, ax = plots.figure(height=3.0)
+plots.colourbar(plots.draw_map(ax, spectra, span), ax)
+for joint, shade in [("pelvis", "black"), ("left ankle", "#D55E00")]:
+    doppler = true_doppler(scene, joint)
+    ax.plot(np.arange(len(doppler)) / FRAME_RATE_HZ, doppler, color=shade, lw=1.1, label=joint)
+ax.set_ylim(-200, 196)
+fig.legend(loc="outside upper center", ncols=2)
+page.figure(
+    fig,
+    "The spectrogram of the walk, under the true Doppler of two joints. The left ankle explains every second spike, and the right one the rest.",
+    alt="A walking spectrogram. A black curve for the pelvis follows the bright band, and an orange curve for the left ankle follows every second spike.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## How long a window?
+#
+# A short window tells when, and a long window tells how fast. No window does both: the blur in
+# frequency is a few times one over its length.
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 3, height=2.4, sharey=True)
+for ax, window in zip(axes, [32, 200, 1000], strict=True):
+    values = stft(signal[:4000], sample_rate_hz=rate, doppler_hz=rows, window=window, hop=16)
+    image = plots.draw_map(ax, values, plots.MapAxes(4, 200), title=f"{window / rate:g} s window")
+plots.colourbar(image, axes)
+page.figure(
+    fig,
+    "The first four seconds of the walk. The short window smears speeds, the long one smears steps, and the paper's, in the middle, shows both.",
+    alt="Three spectrograms of one walk: blurred vertically, sharp, and blurred horizontally.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## Reading the six activities
+#
+# Everything in a signature is a body part moving towards the radar (above zero) or away from it (below).
+# Try to predict each spectrogram from the stick figure over it.
+
+# %% tags=["hide-input"]
+from radarxai.doppler import ACTIVITIES
+
+fig, axes = plots.figure(4, 3, height=6.4, height_ratios=[1, 1.25] * 2)
+for i, activity in enumerate(ACTIVITIES):
+    top, bottom = axes[2 * (i // 3) : 2 * (i // 3) + 2, i % 3]
+    example = simulate_scene(activity, seed=1)
+    x = remove_clutter(example.slow_time(), sample_rate_hz=rate)[:5000]
+    values = stft(x, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=20)
+    image = plots.draw_map(bottom, values, plots.MapAxes(5, 200))
+    for frame in range(100, 1000, 160):  # draw each pose over its own moment
+        at = {
+            name: p - [example.joints["pelvis"][frame, 0], 0, 0]
+            for name, p in example.joints.items()
+        }
+        at = {name: p * [0.75, 1, 1] + [frame / FRAME_RATE_HZ, 0, 0] for name, p in at.items()}
+        plots.skeleton(top, at, frame, color=plots.colour(activity, list(ACTIVITIES)))
+    top.set(xlim=(0, 5), ylim=(-0.1, 2.0), title=activity)
+    top.set_axis_off()
+plots.colourbar(image, axes, shrink=0.5)
+page.figure(
+    fig,
+    "The six activities, with the pose at six moments drawn above each map. The radar is to the left of each figure.",
+    alt="Six rows of stick figures, each over its spectrogram: walking, sitting down, standing up, picking up, drinking and falling.",
+    data="simulated",
+)
+
+# %% [markdown]
+# Walking never stops, and a fall is one burst, faster than anything else done on the spot. Sitting down
+# and standing up mirror each other, since the hips go back in one and forward in the other. Picking up
+# and drinking are the hard pair: both reach forward and come back, and a cup on a low table is picked up
+# just like anything else.
+#
+# ## The data set
+#
+# So far we have looked at one tidy performance. The networks get the data below, in which people differ
+# in height, pace, style and the way they face, and start when they like.
+
+# %% tags=["nbval-ignore-output"]
+recordings = study.recordings
+table = pd.DataFrame(
+    {"class": recordings.label, "group": recordings.group, "s": recordings.duration_s}
+)
+summary = table.groupby("class").agg(
+    recordings=("class", "size"), groups=("group", "nunique"), seconds=("s", "mean")
+)
+page.table(
+    summary.loc[recordings.classes].reset_index().dropna(axis=1).round(1).astype(str),
+    "Each class's recordings, the groups (people, in Glasgow data) that they come from, and their mean length.",
+    save="doppler_classes",
+)
+for line in recordings.dropped:
+    page.say(f"Dropped {line}.")
+
+# %% [markdown]
+# `doppler_time` runs the steps above on any recordings and makes square maps of them. It first cuts
+# every recording to the length of the shortest, keeping the busiest stretch. The
+# [last chapter](07_choices.ipynb) shows what goes wrong otherwise.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import Transform, doppler_time
+
+rng = np.random.default_rng(seed)
+shown = recordings.classes[:6]
+chosen = [rng.choice(np.flatnonzero(recordings.label == name), 4, replace=False) for name in shown]
+maps = doppler_time(recordings, Transform(size=128), index=np.concatenate(chosen)).values
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(4, len(shown), height=5.2, sharex=True, sharey=True)
+for k, (ax, values) in enumerate(zip(axes.T.flat, maps, strict=True)):
+    title = shown[k // 4] if k % 4 == 0 else ""
+    image = plots.draw_map(ax, values, plots.map_axes(recordings), title=title)
+plots.colourbar(image, axes, shrink=0.6)
+page.figure(
+    fig,
+    "Four recordings of each class (at most six classes), drawn at random. Cover the titles: which columns could you tell apart?",
+    alt="A grid of spectrograms with four random examples in a column for each class.",
+)
+
+# %% [markdown]
+# ## Where we had to choose
+#
+# The paper says that "all range bins" are summed. Taken literally, that has an odd result. Summing all
+# the bins of an FFT is the inverse FFT at time zero, so it returns the chirp's first sample, times 128,
+# and discards the other 127.
+
+# %%
+all_bins = np.fft.fft(samples).sum(axis=1)
+print("the sum of all bins is the first sample:", np.allclose(all_bins, 128 * samples[:, 0]))
+
+# %% tags=["hide-input"]
+literal = remove_clutter(all_bins.conj(), sample_rate_hz=rate)
+fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
+floors = []
+for ax, x, title in zip(axes, [literal / 128, signal], ["All bins", "0.75 to 12 m"], strict=True):
+    values = stft(x, sample_rate_hz=rate, doppler_hz=doppler_axis(500, 200), window=200, hop=40)
+    image = plots.draw_map(ax, values, plots.MapAxes(span.duration, 500), title=title, vmin=-70)
+    floors.append(np.median(np.abs(values[:20])))
+plots.colourbar(image, axes)
+page.figure(
+    fig,
+    f"The walk over the whole Doppler band, with a wider colour scale. One sample still holds every echo, but also the noise of every range: its floor is {20 * np.log10(floors[0] / floors[1]):.0f} dB higher.",
+    alt="Two nearly equal walking spectrograms. The one from all bins has a brighter noise floor.",
+    data="simulated",
+)
+
+# %% [markdown]
+# We use the gate. The paper also speaks of a "128-bin" window of 0.2 s, which at 1,000 chirps a second has
+# 200 samples. We keep the 0.2 s and evaluate it at 128 frequencies within ±200 Hz.
+# [All our choices](../../book/choices.md) are listed on one page.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} How fast is a fall? (interpretation, easy, 5 minutes)
+# :label: signatures-speed
+#
+# Read the highest Doppler frequency of the fall from the figure of the six activities, and convert it to
+# a speed. Compare it with the true top speed of the head. Why can the picture show more than that?
+# ```
+#
+# ```{solution-start} signatures-speed
+# :class: dropdown
+# ```
+#
+# Divide by 38.7 Hz per m/s. The bright part ends near the head's Doppler. The faint part beyond it comes
+# from echoes that cross the room twice and meet the body twice, which doubles their Doppler shift.
+
+# %%
+head = true_doppler(simulate_scene("falling", seed=1), "crown").max()
+print(f"the head reaches {head:.0f} Hz, or {head * scene.radar.wavelength_m / 2:.1f} m/s")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Falling sideways (implementation, medium, 10 minutes)
+# :label: signatures-aspect
+#
+# `Person(aspect=...)` turns a person away from the radar, in radians. Simulate a fall at 0, 45 and 90
+# degrees and find the head's highest Doppler frequency. What follows for mounting a fall detector?
+# ```
+#
+# ```{solution-start} signatures-aspect
+# :class: dropdown
+# ```
+#
+# Only motion along the line of sight counts. A fall across the beam looks as slow as sitting down, which
+# is a reason to mount the radar high, or to use two.
+
+# %%
+from radarxai.doppler.activities import Person
+
+for degrees in (0, 45, 90):
+    fall = simulate_scene("falling", Person(aspect=np.radians(degrees)), seed=1)
+    print(f"{degrees:2} degrees: {np.abs(true_doppler(fall, 'crown')).max():.0f} Hz")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - A range gate, a clutter filter and an STFT turn over a million raw samples into one small map.
+# - Each trace in the map is a body part, at $2v/\lambda$. Approaching is positive.
+# - The map is **complex**, and every picture in this chapter showed its magnitude only. The
+#   [next chapter](02_formats.ipynb) looks at the other half.

@@ -1,0 +1,361 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Input formats
+#
+# A convolutional network takes real numbers, and a Doppler-time map is complex. Nearly everyone settles
+# this by keeping the magnitude and dropping the phase, which is half of the numbers. The paper's Section
+# 3 lists the alternatives. Several of them hold exactly the same information, so an ideal learner would
+# not care which it got. This chapter shows why a real one might.
+#
+# ```{admonition} In this chapter
+# - You will build the five representations and eleven formats, unwrap a phase by hand, and find out
+#   what the unwrapped phase of a signature measures.
+# - You need [Micro-Doppler signatures](01_signatures.ipynb).
+# - It runs in about a minute on two cores.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.page import Page
+
+study = DopplerStudy(profile, doppler_data, seed, device)
+page = Page(study.stamp)
+
+# %% [markdown]
+# ## Two ways to write one number
+#
+# Say that one pixel holds $z = -3 + 4j$. We can give the network its **rectangular** parts, $-3$ and $4$,
+# or its **polar** parts, the magnitude $5$ and the phase $127°$:
+#
+# $$z = \operatorname{Re} z + j \operatorname{Im} z = |z|\, e^{j\varphi}.$$
+#
+# Now let the person stand 6.5 mm further back. That is a quarter of a turn of phase, and nothing that
+# should change what we call the activity.
+
+# %%
+for z in (-3 + 4j, (-3 + 4j) * -1j):
+    print(
+        f"real {z.real:+.0f}, imaginary {z.imag:+.0f}, magnitude {abs(z):.0f}, phase {np.angle(z, deg=True):.0f}"
+    )
+
+
+# %% [markdown]
+# Three of the four numbers have changed. The magnitude ignores such shifts by construction. A network that
+# is given any of the others has to *learn* to ignore them, from a few hundred examples. Whatever is
+# useful in the phase must lie in how it changes from pixel to pixel.
+#
+# ## Wrapping and unwrapping
+#
+# `np.angle` reports a phase between $-\pi$ and $\pi$. A phase that keeps turning therefore falls off one
+# end and comes back at the other: it **wraps**. To a convolution, each wrap is a sharp edge, although
+# nothing has happened there.
+#
+# **Unwrapping** undoes this. It assumes that the true phase never moves by more than half a turn between
+# neighbours, and adds whole turns until that holds.
+
+
+# %%
+def my_unwrap(phase):
+    """Unwrap along the last axis, which is time."""
+    steps = np.diff(phase, prepend=phase[..., :1])
+    jumps = np.round(steps / (2 * np.pi))  # -1, 0 or 1 whole turns
+    return phase - 2 * np.pi * np.cumsum(jumps, axis=-1)
+
+
+time = np.arange(200) / 100
+true_phase = 4 * np.pi * (1 - np.cos(np.pi * time))  # four turns forward, then four back
+wrapped = np.angle(np.exp(1j * true_phase))
+print("recovered:", np.allclose(my_unwrap(wrapped), true_phase))
+print("as NumPy does it:", np.allclose(my_unwrap(wrapped), np.unwrap(wrapped)))
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 3, height=2.3, sharey=True)
+turns = 1 / (2 * np.pi)
+axes[0].plot(time, wrapped * turns, ".", ms=2.5)
+axes[1].plot(time, my_unwrap(wrapped) * turns, ".", ms=2.5)
+axes[2].plot(time[::12], my_unwrap(wrapped[::12]) * turns, "o-", ms=3, lw=0.8)
+for ax, title in zip(axes, ["Wrapped", "Unwrapped", "Every 12th value, unwrapped"], strict=True):
+    ax.plot(time, true_phase * turns, color="#bbbbbb", zorder=0, label="true phase")
+    ax.set(title=title, xlabel="time (s)")
+axes[0].set_ylabel("phase (turns)")
+axes[0].legend(loc="center", bbox_to_anchor=(0.5, 0.45), handlelength=1)
+page.figure(
+    fig,
+    "Unwrapping restores the phase if it is sampled finely enough. With too few samples it still returns a smooth curve, but a wrong one.",
+    alt="A sawtooth of wrapped phase, the restored arch, and a wrong zigzag obtained from every twelfth value.",
+    data="simulated",
+)
+
+# %% [markdown]
+# The third panel matters to us. The STFT has a column every 10 ms, and the network's input keeps only 64
+# or 128 of 500. So we unwrap first and pick the columns afterwards. We pick them and do not average
+# them, because numbers that point in different directions cancel.
+#
+# ## The five representations
+#
+# That gives five real pictures of one map. The paper marks wrapped phase with W and unwrapped phase with U.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import Transform, doppler_time
+from radarxai.doppler.formats import FORMATS, REPRESENTATIONS, representations
+
+recordings = study.recordings
+shown = list(dict.fromkeys([recordings.classes[i] for i in (0, 1, -1)]))
+index = [np.flatnonzero(recordings.label == name)[0] for name in shown]
+pictures = representations(doppler_time(recordings, Transform(size=128), index=index))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+scales = dict(zip(REPRESENTATIONS, ["signed", "signed", "linear", "phase", "signed"], strict=True))
+fig, axes = plots.figure(len(shown), 5, height=1.1 + 1.3 * len(shown), sharex=True, sharey=True)
+for column, name in zip(axes.T, REPRESENTATIONS, strict=True):
+    column[0].set_title(name)
+    for row, ax in enumerate(column):
+        if name not in pictures:
+            ax.text(0.5, 0.5, "not testable", ha="center", transform=ax.transAxes)
+            continue
+        values = pictures[name][row]
+        if not name.startswith("Phase"):
+            values = values / np.abs(pictures["Magnitude"][row]).max()
+        limits = {"signed": (-0.3, 0.3), "linear": (0, 0.5), "phase": (-np.pi, np.pi)}[scales[name]]
+        if name == "Phase (U)":
+            limits = np.percentile(np.abs(pictures[name]), 99) * np.array([-1, 1])
+        image = plots.draw_map(
+            ax,
+            values,
+            plots.map_axes(recordings),
+            scales[name],
+            title=ax.get_title(),
+            vmin=limits[0],
+            vmax=limits[1],
+        )
+    if name in pictures:
+        unit = "radians" if name.startswith("Phase") else "share of the peak"
+        fig.colorbar(image, ax=column, location="bottom", label=unit, aspect=10, pad=0.02)
+for ax, name in zip(axes[:, -1], shown, strict=True):
+    ax.text(1.04, 0.5, name, rotation=270, va="center", transform=ax.transAxes)
+page.figure(
+    fig,
+    "The five single-channel representations, as in the paper's Fig. 1, for one recording a row. The scales are linear, as the networks get them.",
+    alt="A grid of real part, imaginary part, magnitude, wrapped phase and unwrapped phase for up to three recordings.",
+)
+
+# %% [markdown]
+# Three things to notice, if the data have phase:
+#
+# - **Real and imaginary** are the magnitude's outline, filled with a pattern of signs that looks random.
+# - **Wrapped phase** is as loud where there is only noise as where there is a person, because a phase has
+#   no size. You would struggle to find the signature in it.
+# - **Unwrapped phase** has long horizontal streaks, since each pixel adds to all that came before it in
+#   its row. But it also has broad regions of one sign. Those are not noise.
+#
+# ## What does unwrapped phase measure?
+#
+# Take a pure tone of 50 Hz. The window is short, so the rows for 44 and 56 Hz pick it up as well. Each row
+# turns the signal backwards at its own frequency $f$. What is left turns at the difference, so the
+# phase in that row follows
+#
+# $$\frac{d\varphi}{dt} = 2\pi\,(f_{\text{echo}} - f).$$
+#
+# In words: **a row's phase rises while the strongest echo nearby lies above it, and falls while it lies
+# below.**
+
+# %%
+from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
+
+tone = np.exp(2j * np.pi * 50 * np.arange(2000) / 1000)
+rows = np.array([44.0, 50.0, 56.0])
+phase = my_unwrap(np.angle(stft(tone, sample_rate_hz=1000, doppler_hz=rows, window=200, hop=10)))
+for row, turned in zip(rows, (phase[:, 150] - phase[:, 50]) / (2 * np.pi), strict=True):
+    print(f"the row at {row:.0f} Hz turns {turned:+z.1f} times in a second")
+
+# %% [markdown]
+# The rule does not ask how strong the echo is. It works as well for a faint hand as for the trunk, so
+# long as the echo beats the noise. We can see it at work by taking the slope of a signature's unwrapped
+# phase.
+
+# %%
+from radarxai.doppler import simulate_scene
+
+fall = remove_clutter(simulate_scene("falling", seed=1).slow_time(), sample_rate_hz=1000)
+spectra = stft(fall, sample_rate_hz=1000, doppler_hz=doppler_axis(200, 128), window=200, hop=10)
+unwrapped = my_unwrap(np.angle(spectra))
+offset_hz = (unwrapped[:, 20:] - unwrapped[:, :-20]) / (2 * np.pi * 0.2)  # the slope over 0.2 s
+
+# %% tags=["hide-input"]
+from scipy.ndimage import uniform_filter1d
+
+span = plots.MapAxes(5, 200)
+fig, axes = plots.figure(1, 3, height=3.0, sharey=True)
+smooth = np.pad(uniform_filter1d(offset_hz, 7, axis=0), ((0, 0), (10, 10)))
+panels = [
+    (spectra, "dB", "Magnitude", "dB below the peak"),
+    (unwrapped / (2 * np.pi), "signed", "Unwrapped phase", "turns"),
+    (smooth, "signed", "Its slope, over 7 rows", "Hz"),
+]
+for ax, (values, scale, title, unit) in zip(axes, panels, strict=True):
+    image = plots.draw_map(ax, values, span, scale, title=title)
+    fig.colorbar(image, ax=ax, location="bottom", label=unit)
+page.figure(
+    fig,
+    "A fall. Just above zero Doppler the slope is negative and just below it is positive: both point at the slow, strong echoes between them. Unwrapped phase is the running total of such slopes.",
+    alt="The spectrogram of a fall, its unwrapped phase with a red and a blue band on either side of zero, and the slope of that phase.",
+    data="simulated",
+)
+
+# %% [markdown]
+# So unwrapped phase is a second, indirect view of where the echoes are, on a scale that ignores their
+# strength. That is a reason to expect it to be useful alone. It is also a reason to doubt that it adds
+# much to the magnitude, which shows the same thing directly.
+#
+# ## The eleven formats
+#
+# A **format** is a choice of representations, stacked like the colour channels of a photograph.
+
+# %% tags=["hide-input"]
+ticks = [
+    {"format": name} | {r: "●" * (r in used) for r in REPRESENTATIONS}
+    for name, used in FORMATS.items()
+]
+complete = [
+    "yes" if {"Real", "Imaginary"} <= set(used) or (len(used) == 2 and "Magnitude" in used) else ""
+    for used in FORMATS.values()
+]
+page.table(
+    pd.DataFrame(ticks).assign(**{"whole map?": complete}),
+    "The paper's formats. From six of them the complex map can be rebuilt exactly.",
+    data="the paper's definitions",
+)
+
+# %% [markdown]
+# Channels that share a first layer compete in it, and they come in very different units. We divide each
+# by its root mean square (rms) over the training set, so that all start level. The paper does not say
+# what it does, and the [next chapter](03_single.ipynb) shows how much hangs on this.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler.formats import channel_scale, stack
+
+some = study.split().train[::10]
+x = stack(representations(doppler_time(recordings, study.transform, index=some)), study.channels)
+page.table(
+    pd.DataFrame([channel_scale(x).ravel().tolist()], columns=study.channels),
+    "The rms of each representation before scaling, over a tenth of the training set. Phases are in radians and the rest in the receiver's units.",
+)
+
+# %% [markdown]
+# ## Noise at 0 dB
+#
+# The paper tests every network a second time with noise added at a **signal-to-noise ratio** (SNR) of 0 dB:
+#
+# $$\text{SNR} = 10 \log_{10} \frac{\text{mean power of the signal}}{\text{mean power of the noise}}.$$
+#
+# At 0 dB the noise is as powerful as the signal. We add it to the slow-time signal, where a receiver's
+# own noise would be, and compute all the representations afterwards.
+
+# %%
+from radarxai.doppler.transform import add_noise
+
+noisy = add_noise(fall, snr_db=0, rng=np.random.default_rng(0))
+print(
+    f"noise power over signal power: {np.mean(abs(noisy - fall) ** 2) / np.mean(abs(fall) ** 2):.1f}"
+)
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(2, 3, height=3.9, sharex=True, sharey=True)
+for row, x, name in zip(axes, [fall, noisy], ["clean", "0 dB"], strict=True):
+    z = stft(x, sample_rate_hz=1000, doppler_hz=doppler_axis(200, 128), window=200, hop=10)
+    phase = my_unwrap(np.angle(z))[:, ::4]
+    top = 0.5 * np.abs(spectra).max()
+    plots.draw_map(row[0], z[:, ::4], span, title=f"Magnitude in dB, {name}")
+    plots.draw_map(row[1], np.abs(z[:, ::4]), span, "linear", title=f"Magnitude, {name}", vmax=top)
+    plots.draw_map(row[2], phase, span, "signed", title=f"Phase (U), {name}", vmin=-150, vmax=150)
+page.figure(
+    fig,
+    "The fall without and with noise, on one colour scale in each column. The STFT gathers the signal into few pixels and spreads the noise over all, so the core survives. The faint outskirts do not.",
+    alt="Magnitude in decibels, linear magnitude and unwrapped phase of a fall, clean above and noisy below.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} The speed limit of unwrapping (derivation, easy, 5 minutes)
+# :label: formats-limit
+#
+# Unwrapping works while the phase moves less than half a turn a column. How far from a row's frequency
+# may an echo lie if the columns are 10 ms apart? And if 5 s have been reduced to 128 columns, or 64? A
+# 0.2 s Blackman window lets in echoes up to 15 Hz away. Which cases are safe?
+# ```
+#
+# ```{solution-start} formats-limit
+# :class: dropdown
+# ```
+#
+# Half a turn in a time $\Delta t$ is $1/(2\Delta t)$ hertz. Only the first case covers all that a row can hear.
+
+# %%
+print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Resizing a complex map (implementation, medium, 10 minutes)
+# :label: formats-resize
+#
+# Image libraries shrink a picture by averaging neighbours. Shrink `spectra` tenfold along time, once by
+# averaging and once by picking every tenth column. How much of the power does each keep? Repeat with
+# `reference="window"` in `stft`, the convention of most libraries.
+# ```
+#
+# ```{solution-start} formats-resize
+# :class: dropdown
+# ```
+#
+# Picking keeps the power. Averaging cancels whatever turns within the ten columns. With the usual
+# convention the phase turns at the full Doppler frequency, so most of the signature cancels.
+
+# %%
+for reference in ("recording", "window"):
+    z = stft(
+        fall,
+        sample_rate_hz=1000,
+        doppler_hz=doppler_axis(200, 128),
+        window=200,
+        hop=10,
+        reference=reference,
+    )
+    averaged, picked = z.reshape(128, 50, 10).mean(axis=2), z[:, ::10]
+    shares = [np.mean(abs(small) ** 2) / np.mean(abs(z) ** 2) for small in (averaged, picked)]
+    print(f"{reference}: averaging keeps {shares[0]:.0%}, picking {shares[1]:.0%}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - Five representations make eleven formats. Six of the formats hold the whole map.
+# - Magnitude ignores the millimetres. With any other representation the network must learn to.
+# - Wrapped phase is full of false edges. Unwrapped phase adds up, row by row, on which side the nearest
+#   echo lay.
+# - Which of them a network learns best from is a matter for [experiment](03_single.ipynb).

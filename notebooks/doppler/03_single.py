@@ -1,0 +1,381 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # One network for each format
+#
+# The plainest way to compare input formats is to train the same network on each and see which does best.
+# That is the paper's first experiment (Section 4.2, Table 1). It found large gaps, even between formats
+# that hold the same information: 0.815 for real and imaginary parts against 0.349 for magnitude and
+# wrapped phase. If that holds in general, the choice of format matters more than most choices of
+# architecture.
+#
+# ```{admonition} In this chapter
+# - You will build and train the paper's network, put an honest interval on an accuracy, rebuild Table 1,
+#   and track down why parts of it come out differently.
+# - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
+# - It trains 42 small networks, in about six minutes on two cores. A second run loads them from the cache.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import torch
+from torch import nn
+
+from radarxai import plots
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+
+study = DopplerStudy(profile, doppler_data, seed, device)
+page = Page(study.stamp)
+ledger = Ledger(
+    "single", study.stamp, has_phase=study.has_phase
+)  # the paper's claims, and our verdicts
+
+# %% [markdown]
+# ## The network
+#
+# Five blocks each halve the height and the width. Two linear layers follow: one to an **embedding** of
+# 128 numbers, and the **head**, which gives a score for each class. Only the first convolution knows
+# how many channels the format has.
+
+# %% tags=["hide-input"]
+from radarxai.doppler.networks import WIDTHS, SingleDomain
+
+page.figure(
+    plots.single_domain_diagram(size=128, widths=WIDTHS, classes=6),
+    "The network of the paper's Fig. 2, with sizes as channels × Doppler × time. C is 1, 2 or 4. The paper's text gives the 8,192; the widths are our reading of it.",
+    alt="A block diagram from the input through five shrinking convolution blocks to an embedding and six scores.",
+    data="the paper's architecture",
+)
+
+
+# %%
+def network(channels, classes, size=128, widths=(32, 64, 128, 256, 512)):
+    layers = []
+    for width in widths:
+        layers += [nn.Conv2d(channels, width, 3, stride=2, padding=1, bias=False)]
+        layers += [nn.BatchNorm2d(width), nn.LeakyReLU()]
+        channels, size = width, size // 2
+    embedding = nn.Linear(channels * size * size, 128)
+    return nn.Sequential(*layers, nn.Flatten(), embedding, nn.Linear(128, classes, bias=False))
+
+
+for name, model in [("above", network(1, 6)), ("in the package", SingleDomain(1, 6))]:
+    print(f"{sum(p.numel() for p in model.parameters()):,} parameters {name}")
+
+# %% [markdown]
+# The paper trains it for 50 epochs with Adam at a learning rate of $10^{-4}$, and halves the rate
+# whenever the validation loss has stalled for more than four epochs. Forty such runs would take hours on a laptop, so the
+# `laptop` profile shrinks the network and raises the rate.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+settings, split, target = study.profile, study.split(), study.recordings.target
+page.say(
+    f"This run uses {settings.size} × {settings.size} maps, block widths of {', '.join(map(str, settings.widths))}, "
+    f"and {settings.single.epochs} epochs from a learning rate of {settings.single.learning_rate:g}. The recordings are split at "
+    f"random into {len(split.train)} for training, {len(split.validation)} for validation and {len(split.test)} for the test."
+)
+
+# %% [markdown]
+# ## Training, once in full view
+#
+# Here is the whole procedure on magnitudes, cut short at three epochs.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import doppler_time
+from radarxai.doppler.formats import FORMATS, channel_scale
+
+magnitude = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
+x, y = torch.tensor(magnitude / channel_scale(magnitude[split.train])), torch.tensor(target)
+
+torch.manual_seed(seed)
+model = network(1, len(study.recordings.classes), settings.size, settings.widths)
+optimiser = torch.optim.Adam(model.parameters(), settings.single.learning_rate)
+scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=4)
+
+# %% tags=["nbval-ignore-output"]
+train = torch.tensor(split.train)
+for epoch in range(1, 4):
+    model.train()
+    for batch in train[torch.randperm(len(train))].tensor_split(1 + len(train) // 32):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(model(x[batch]), y[batch]).backward()
+        optimiser.step()
+    with torch.no_grad():
+        scores, truth = model.eval()(x[split.validation]), y[split.validation]
+    scheduler.step(nn.functional.cross_entropy(scores, truth))
+    print(f"epoch {epoch}: validation accuracy {(scores.argmax(1) == truth).float().mean():.2f}")
+
+# %% [markdown]
+# `study.single` does the same to the last epoch, for each format and from several random starts
+# (**seeds**). Nothing is chosen by looking at the test recordings.
+
+# %% tags=["nbval-ignore-output"]
+runs = study.single(list(FORMATS)[:10])  # format -> its networks' scores and learning curves
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, (left, right) = plots.figure(1, 2, height=2.7)
+for name in [
+    name for name in ("Magnitude", "Rectangular", "Phase (U)", "Phase (W)") if name in runs
+]:
+    plots.seed_curves(left, runs[name]["train loss"], label=name, **plots.line_of(name))
+    plots.seed_curves(right, runs[name]["validation accuracy"], label="_", **plots.line_of(name))
+left.set(ylabel="training loss", ylim=(0, None))
+right.set(ylabel="validation accuracy", ylim=(0, 1))
+fig.legend(loc="outside upper center", ncols=4)
+page.figure(
+    fig,
+    "Learning curves: the mean over the seeds, and their range. A format whose loss falls on the left while its accuracy stays low on the right is being memorised and not understood.",
+    alt="Training loss and validation accuracy against epoch for up to four formats.",
+)
+
+# %% [markdown]
+# ## How sure is an accuracy?
+#
+# The paper's magnitude network got 375 of 438 test recordings right, which is 0.856. Another 438
+# recordings would have given another number. The usual measure of that is a **95% interval**: a range
+# built so that it holds the true accuracy in 95 experiments out of 100.
+
+# %%
+from radarxai.study.statistics import gain, proportion, tabulate, wilson
+
+print(wilson(375 / 438, 438))
+
+# %% [markdown]
+# That is three points either way, before we count the luck of training: another seed gives another
+# network. Our intervals count both. `proportion` takes a table of right and wrong answers, with a row
+# for each seed and a column for each recording. It adds the variance between the columns to that between
+# the rows ([the method](../../book/claims.md)).
+#
+# ## Table 1
+
+# %% tags=["nbval-ignore-output"]
+cells = {
+    (name, condition): proportion(run.correct(condition))
+    for name, run in runs.items()
+    for condition in ("clean", "0 dB")
+}
+table1 = ledger.record_table("Table 1", cells)
+guessing = np.tile(
+    target[split.test] == np.bincount(target[split.train]).argmax(), (len(study.seeds), 1)
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.intervals(table1, label="test accuracy", line=guessing.mean(), line_label="guessing"),
+    "Table 1 as a picture. Guessing means always naming the largest class. Compare the patterns and not the levels: the published values come from the paper's own data and network.",
+    alt="Our accuracy with its interval and the published accuracy for ten formats, clean and at 0 dB.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    table1,
+    "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it.",
+    save="doppler_table1",
+)
+
+# %% [markdown]
+# The paper draws conclusions from its table, and those matter more than the cells. Each says that one
+# accuracy exceeds another. We test such a claim on the *paired* difference, recording by recording, which
+# cancels the luck of having drawn easy or hard recordings. It is `seen` if the whole interval lies above
+# zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
+# gap. Otherwise it is `inconclusive`.
+
+# %% tags=["nbval-ignore-output"]
+if study.has_phase:
+    clean = {name: run.correct() for name, run in runs.items()}
+    rival = max(list(runs)[1:], key=lambda name: runs[name]["validation accuracy"][:, -1].mean())
+    pairs = {
+        "Magnitude is the best single-domain format": (clean["Magnitude"], clean[rival]),
+        "Unwrapped phase beats wrapped phase": (clean["Phase (U)"], clean["Phase (W)"]),
+        "Unwrapped phase alone beats guessing": (clean["Phase (U)"], guessing),
+        "Wrapped phase harms magnitude in one encoder": (clean["Magnitude"], clean["Polar (W)"]),
+        "Unwrapped phase harms magnitude in one encoder": (clean["Magnitude"], clean["Polar (U)"]),
+        "Rectangular beats Polar (W), which holds the same information": (
+            clean["Rectangular"],
+            clean["Polar (W)"],
+        ),
+        "Rectangular beats magnitude at 0 dB": (
+            runs["Rectangular"].correct("0 dB"),
+            runs["Magnitude"].correct("0 dB"),
+        ),
+    }
+    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
+    page.say(f"Magnitude's closest rival, chosen on the validation set, is {rival}.")
+page.table(ledger.conclusions(), "The conclusions of Section 4.2, as differences in accuracy.")
+
+# %% [markdown]
+# ## What goes wrong, and why
+#
+# An accuracy hides which mistakes are made. A **confusion matrix** shows them: each row is a true class,
+# and its cells say what the network took it for.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from sklearn.metrics import confusion_matrix
+
+classes = study.recordings.classes
+fig, axes = plots.figure(1, 2, height=3.6)
+for ax, condition in zip(axes, ["clean", "0 dB"], strict=True):
+    said = runs["Magnitude"][condition].argmax(axis=-1)
+    shares = confusion_matrix(
+        np.tile(target[split.test], len(said)), said.ravel(), normalize="true"
+    )
+    plots.matrix(ax, shares, classes, title=f"Magnitude, {condition}", xlabel="predicted")
+    if condition == "clean":
+        i, j = np.unravel_index((shares - np.eye(len(shares))).argmax(), shares.shape)
+        worst = f"{shares[i, j]:.0%} of “{classes[i]}” is taken for “{classes[j]}”"
+axes[0].set_ylabel("true")
+favourite = np.bincount(said.ravel()).argmax()
+page.figure(
+    fig,
+    f"The magnitude networks' answers, over all seeds. The worst confusion on clean data: {worst}. At 0 dB, {np.mean(said == favourite):.0%} of all answers are “{classes[favourite]}”.",
+    alt="Two confusion matrices for the magnitude networks, on clean and on noisy test recordings.",
+)
+
+# %% [markdown]
+# ### Does noise destroy the information, or just surprise the network?
+#
+# A drop at 0 dB can have two causes. The noise may have buried the signature. Or the signature may still
+# be there, and the network, which has only seen clean maps, takes a raised floor for a lot of motion. A
+# dark *column* on the right hints at the second. To tell them apart, we train on noisy recordings too.
+
+# %% tags=["nbval-ignore-output"]
+hardened = study.single(["Magnitude"], noisy_training=True)["Magnitude"]
+page.say(
+    f"At 0 dB, the magnitude networks score {proportion(runs['Magnitude'].correct('0 dB'))} if they were trained "
+    f"on clean recordings, and {proportion(hardened.correct('0 dB'))} if they were trained at 0 dB."
+)
+
+# %% [markdown]
+# Whatever training on noise wins back was never lost from the data. To that extent, the 0 dB column of
+# Table 1 measures how a format copes with a *change* of conditions, and says little about how much of it
+# survives noise.
+#
+# ### Is it the format, or its units?
+#
+# In the paper, wrapped phase does not merely fail alone. Put beside the magnitude, it drags the accuracy
+# from 0.856 down to 0.349, although the network could simply ignore it. Why would it not?
+#
+# One suspect is scale. We gave every channel the same rms. Another common habit is to divide each map by
+# its own peak and leave the phase in radians. Most pixels of the magnitude are then near zero, while the
+# phase swings by $\pm\pi$ everywhere. The network may memorise the loud, useless channel before it
+# notices the quiet, useful one. The paper does not state its scaling, so we try this one too.
+
+# %% tags=["nbval-ignore-output"]
+names = ["Magnitude", "Polar (W)", "Rectangular"]
+scalings = {"equal rms": runs, "own peak": study.single(names, scale="peak")}
+scaling = tabulate(
+    {
+        (f"{name}, {how}", condition): proportion(results[name].correct(condition))
+        if name in results
+        else None
+        for name in names
+        for how, results in scalings.items()
+        for condition in ("clean", "0 dB")
+    }
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+published = table1.set_index(["row", "column"])["published"]
+scaling["published"] = [
+    published[row.rsplit(", ", 1)[0], column]
+    for row, column in scaling[["row", "column"]].to_numpy()
+]
+page.figure(
+    plots.intervals(scaling, label="test accuracy", line=guessing.mean(), line_label="guessing"),
+    "Three formats under two scalings. Each pair of rows has the same data, network and seeds, and the same published value.",
+    alt="Accuracy with intervals for magnitude, polar and rectangular input, each scaled to equal rms and to its own peak.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    scaling.drop(columns="published"), "The numbers behind the figure.", save="doppler_scaling"
+)
+ours = scaling.set_index(["row", "column"])["ours"]
+for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
+    if name in runs:
+        page.say(
+            f"Scaling alone moves {name}, {condition}, from {ours[f'{name}, equal rms', condition]:.3f} to "
+            f"{ours[f'{name}, own peak', condition]:.3f}. The paper has {published[name, condition]:.3f}."
+        )
+
+# %% [markdown]
+# Where two rows of a pair lie far apart, a detail that few papers report matters as much as the format.
+# This cannot tell us what the authors did. It tells us that a ranking of formats is a ranking of formats
+# *at some scaling*. We keep equal rms for the verdicts: we chose it before we saw either result, and it
+# gives every channel the same chance.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} How large a test set? (derivation, easy, 5 minutes)
+# :label: single-size
+#
+# Near an accuracy of 0.85, how many test recordings make the 95% interval as narrow as ±0.01? The
+# half-width is about $1.96\sqrt{p(1-p)/n}$.
+# ```
+#
+# ```{solution-start} single-size
+# :class: dropdown
+# ```
+#
+# Nearly three times the whole Glasgow data set.
+
+# %%
+n = round(1.96**2 * 0.85 * 0.15 / 0.01**2)
+print(f"{n:,} recordings: {wilson(0.85, n)}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} One run is an anecdote (interpretation, medium, 10 minutes)
+# :label: single-seeds
+#
+# The paper trained each format once. Pretend that you did too: for each seed alone, list the three best
+# formats. Would you have written the same conclusion each time?
+# ```
+#
+# ```{solution-start} single-seeds
+# :class: dropdown
+# ```
+#
+# Formats whose intervals overlap can change places from seed to seed. Only gaps that are large beside
+# the intervals deserve an explanation.
+
+# %% tags=["nbval-ignore-output"]
+for i in range(len(study.seeds)):
+    accuracy = {name: run.correct()[i].mean() for name, run in runs.items()}
+    print(
+        [
+            f"{name} {accuracy[name]:.3f}"
+            for name in sorted(accuracy, key=accuracy.get, reverse=True)[:3]
+        ]
+    )
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - One network and one recipe, with only the input changed, give Table 1. An accuracy on 438 recordings is
+#   uncertain by about three points, so small gaps in it mean little.
+# - A test in noise mixes two things: lost information, and surprise. Training in noise separates them.
+# - Channels that share an encoder compete, and their scaling sets the terms. The
+#   [next chapter](04_multi.ipynb) gives each representation an encoder of its own.

@@ -1,0 +1,320 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The multi-domain network
+#
+# Magnitude and phase look nothing alike, so filters that suit one may not suit the other. The paper's
+# answer (Section 4.3) is to give each representation its own encoder, and to train all five together.
+# This yields its headline: adding unwrapped phase to magnitude lifts the accuracy from **0.920 to 0.938**.
+# If that is real, the many radar classifiers that discard phase are leaving something on the table.
+#
+# ```{admonition} In this chapter
+# - You will build the multi-domain network, rebuild Table 2, and test a small gain properly: paired,
+#   over several seeds, and against a control.
+# - You need [One network for each format](03_single.ipynb).
+# - It runs in about two minutes on two cores, or four from an empty cache.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai import plots
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+
+study = DopplerStudy(profile, doppler_data, seed, device)
+page = Page(study.stamp)
+ledger = Ledger("multi", study.stamp, has_phase=study.has_phase)
+
+# %% [markdown]
+# ## Five encoders, two at a time
+#
+# Each encoder $E_r$ is the last chapter's network without its head, and turns one representation $x_r$
+# into 128 numbers. The embeddings are added, and one linear head $W$ turns the sum into class scores:
+#
+# $$\text{scores} = W \sum_{r \in S} E_r(x_r).$$
+#
+# If all five took part in every step, the network could lean on the easiest and let the others idle. So at
+# each step the set $S$ is **two of the five, drawn at random**. An encoder then learns in two steps out of
+# five, and the paper makes up for it with 125 epochs in place of 50.
+
+# %% tags=["hide-input"]
+from radarxai.doppler.formats import REPRESENTATIONS
+
+page.figure(
+    plots.multi_domain_diagram(REPRESENTATIONS, active=(2, 4)),
+    "One training step of the multi-domain network, after the paper's Fig. 3. This step drew magnitude and unwrapped phase; the dashed encoders sit it out.",
+    alt="Five inputs, each with an encoder. Two are active, and their embeddings are added and passed to a linear head.",
+    data="the paper's architecture",
+)
+
+# %%
+from radarxai.doppler.networks import MultiDomain
+
+net = MultiDomain(channels=5, classes=6)  # untrained: a list of encoders, and a head
+
+
+def forward(x, chosen):
+    return net.head(sum(net.encoders[r](x[:, [r]]) for r in chosen))
+
+
+x = torch.randn(4, 5, 128, 128)
+torch.manual_seed(0)
+mine = forward(x, chosen=torch.randperm(5)[:2].tolist())
+torch.manual_seed(0)
+print("the package's training step is the same:", torch.allclose(net(x), mine, atol=1e-5))
+
+# %% [markdown]
+# Because the head is linear, it makes no difference whether we add before it or after it:
+# $W(a + b) = Wa + Wb$. Each encoder casts a vote, and a format's scores are the sum of its encoders' votes.
+# So one trained network can be read through all eleven formats. (This needs a head without a bias, which
+# would otherwise count once in $W(a+b)$ and twice in $Wa + Wb$. Ours has none.)
+
+# %%
+net.eval()
+print(
+    "votes add up:",
+    torch.allclose(forward(x, [2, 4]), forward(x, [2]) + forward(x, [4]), atol=1e-5),
+)
+
+# %% [markdown]
+# ## Training
+
+# %% tags=["nbval-ignore-output"]
+multi = study.multi()  # scores are (seeds, test recordings, representations, classes)
+runs = study.multi_formats()  # the same, added up for each format
+if not study.has_phase:
+    page.say(
+        "These data have no phase, so the network has one encoder and is not the paper's. "
+        f"It scores {runs['Magnitude'].correct().mean():.3f}, but Table 2 and its claims are not testable."
+    )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, (left, right) = plots.figure(1, 2, height=2.6)
+plots.seed_curves(left, multi["train loss"], label="training", color=plots.GREY)
+plots.seed_curves(left, multi["validation loss"], label="validation", color=plots.OURS)
+left.set(ylabel="loss", ylim=(0, 2.5))
+left.legend()
+plots.seed_curves(right, multi["validation accuracy"], label="all encoders", color=plots.OURS)
+right.set(ylabel="validation accuracy", ylim=(0, 1))
+page.figure(
+    fig,
+    "Learning curves: the mean over the seeds, and their range. Training uses a random pair of encoders and validation uses all of them.",
+    alt="Training and validation loss, and validation accuracy, of the multi-domain network against epoch.",
+)
+
+# %% [markdown]
+# ## Table 2
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.statistics import gain, mcnemar, paired_tests, proportion, tabulate, wilson
+
+cells = {
+    (name, condition): proportion(run.correct(condition))
+    for name, run in runs.items()
+    for condition in ("clean", "0 dB")
+}
+table2 = ledger.record_table("Table 2", cells)
+largest = np.bincount(study.recordings.target[study.split().train]).argmax()
+guessing = np.tile(multi.target == largest, (len(study.seeds), 1))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.intervals(table2, label="test accuracy", line=guessing.mean(), line_label="guessing"),
+    "Table 2 as a picture. All rows come from the same networks, read through different encoders. As in the last chapter, they were trained on clean recordings only, at equal rms.",
+    alt="Our accuracy with its interval and the published accuracy for eleven formats of the multi-domain network, clean and at 0 dB.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    table2, "Table 2: one multi-domain network, read through each format.", save="doppler_table2"
+)
+
+# %% [markdown]
+# ## Is a gain of 0.018 real?
+#
+# On 438 recordings, 0.920 and 0.938 are 403 and 411 right answers. Their intervals overlap widely.
+
+# %%
+print("magnitude:", wilson(403 / 438, 438))
+print("Polar (U):", wilson(411 / 438, 438))
+
+# %% [markdown]
+# That alone does not dismiss the gain, because both were tested on the *same* recordings. Those that both
+# get right, or both get wrong, say nothing about which is better. What counts is how many recordings the
+# new format **won** and how many it **lost**. If the two were equally good, each of these would be a coin
+# toss. **McNemar's test** gives the chance, the *p-value*, that fair coins would fall at least so unevenly.
+# By custom, a value below 0.05 counts as evidence.
+#
+# The paper gives only the net gain of eight. Here is what that could have been:
+
+# %%
+for lost in range(6):
+    print(f"won {lost + 8:2}, lost {lost}: p = {mcnemar(lost + 8, lost):.3f}")
+
+# %% [markdown]
+# So the published gain is evidence only if phase spoiled at most two recordings that magnitude had right.
+# It may have; the paper does not say. For our own networks we can count.
+
+# %% tags=["nbval-ignore-output"]
+if study.has_phase:
+    polar, magnitude = runs["Polar (U)"].correct(), runs["Magnitude"].correct()
+    page.table(
+        paired_tests(polar, magnitude),
+        "Polar (U) against magnitude, for each seed's network.",
+        save="doppler_paired_phase",
+    )
+    page.say(
+        f"Over all seeds, unwrapped phase changes the accuracy by {gain(polar, magnitude)}. The paper's gain is 0.018."
+    )
+else:
+    page.table(
+        tabulate({("Polar (U) against magnitude", "gain"): None}),
+        "The paired test needs phase.",
+        save="doppler_paired_phase",
+    )
+
+# %% [markdown]
+# ## The paper's conclusions
+
+# %% tags=["nbval-ignore-output"]
+if study.has_phase:
+    clean = {name: run.correct() for name, run in runs.items()}
+    noisy = {name: run.correct("0 dB") for name, run in runs.items()}
+    pairs = {
+        "Unwrapped phase improves on magnitude": (clean["Polar (U)"], clean["Magnitude"]),
+        "Unwrapped phase improves on magnitude at 0 dB": (noisy["Polar (U)"], noisy["Magnitude"]),
+        "Wrapped phase harms magnitude in separate encoders": (
+            clean["Magnitude"],
+            clean["Polar (W)"],
+        ),
+        "Wrapped phase alone beats guessing": (clean["Phase (W)"], guessing),
+        "Polar (U) beats Rectangular": (clean["Polar (U)"], clean["Rectangular"]),
+        "Polar (U) beats Pol-Rect (U)": (clean["Polar (U)"], clean["Pol-Rect (U)"]),
+    }
+    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
+page.table(ledger.conclusions(), "The conclusions of Section 4.3, as differences in accuracy.")
+
+# %% [markdown]
+# ## A control: phase, or just a second opinion?
+#
+# Polar (U) differs from magnitude in two ways. It sees the phase, and it has twice as many encoders. Two
+# networks that vote often beat one, even when they see the same input, because they make different
+# mistakes. To credit the phase, a second network on *phase* must help more than a second network on
+# *magnitude*. The last chapter's networks let us try both: we add to each magnitude network the scores of
+# another seed's.
+
+# %% tags=["nbval-ignore-output"]
+single = study.single(["Magnitude", "Phase (U)", "Rectangular"])
+first = single["Magnitude"]
+
+
+def with_second(name):
+    scores = first["clean"] + np.roll(single[name]["clean"], 1, axis=0)  # the next seed's network
+    return gain(scores.argmax(axis=-1) == first.target, first.correct())
+
+
+control = tabulate(
+    {
+        (f"plus a network on {name}", "gain over one magnitude network"): with_second(name)
+        if name in single
+        else None
+        for name in ("Magnitude", "Phase (U)", "Rectangular")
+    }
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.intervals(control, label="change in test accuracy", line=0, line_label="no change"),
+    "What a second, separately trained network adds. The top row is the control: it brings no new information. Each network serves in two pairs, so these intervals are somewhat too narrow.",
+    alt="The change in accuracy, with intervals, from adding a second network on magnitude, unwrapped phase or rectangular input.",
+)
+page.table(control, "The numbers behind the figure.", save="doppler_second_opinion")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} How often does a pair meet? (derivation, easy, 5 minutes)
+# :label: multi-pairs
+#
+# In what share of the training steps are magnitude and unwrapped phase drawn *together*? How often is the
+# format Pol-Rect (U) trained? Why does it work at all?
+# ```
+#
+# ```{solution-start} multi-pairs
+# :class: dropdown
+# ```
+#
+# There are ten pairs, so one step in ten. No set of four is ever trained. It works because votes add: if
+# every pair tends to vote for the right class, so does a sum of pairs.
+
+# %%
+from math import comb
+
+print(1 / comb(5, 2))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The best of 31 (implementation, medium, 15 minutes)
+# :label: multi-subsets
+#
+# Five encoders have 31 non-empty subsets, and the paper reports eleven. For the first seed, find the
+# subset that does best on the *test* recordings, and the one that does best on the *validation*
+# recordings. Report the test accuracy of both. Which number may you publish?
+# ```
+#
+# ```{solution-start} multi-subsets
+# :class: dropdown
+# ```
+#
+# Only the second. The best of 31 noisy numbers is too high on average, even if all subsets are equally
+# good. The same caution applies, more mildly, to the best row of any table.
+
+# %% tags=["nbval-ignore-output"]
+from itertools import combinations
+
+n = len(study.channels)
+subsets = [list(s) for size in range(1, n + 1) for s in combinations(range(n), size)]
+truth = {"clean": multi.target, "validation": study.recordings.target[study.split().validation]}
+accuracy = pd.DataFrame(
+    {
+        part: [
+            np.mean(multi[part][0][:, s].sum(axis=1).argmax(axis=1) == truth[part]) for s in subsets
+        ]
+        for part in truth
+    }
+)
+print(f"chosen on test: {accuracy['clean'].max():.3f}")
+print(f"chosen on validation: {accuracy['clean'][accuracy['validation'].idxmax()]:.3f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - With a linear head, each encoder casts a vote, and one network serves every format.
+# - A gain of two points on 438 recordings is eight recordings. Judge it by wins and losses, over several seeds.
+# - Before crediting a new input, try giving the old one the same extra capacity.
+# - Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a
+#   cleverer one can do better.

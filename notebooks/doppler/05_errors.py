@@ -1,0 +1,404 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Shared errors and the meta classifier
+#
+# Five advisers are worth more than one only if they make different mistakes. So the paper's Section 4.4
+# looks at *which* recordings each representation gets wrong. It finds that for 432 of 438 at least one is
+# right, and trains a small **meta classifier** to pick out that one. The result is its best accuracy, **0.947**.
+#
+# ```{admonition} In this chapter
+# - You will rebuild Tables 3, 4 and 5, and learn why "at least one is right" promises more than any
+#   classifier can deliver.
+# - You need [The multi-domain network](04_multi.ipynb).
+# - It runs in half a minute on two cores, or three minutes from an empty cache.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.doppler.formats import REPRESENTATIONS
+from radarxai.study import doppler_claims as paper
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+from radarxai.study.statistics import gain, paired_tests, proportion, tabulate, wilson
+
+study = DopplerStudy(profile, doppler_data, seed, device)
+page = Page(study.stamp)
+ledger = Ledger("errors", study.stamp, has_phase=study.has_phase)
+
+# %% [markdown]
+# ## Who is wrong where?
+#
+# We ask each encoder of the multi-domain network alone, and keep its answer for every test recording.
+
+# %% tags=["nbval-ignore-output"]
+multi = study.multi()
+target = multi.target
+predicted = multi["clean"].argmax(axis=-1).swapaxes(1, 2)  # (seeds, representations, recordings)
+wrong = predicted != target
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+classes = study.recordings.classes
+order = np.lexsort([*wrong[0, ::-1], target])  # by class, then by who is wrong
+fig, ax = plots.figure(height=1.0 + 0.25 * len(study.channels))
+ax.imshow(
+    wrong[0][:, order], aspect="auto", cmap="Greys", vmin=-0.08, vmax=1.2, interpolation="nearest"
+)
+edges = np.concatenate([[0], np.cumsum(np.bincount(target))]) - 0.5
+ax.vlines(edges[1:-1], -0.5, len(study.channels) - 0.5, color="#D55E00", lw=1)
+ax.hlines(np.arange(1, len(study.channels)) - 0.5, edges[0], edges[-1], color="white", lw=2)
+ax.set_xticks((edges[1:] + edges[:-1]) / 2, classes, rotation=0 if len(classes) <= 6 else 90)
+ax.set_yticks(range(len(study.channels)), study.channels)
+ax.set_xlabel("test recordings, sorted by class")
+page.figure(
+    fig,
+    "The first seed's errors, in black, with one thin column for each recording. Black all the way down is a recording that fools every encoder. A lone black mark is an error that the others might outvote.",
+    alt="A barcode of errors with a row for each representation and a column for each test recording, grouped by class.",
+)
+
+
+# %% [markdown]
+# ## Table 3: the same mistake twice
+#
+# For two representations, the paper counts the recordings on which both name the *same wrong class*, and
+# divides by the number of errors of the one in the **column**. Magnitude made 35 errors there, and the
+# imaginary part repeated 18 of them, so that cell is 18/35 = 0.514.
+
+
+# %%
+def shared_errors(predicted, target):
+    """(representations, recordings) -> counts, (representations, representations)."""
+    return np.array([[np.sum((a == b) & (b != target)) for b in predicted] for a in predicted])
+
+
+# %% [markdown]
+# The counts are symmetric, although the shares are not. That gives us a check on our reading of the
+# table: multiplying the published shares by their columns' error counts must give whole numbers, equal on
+# both sides of the diagonal.
+
+# %%
+print((paper.TABLE_3 * paper.TABLE_3_ERRORS).round(1))
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import errors
+
+counts = errors.shared_errors(predicted, target)  # for every seed at once
+assert np.array_equal(counts[0], shared_errors(predicted[0], target))
+counts = pd.DataFrame(counts.mean(axis=0), study.channels, study.channels)
+counts = counts.reindex(index=REPRESENTATIONS, columns=REPRESENTATIONS)
+shares = counts / np.diag(counts)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 2, height=3.7)
+for ax, values, totals, title in [
+    (axes[0], paper.TABLE_3, paper.TABLE_3_ERRORS, "Published"),
+    (axes[1], shares.to_numpy(), np.diag(counts), "Ours"),
+]:
+    plots.matrix(ax, values, REPRESENTATIONS, title=title, xlabel="of the errors of (their number)")
+    ax.set_xticklabels(
+        [
+            name if np.isnan(n) else f"{name} ({n:.0f})"
+            for name, n in zip(REPRESENTATIONS, totals, strict=True)
+        ]
+    )
+axes[0].set_ylabel("share repeated by")
+page.figure(
+    fig,
+    f"Table 3: the share of the column's errors that the row repeats. Ours are means over the seeds, on {len(target)} test recordings; the paper has 438.",
+    alt="Two five-by-five shaded tables of shared errors, the published one and ours.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+table3 = tabulate(
+    {
+        (row, column): wilson(shares.loc[row, column], counts.loc[column, column])
+        if shares.notna().loc[row, column]
+        else None
+        for row in REPRESENTATIONS
+        for column in REPRESENTATIONS
+    }
+).assign(published=paper.TABLE_3.ravel())
+table3 = table3[table3["row"] != table3["column"]].rename(
+    columns={"row": "repeated by", "column": "errors of"}
+)
+page.table(
+    table3.sort_values("errors of", kind="stable")[
+        ["errors of", "repeated by", "published", "ours", "low", "high"]
+    ],
+    "Table 3 with Wilson intervals, for one network's number of errors.",
+    save="doppler_table3",
+    fold=True,
+)
+if study.has_phase:
+    n = counts.loc["Magnitude", "Magnitude"]
+    repeated = wilson(shares.loc["Imaginary", "Magnitude"], n) if n else None
+    ledger.record({"Share of magnitude's errors that Imaginary repeats": repeated})
+
+# %% [markdown]
+# Read the pale cells with care. An encoder that guesses makes many errors, scattered over all classes, so
+# it shares few of them with anyone. Its mistakes are *different*, and that does not make it *useful*.
+#
+# Where the strong encoders agree on a wrong answer, the recording itself may be to blame.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.doppler import Transform, doppler_time
+
+hardest = np.argsort(-wrong.sum(axis=(0, 1)), kind="stable")[:4]
+maps = doppler_time(study.recordings, Transform(128), index=study.split().test[hardest]).values
+fig, axes = plots.figure(1, len(hardest), height=2.4, sharey=True)
+for ax, i, values in zip(axes, hardest, maps, strict=True):
+    said = np.bincount(predicted[..., i].ravel()).argmax()
+    title = f"true: {classes[target[i]]}\nsaid: {classes[said]}"
+    image = plots.draw_map(ax, values, plots.map_axes(study.recordings), title=title)
+plots.colourbar(image, axes)
+page.figure(
+    fig,
+    "The test recordings with the most wrong answers, over all encoders and seeds, and the commonest answer. Would you have done better?",
+    alt="Spectrograms of the four hardest test recordings, with their true and predicted classes.",
+)
+
+# %% [markdown]
+# ## The upper bound, and Table 4
+#
+# Suppose an oracle told us, for each recording, which encoder to believe. We would then be right whenever
+# *any* of them is. The paper calls this an upper bound, and finds 0.986. Its Table 4 counts the recordings
+# that exactly one representation gets right.
+
+# %% tags=["nbval-ignore-output"]
+anyone = errors.any_correct(predicted, target)  # (seeds, recordings)
+alone = errors.only_correct(predicted, target)  # (seeds, representations, recordings)
+
+ledger.record({"Share that at least one representation gets right": proportion(anyone)})
+cells = {(name, "share"): proportion(alone[:, r]) for r, name in enumerate(study.channels)}
+table4 = ledger.record_table("Table 4", cells | {("Total", "share"): proportion(alone.any(axis=1))})
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.intervals(
+        table4.assign(column="Only this representation is right"),
+        label="share of the test recordings",
+    ),
+    "Table 4 as a picture.",
+    alt="For each representation, the share of test recordings that it alone gets right, ours and published.",
+)
+page.table(
+    table4.assign(
+        **{
+            "published, of 438": list(paper.TABLE_4.values()),
+            f"ours, of {len(target)}": (table4["ours"] * len(target)).round(1).astype(str),
+        }
+    ),
+    "Table 4: recordings that only one representation gets right, as shares and as counts. Our counts are means over the seeds.",
+    save="doppler_table4",
+)
+
+# %% [markdown]
+# It is tempting to read these as knowledge that only one encoder has. But a die is also sometimes right when
+# everyone else is wrong. As a control, we keep the magnitude encoder and replace the other four with dice.
+
+# %% tags=["nbval-ignore-output"]
+dice = np.random.default_rng(seed).integers(len(classes), size=(len(predicted), 4, len(target)))
+magnitude = predicted[:, [study.channels.index("Magnitude")]]
+bound = tabulate(
+    {
+        ("Magnitude alone", "at least one is right"): proportion(
+            errors.any_correct(magnitude, target)
+        ),
+        ("Magnitude and four dice", "at least one is right"): proportion(
+            errors.any_correct(np.hstack([magnitude, dice]), target)
+        ),
+        ("All five representations", "at least one is right"): proportion(anyone)
+        if study.has_phase
+        else None,
+    }
+)
+page.table(
+    bound,
+    "The upper bound, and how much of it luck alone supplies. The paper has 0.920 in the first row and 0.986 in the last.",
+    save="doppler_upper_bound",
+)
+
+# %% [markdown]
+# No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. The
+# bound is true, and it is no forecast.
+#
+# ## Table 5: learning whom to believe
+#
+# The meta classifier is a small network on top of the frozen encoders: two hidden layers of 64 units,
+# trained for ten epochs on the same training recordings. The paper tries two inputs, with and without a
+# LeakyReLU between the layers:
+#
+# - the **confidences**: each encoder's class scores, which we pass through a softmax (5 × 6 numbers);
+# - the **embeddings** (5 × 128 numbers).
+
+# %%
+from radarxai.doppler.networks import meta_classifier
+
+print(meta_classifier(5 * 128, 6, leaky=True))
+
+# %% tags=["nbval-ignore-output"]
+meta = study.meta() if study.has_phase else {}
+table5 = ledger.record_table(
+    "Table 5", {(name, "clean"): proportion(run.correct()) for name, run in meta.items()}
+)
+base = {name: run.correct() for name, run in study.multi_formats().items()}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+baselines = tabulate(
+    {
+        (f"No meta classifier: {name}", "clean"): proportion(base[name])
+        if study.has_phase
+        else None
+        for name in ("Polar (U)", "Magnitude")
+    }
+).assign(published=[paper.TABLE_2[name][0] for name in ("Polar (U)", "Magnitude")])
+page.figure(
+    plots.intervals(pd.concat([table5, baselines]), label="test accuracy"),
+    "Table 5 as a picture, above the two rows of Table 2 that it is meant to beat.",
+    alt="Our accuracy with its interval and the published accuracy for four meta classifiers and two baselines.",
+)
+page.table(table5, "Table 5: the four meta classifiers.", save="doppler_table5")
+
+# %% [markdown]
+# The step from 0.938 to 0.947 is four recordings. Even four wins and no loss would give McNemar's test a
+# p-value of 0.125, so that step cannot be told from chance on this test set. The step from magnitude's 0.920
+# is twelve recordings, and could be. Here are both for our networks.
+
+# %% tags=["nbval-ignore-output"]
+if study.has_phase:
+    best = meta["Embedding, Linear"].correct()
+    tests = {name: paired_tests(best, base[name]) for name in ("Polar (U)", "Magnitude")}
+    tests = pd.concat(tests, names=["against"]).reset_index("against")
+    only = dict(zip(study.channels, alone.swapaxes(0, 1), strict=True))
+    pairs = {
+        "A linear meta classifier on embeddings beats Polar (U)": (best, base["Polar (U)"]),
+        "A linear meta classifier on embeddings beats magnitude": (best, base["Magnitude"]),
+        "Embeddings serve a linear meta classifier better than confidences": (
+            best,
+            meta["Confidence, Linear"].correct(),
+        ),
+        "Unwrapped phase is right alone more often than magnitude": (
+            only["Phase (U)"],
+            only["Magnitude"],
+        ),
+    }
+    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
+else:
+    tests = tabulate({("Meta classifier against Polar (U) and magnitude", "gain"): None})
+page.table(
+    tests,
+    "The linear meta classifier on embeddings, in paired tests for each seed.",
+    save="doppler_paired_meta",
+)
+page.table(
+    ledger.conclusions(),
+    "The conclusions of Section 4.4. The first four are differences, and the last two are shares.",
+)
+
+# %% [markdown]
+# ### Why a meta classifier can disappoint
+#
+# It learns whom to believe from the *training* recordings, which the encoders have already seen. An encoder
+# that has memorised them looks reliable there, whatever it is worth on new ones.
+
+# %% tags=["nbval-ignore-output"]
+seen = multi["train"].argmax(axis=-1) == study.recordings.target[study.split().train, None]
+trust = pd.DataFrame(
+    {
+        "encoder": study.channels,
+        "accuracy that the meta classifier sees": seen.mean(axis=(0, 1)),
+        "accuracy on the test set": 1 - wrong.mean(axis=(0, 2)),
+    }
+)
+page.table(
+    trust,
+    "Each encoder alone, on its own training recordings and on new ones.",
+    save="doppler_encoder_accuracy",
+)
+
+# %% [markdown]
+# The wider the gap in a row, the more that encoder is over-trusted. The usual remedy is to fit the second
+# stage on recordings that the first has not seen. That is the second exercise.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} The bound of the dice (derivation, easy, 5 minutes)
+# :label: errors-dice
+#
+# The paper's magnitude encoder scores 0.920 on six classes. What upper bound would it reach together with
+# four dice? How many of 438 recordings would each die be the only one to get right? Compare with the paper's
+# 0.986 and its Table 4.
+# ```
+#
+# ```{solution-start} errors-dice
+# :class: dropdown
+# ```
+#
+# All five are wrong with probability $0.08 \cdot (5/6)^4$. Dice cover well over half the way from 0.920
+# to 0.986, and each gets about as many recordings "alone" as most entries of Table 4.
+
+# %%
+print(f"bound {1 - 0.08 * (5 / 6) ** 4:.3f}; each die alone: {438 * 0.08 * (5 / 6) ** 3 / 6:.1f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Fit it on unseen recordings (implementation, hard, 20 minutes)
+# :label: errors-stacking
+#
+# Fit scikit-learn's `LogisticRegression` on the encoders' confidences, once on `multi["train"]` and once on
+# `multi["validation"]`. Compare their test accuracies over the seeds.
+# ```
+#
+# ```{solution-start} errors-stacking
+# :class: dropdown
+# ```
+#
+# The second has half as many examples, but they show each encoder as it really is.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+
+def confidences(part, i):
+    return softmax(multi[part][i], axis=-1).reshape(len(multi[part][i]), -1)
+
+
+for part in ("train", "validation"):
+    y = study.recordings.target[getattr(study.split(), part)]
+    fits = [LogisticRegression().fit(confidences(part, i), y) for i in range(len(study.seeds))]
+    hits = np.array([fit.predict(confidences("clean", i)) == target for i, fit in enumerate(fits)])
+    print(f"fitted on {part}: {proportion(hits)}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - Table 3 counts shared mistakes and Table 4 lone successes. Guessing scores well on both, so both need
+#   a control.
+# - "At least one is right" bounds what choosing among encoders can reach, and the bound is loose.
+# - A second stage that is fitted on the first stage's training data inherits its overconfidence.
+# - We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.

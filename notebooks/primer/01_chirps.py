@@ -1,0 +1,405 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # From chirp to range, angle and Doppler
+#
+# A radar takes no pictures. It sends out a radio wave and writes down a few hundred thousand numbers a
+# second about what comes back. Every "radar image" that a neural network sees was computed from those
+# numbers by someone, and that person's choices decide what the network can learn.
+#
+# This chapter does the computing, in about twenty lines of NumPy. It turns out that one idea, used
+# three times, is enough: **whatever makes a phase turn steadily can be measured with a Fourier
+# transform.**
+#
+# ```{admonition} In this chapter
+# - You will turn raw samples into range, speed and angle, and work out how finely each is resolved.
+# - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar.
+# - It runs in seconds. All its data are simulated.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # this chapter is the same in every profile
+seed = 0
+
+# %%
+import numpy as np
+
+from radarxai import plots
+from radarxai.study.page import Page
+from radarxai.study.results import Stamp
+
+page = Page(Stamp("simulated", profile, seed))  # shows figures with their captions
+rng = np.random.default_rng(seed)
+
+# %% [markdown]
+# Here is where we are heading. Someone walks up and down in front of a radar, and the radar reports
+# how fast each part of them is moving.
+
+# %% tags=["hide-input"]
+from radarxai.doppler import simulate_scene
+from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
+
+walk = remove_clutter(simulate_scene("walking", seed=1).slow_time(), sample_rate_hz=1000)
+signature = stft(walk, sample_rate_hz=1000, doppler_hz=doppler_axis(200, 160), window=128, hop=16)
+fig, ax = plots.figure(height=2.6)
+span = plots.MapAxes(
+    len(walk) / 1000, 200 * 0.0517 / 2, doppler_label="speed towards the radar (m/s)"
+)
+plots.colourbar(plots.draw_map(ax, signature, span), ax)
+page.figure(
+    fig,
+    "A walk, as a radar sees it. The bright band is the trunk, which changes sides at each turn. Every spike is a foot swinging forward.",
+    alt="Speed against time for a walking person: a bright wavy band with a regular row of spikes.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## The chirp
+#
+# Radio waves travel 30 cm in a nanosecond, so an echo from across a room returns in about 30 ns.
+# Timing that directly takes costly electronics. A *frequency-modulated continuous-wave* (FMCW) radar
+# has a cheaper way. It sends a **chirp**, a tone whose frequency rises steadily. The echo is a late
+# copy, so it is always a little lower in frequency than the tone going out at that moment. The further
+# the target, the larger the gap.
+#
+# We use the settings of the radar that recorded the Glasgow data set, which the
+# [next part](../doppler/01_signatures.ipynb) is about.
+
+# %%
+c = 299_792_458  # the speed of light, m/s
+carrier = 5.8e9  # the middle of the sweep, Hz
+bandwidth = 400e6  # how far the frequency rises, Hz
+chirp_s = 1e-3  # how long that takes
+samples = 128  # taken during each chirp
+
+wavelength = c / carrier
+delay = 2 * 4.5 / c  # to a target at 4.5 m, and back
+print(f"wavelength {wavelength * 100:.2f} cm, delay {delay * 1e9:.1f} ns")
+print(f"meanwhile the frequency has risen by {bandwidth / chirp_s * delay:,.0f} Hz")
+
+# %% [markdown]
+# Thirty nanoseconds have become 12 kHz, which a sound card could record. The radar gets at this gap by
+# multiplying the echo with the outgoing chirp. What remains is a slow tone, the **beat**. For a target
+# at range $R$, and a chirp that sweeps a bandwidth $B$ in a time $T$, it is
+#
+# $$
+# x(t) = \exp\Big[\, 2\pi j \Big( \underbrace{\frac{B}{T}\,\frac{2R}{c}}_{\text{frequency}}\; t
+# \;+\; \underbrace{\frac{2R}{\lambda}}_{\text{phase}} \Big) \Big],
+# $$
+#
+# with $t$ counted from the middle of the chirp. In words: the beat's frequency is the sweep rate times
+# the delay, and its phase, in turns, is the number of wavelengths $\lambda$ that fit into the way there
+# and back. The receiver records both the real part (I, *in phase*) and the imaginary part (Q,
+# *quadrature*), so the samples are complex.
+
+# %%
+t = (np.arange(samples) / samples - 0.5) * chirp_s
+
+
+def beat(range_m, bandwidth=bandwidth):
+    """One chirp's samples for each range: (...) -> (..., samples)."""
+    r = np.asarray(range_m)[..., None]
+    frequency = bandwidth / chirp_s * 2 * r / c
+    return np.exp(2j * np.pi * (frequency * t + 2 * r / wavelength))
+
+
+# %% tags=["hide-input"]
+fig, (left, right) = plots.figure(1, 2, height=2.6)
+for shift, name in [(0, "sent"), (0.16, "echo")]:
+    left.plot([shift, 1 + shift], [5.6, 6.0], label=name)
+both_ways = {"arrowstyle": "<->", "shrinkA": 0, "shrinkB": 0}
+left.annotate("", (0.5, 5.8), (0.66, 5.8), arrowprops=both_ways)
+left.annotate("", (0.5, 5.8), (0.5, 5.736), arrowprops=both_ways)
+left.text(0.69, 5.795, "delay", va="center")
+left.text(0.53, 5.715, "beat frequency", va="center")
+left.set(xlabel="time (ms)", ylabel="frequency (GHz)", title="A chirp and its echo")
+left.legend()
+for offset, range_m in [(1.3, 1.5), (-1.3, 4.5)]:
+    right.plot(t * 1e3, offset + beat(range_m).real, ".-", color="#333333", ms=2.5, lw=0.7)
+right.set_yticks([1.3, -1.3], ["target at\n1.5 m", "target at\n4.5 m"])
+right.set(xlabel="time from the middle of the chirp (ms)", title="The beat (real part)")
+page.figure(
+    fig,
+    "Left: a delay becomes a gap in frequency; the delay is drawn thousands of times too long. Right: three times the range gives three times as many cycles.",
+    alt="Two parallel rising lines for the sent and received chirp, and two sampled sine waves, the lower one three times as fast.",
+    data="simulated",
+)
+
+
+# %% [markdown]
+# ## Range: an FFT along the chirp
+#
+# Several targets give several tones, added up, and an FFT takes them apart. Its bin $k$ holds the tone
+# that makes $k$ cycles in one chirp. Setting the beat frequency to $k/T$ gives $R = k \cdot c/2B$, so
+# the bins are
+#
+# $$\Delta R = \frac{c}{2B}$$
+#
+# apart. Only the bandwidth matters: sweep twice as far and you see twice as sharply.
+#
+# Before the FFT we taper the samples with a *window*. Without it, the abrupt ends of the chirp would
+# smear a strong echo over all the bins and bury the weak ones.
+
+
+# %%
+def range_profile(x, points=samples):
+    """The complex echo in each range bin. More points only draw the same curve more smoothly."""
+    return np.fft.fft(x * np.hanning(samples), points)[..., : points // 2] / (samples / 2)
+
+
+range_bin = c / (2 * bandwidth)
+strongest = np.abs(range_profile(beat(4.5))).argmax()
+print(
+    f"a bin is {range_bin:.3f} m; the target is in bin {strongest}, at {strongest * range_bin:.2f} m"
+)
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
+for ax, sweep in zip(axes, [400e6, 100e6], strict=True):
+    echo = beat(4.5, sweep) + beat(5.7, sweep) + 0.5 * beat(12, sweep)
+    fine = 20 * np.log10(np.abs(range_profile(echo, 16 * samples)))
+    ranges = np.arange(len(fine)) * c / (2 * sweep) / 16
+    ax.plot(ranges, fine, color=plots.OURS)
+    ax.plot(ranges[::16], fine[::16], ".", color=plots.OURS, label="range bins")
+    ax.plot([4.5, 5.7, 12], [8] * 3, "v", color="black", label="targets")
+    ax.set(xlim=(0, 18), ylim=(-40, 11), xlabel="range (m)", title=f"{sweep / 1e6:.0f} MHz sweep")
+axes[0].set_ylabel("echo (dB)")
+axes[0].legend(loc="center right", handletextpad=0)
+page.figure(
+    fig,
+    "Three targets, two of them 1.2 m apart. With a quarter of the bandwidth, those two merge. Decibels (dB) are 20 log₁₀ of an amplitude, so −20 dB is a tenth.",
+    alt="Two range profiles. At 400 MHz there are three peaks; at 100 MHz the two near ones merge into one.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## Phase: a ruler with millimetre marks
+#
+# A bin is 37.5 cm deep, so a person could wave an arm without leaving it. But each bin holds a complex
+# number, and so far we have used only its size. Let us move the target by one millimetre.
+
+# %%
+before, after = range_profile(beat([4.500, 4.501]))[:, strongest]
+print(f"the magnitude changes by {abs(abs(after) / abs(before) - 1):.4%}")
+print(f"the phase turns by {np.degrees(np.angle(after / before)):.1f} degrees")
+
+# %% [markdown]
+# The magnitude does not notice, and the phase cannot miss it. It makes a full turn for every half
+# wavelength, 2.6 cm here. That makes phase useless for saying *where* something is, since 4.500 m and
+# 4.526 m look alike, and superb for saying *how it moves*. Whether a neural network can profit from
+# such a twitchy quantity is the question of the next part of this book.
+#
+# ## Speed: an FFT across chirps
+#
+# The radar sends a thousand chirps a second. Time within a chirp is called **fast time**, and time from
+# chirp to chirp **slow time**. A target that approaches at 1 m/s covers 38.7 half wavelengths a second,
+# so over slow time its phase turns 38.7 times a second. That rate is the **Doppler frequency**,
+#
+# $$f_D = \frac{2v}{\lambda},$$
+#
+# where $v$ is the speed *towards* the radar. Motion across the beam changes no range and has no Doppler.
+#
+# Our scene has a wall and two people, who are at the same range and walk in opposite directions.
+
+# %%
+slow = np.arange(128) * chirp_s  # when each chirp is sent
+scene = [(9.0, 0.0, 5.0), (4.5, 1.5, 1.0), (4.5, -1.0, 1.0)]  # range, speed towards us, strength
+echoes = sum(strength * beat(r - v * slow) for r, v, strength in scene)  # (chirps, samples)
+noise = rng.normal(size=echoes.shape) + 1j * rng.normal(size=echoes.shape)
+
+profiles = range_profile(echoes + noise).conj()  # (chirps, range bins)
+range_doppler = np.fft.fftshift(np.fft.fft(profiles.T * np.hanning(128)), axes=1)
+speed = np.fft.fftshift(np.fft.fftfreq(128, chirp_s)) * wavelength / 2
+
+
+# %% [markdown]
+# Two details trip up nearly everyone. The beat's phase *falls* as a target comes closer, so we take the
+# complex conjugate to make approaching positive. And an FFT returns its negative frequencies last, so
+# `fftshift` moves zero to the middle, along the Doppler axis only.
+
+
+# %% tags=["hide-input"]
+def decibels(x):
+    return 20 * np.log10(np.abs(x) / np.abs(x).max() + 1e-9)
+
+
+ranges = np.arange(samples // 2) * range_bin
+fig, (left, right) = plots.figure(1, 2, height=2.9, sharey=True)
+left.pcolormesh(slow * 1e3, ranges, decibels(profiles.T), vmin=-50)
+image = right.pcolormesh(speed, ranges, decibels(range_doppler), vmin=-50)
+left.set(xlabel="slow time (ms)", ylabel="range (m)", ylim=(0, 12), title="After the range FFT")
+right.set(xlabel="speed towards the radar (m/s)", xlim=(-5, 5), title="After the Doppler FFT too")
+for x, y, name in [(0, 10.3, "wall"), (1.9, 2.6, "coming"), (-1.4, 2.6, "going")]:
+    right.text(x, y, name, color="white", ha="center")
+plots.colourbar(image, right)
+page.figure(
+    fig,
+    "In range alone the two people are one flickering line, as their echoes add and cancel by turns. Doppler sets them apart. The noise drops as well, because 128 chirps add up in step and noise does not.",
+    alt="A range-time map with two horizontal lines, and a range-Doppler map with three separate spots.",
+    data="simulated",
+)
+
+# %%
+row = np.abs(range_doppler[strongest])
+for side in (speed > 0, speed < 0):
+    print(
+        f"found {speed[side][row[side].argmax()]:+.2f} m/s, in steps of {speed[1] - speed[0]:.2f}"
+    )
+
+# %% [markdown]
+# The steps are $\lambda / 2$ divided by the time we watched, so watching for longer measures speed more
+# finely. There is also a top speed. If the phase turns by more than half a turn between two chirps, it
+# seems to have turned the other way, like a wagon wheel in a film. This is **aliasing**, and it sets in
+# at $v = \lambda / 4T$.
+#
+# ## Angle: an FFT across antennas
+#
+# The Glasgow radar has one receiving antenna and cannot tell left from right. Car radars have a row of
+# them, usually half a wavelength apart. An echo from an angle $\theta$ off the centre line reaches each
+# antenna by a path that is $\tfrac{\lambda}{2}\sin\theta$ shorter than its neighbour's. So once more a
+# phase turns steadily, this time by $\tfrac12 \sin\theta$ turns from one antenna to the next. Let us give
+# our radar a row of antennas.
+
+# %%
+sine = np.fft.fftshift(np.fft.fftfreq(256, 0.5))  # sin(angle) of each angle bin
+
+
+def range_angle(targets, antennas):
+    position = np.arange(antennas) * wavelength / 2
+    # Only the way back is shorter, and `beat` doubles its range, hence the half.
+    x = sum(beat(r - position * np.sin(np.radians(angle)) / 2) for r, angle in targets)
+    profiles = range_profile(x, 4 * samples).conj()  # (antennas, range bins)
+    return np.fft.fftshift(np.fft.fft(profiles.T * np.hamming(antennas), 256), axes=1)
+
+
+found = np.abs(range_angle([(4.5, 30)], antennas=8)).max(axis=0).argmax()
+print(f"a target at 30 degrees is found at {np.degrees(np.arcsin(sine[found])):.0f}")
+
+# %% tags=["hide-input"]
+targets = [(4.5, 35), (9.0, -20), (9.0, -5)]
+fig, axes = plots.figure(1, 2, height=2.5, subplot_kw={"projection": "polar"})
+for ax, antennas in zip(axes, [8, 32], strict=True):
+    level = decibels(range_angle(targets, antennas))
+    fine_ranges = np.arange(len(level)) * range_bin / 4
+    image = ax.pcolormesh(np.arcsin(sine), fine_ranges, level, vmin=-30, shading="gouraud")
+    ax.plot(
+        np.radians([a for _, a in targets]), [r for r, _ in targets], "x", color="#D55E00", ms=5
+    )
+    ax.set(theta_offset=np.pi / 2, theta_direction=-1, thetamin=-60, thetamax=60, ylim=(0, 12))
+    ax.set_yticks([4, 8, 12], ["4 m", "8 m", "12 m"])
+    ax.set_title(f"{antennas} antennas", y=0.95)
+    ax.grid(False)
+fig.set_figheight(3.3)
+plots.colourbar(image, axes, shrink=0.6)
+page.figure(
+    fig,
+    "Range-angle maps of three point targets (crosses), seen from above. Eight antennas, as on a small car radar, smear each point into an arc and cannot part the two far targets.",
+    alt="Two fan-shaped maps. With 8 antennas the targets are wide arcs and two merge; with 32 they are three spots.",
+    data="simulated",
+)
+
+# %% [markdown]
+# Keep the left picture in mind whenever you read that a network has recognised a "shape" in a radar map.
+# Much of any shape there belongs to the antenna and not to the object.
+#
+# ## The same thing, in the package
+#
+# From here on we use `radarxai`'s version of the beat, which takes any number of scatterers at once.
+# It is the formula that you have just used.
+
+# %%
+from radarxai.doppler.radar import Radar, chirps
+
+paths = np.column_stack([r - v * slow for r, v, _ in scene])  # (chirps, scatterers)
+theirs = chirps(paths, np.array([strength for *_, strength in scene]), radar=Radar())
+print("the same samples:", np.allclose(theirs, echoes))
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A car radar (derivation, easy, 5 minutes)
+# :label: chirps-car
+#
+# A 77 GHz radar sweeps 670 MHz and sends a chirp every 120 µs. How deep is a range bin? What is the
+# Doppler frequency of a person who walks towards it at 1.4 m/s? At what speed does aliasing begin?
+# ```
+#
+# ```{solution-start} chirps-car
+# :class: dropdown
+# ```
+#
+# The wavelength is 13 times shorter than ours, so the same walk turns the phase 13 times faster.
+
+# %%
+short = c / 77e9
+print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6):.1f} m/s")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Too fast to see (interpretation, medium, 10 minutes)
+# :label: chirps-alias
+#
+# A ball flies towards our radar at 20 m/s. Predict the speed that the Doppler FFT reports, with its
+# sign. Then check, with `beat` and the first 16 chirps.
+# ```
+#
+# ```{solution-start} chirps-alias
+# :class: dropdown
+# ```
+#
+# Speeds repeat every $\lambda/2T = 25.8$ m/s, so the ball seems to *recede* at about 5.8 m/s.
+
+# %%
+ball = range_profile(beat(4.6 - 20 * slow[:16])).conj()[:, strongest]
+spectrum = np.fft.fftshift(np.fft.fft(ball, 128))
+print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Breathing (implementation, medium, 15 minutes)
+# :label: chirps-breath
+#
+# A chest at 4.5 m moves 2 mm to either side, once every four seconds. Simulate eight seconds of chirps,
+# and recover the size of the motion from the phase of one range bin.
+# ```
+#
+# ```{solution-start} chirps-breath
+# :class: dropdown
+# ```
+#
+# A turn of $2\pi$ is half a wavelength. `np.unwrap` removes the jumps where the phase passes $\pm\pi$.
+
+# %%
+chest = 4.5 + 0.002 * np.sin(2 * np.pi * np.arange(8000) * chirp_s / 4)
+phase = np.unwrap(np.angle(range_profile(beat(chest))[:, strongest]))
+print(f"{np.ptp(phase) / (2 * np.pi) * wavelength / 2 * 1e3:.1f} mm from one extreme to the other")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# | To measure | take an FFT along | Bins are | Finer with |
+# |---|---|---|---|
+# | range | the samples of a chirp | $c/2B$ apart | more bandwidth $B$ |
+# | speed | $N$ chirps | $\lambda/2NT$ apart | a longer look |
+# | angle | $M$ antennas | $2/M$ apart in $\sin\theta$ | more antennas |
+#
+# Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
+# carries what the next FFT will need. Most radar networks are given the magnitude alone. The
+# [next part](../doppler/01_signatures.ipynb) asks whether that throws something away.
