@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit
+from sklearn.metrics import balanced_accuracy_score
 
-from radarxai.study.statistics import gain, mcnemar, mean, proportion, wilson
+from radarxai.study.statistics import balanced, gain, mcnemar, mean, paired_tests, proportion, wilson
 
 
 @pytest.mark.parametrize("right", [0, 403, 411, 415, 438])
@@ -16,6 +17,20 @@ def test_a_net_gain_of_eight_needs_at_most_two_losses():
     assert mcnemar(8, 0) == pytest.approx(2 / 2**8)
     assert mcnemar(10, 2) < 0.05 < mcnemar(11, 3)
     assert mcnemar(0, 0) == 1
+
+
+def test_paired_tests_count_wins_and_losses():
+    better, worse = np.array([[1, 1, 1, 0, 0]], bool), np.array([[1, 0, 0, 1, 0]], bool)
+    assert paired_tests(better, worse).iloc[0].tolist() == [1, 2, 1, 1.0]
+
+
+def test_balanced_accuracy_equals_scikit_learn_s():
+    rng = np.random.default_rng(0)
+    truth = rng.random(200) < 0.2
+    said = truth ^ (rng.random((3, 200)) < 0.3)
+    ours = balanced(said == truth, truth)
+    assert ours.value == pytest.approx(np.mean([balanced_accuracy_score(truth, s) for s in said]))
+    assert ours.low < 0.7 < ours.high < ours.low + 0.2
 
 
 def test_identical_seeds_add_no_certainty():

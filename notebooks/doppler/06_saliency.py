@@ -109,7 +109,7 @@ fig, axes = plots.figure(
     squeeze=False,
 )
 for (r, c), ax in np.ndenumerate(axes):
-    values = np.ma.masked_equal(average[c, r], 0)
+    values = np.where(average[c, r] > 0, average[c, r], np.nan)
     image = plots.draw_map(
         ax, values, span, "linear", title="" if r else shown[c], cmap="magma_r", vmin=0, vmax=1
     )

@@ -42,7 +42,7 @@ def draw_map(
     peak = float(np.abs(values).max()) or 1.0
     if scale == "dB":
         values = 20 * np.log10(np.abs(values) / peak + 1e-9)
-    strong = float(np.percentile(np.abs(values), 99.5)) or 1.0
+    strong = float(np.nanpercentile(np.abs(values), 99.5)) or 1.0
     looks: dict[str, dict[str, Any]] = {
         "dB": {"cmap": "viridis", "vmin": -50, "vmax": 0},
         "linear": {"cmap": "viridis", "vmin": 0, "vmax": strong},

@@ -1,0 +1,10 @@
+# conda env create -f environment.yml, in this folder. Gives a CPU build of torch.
+name: radarxai
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch-cpu
+  - pip
+  - pip:
+      - --editable .[lab,test]
