@@ -4,7 +4,15 @@ from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import balanced_accuracy_score
 
-from radarxai.study.statistics import balanced, gain, mcnemar, mean, paired_tests, proportion, wilson
+from radarxai.study.statistics import (
+    balanced,
+    gain,
+    mcnemar,
+    mean,
+    paired_tests,
+    proportion,
+    wilson,
+)
 
 
 @pytest.mark.parametrize("right", [0, 403, 411, 415, 438])

@@ -62,8 +62,8 @@ print(
 # %% [markdown]
 # ### Step 1: keep the ranges where people are
 #
-# The range FFT shows the walker going up and down the room, but only just. Furniture and walls reflect
-# more than a person does. Echoes of things that stand still are called **clutter**. They are the same
+# The range FFT shows the walker going up and down the room, among furniture and walls that reflect
+# as much as a person, or more. Echoes of things that stand still are called **clutter**. They are the same
 # in every chirp, so subtracting the average chirp removes them.
 
 # %%
@@ -87,8 +87,8 @@ axes[0].set_ylabel("range (m)")
 plots.colourbar(image, axes)
 page.figure(
     fig,
-    "Range against time. The zigzag is the walker. The fainter copies beyond it are echoes that also bounced off a wall.",
-    alt="Two range-time maps. Horizontal bands of clutter hide a zigzag track in the first; the second shows the track and its ghosts.",
+    "Range against time. The bright V is the walker, coming closer and turning back. The haze beyond it is made of echoes that also bounced off a wall.",
+    alt="Two range-time maps. Horizontal bands of clutter cross a V-shaped track in the first; the second shows the track and its ghosts.",
     data="simulated",
 )
 
@@ -174,7 +174,7 @@ ax.set_ylim(-200, 196)
 fig.legend(loc="outside upper center", ncols=2)
 page.figure(
     fig,
-    "The spectrogram of the walk, under the true Doppler of two joints. The left ankle explains every second spike, and the right one the rest.",
+    "The spectrogram of the walk, under the true Doppler of two joints. The left ankle explains every second spike, and the right one the rest. The faint ripples on the far side of zero come by way of the back wall, from which the walker is moving the other way. The straight lines are hum from lamps and the receiver.",
     alt="A walking spectrogram. A black curve for the pelvis follows the bright band, and an orange curve for the left ankle follows every second spike.",
     data="simulated",
 )
@@ -214,7 +214,8 @@ for i, activity in enumerate(ACTIVITIES):
     x = remove_clutter(example.slow_time(), sample_rate_hz=rate)[:5000]
     values = stft(x, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=20)
     image = plots.draw_map(bottom, values, plots.MapAxes(5, 200))
-    for frame in range(100, 1000, 160):  # draw each pose over its own moment
+    frames = [100, 200, 700] if activity == "falling" else range(100, 1000, 160)
+    for frame in frames:  # draw each pose over its own moment
         at = {
             name: p - [example.joints["pelvis"][frame, 0], 0, 0]
             for name, p in example.joints.items()
@@ -226,16 +227,16 @@ for i, activity in enumerate(ACTIVITIES):
 plots.colourbar(image, axes, shrink=0.5)
 page.figure(
     fig,
-    "The six activities, with the pose at six moments drawn above each map. The radar is to the left of each figure.",
+    "The six activities, with the pose drawn above each map at a few moments. The radar is to the left of each figure.",
     alt="Six rows of stick figures, each over its spectrogram: walking, sitting down, standing up, picking up, drinking and falling.",
     data="simulated",
 )
 
 # %% [markdown]
-# Walking never stops, and a fall is one burst, faster than anything else done on the spot. Sitting down
-# and standing up mirror each other, since the hips go back in one and forward in the other. Picking up
-# and drinking are the hard pair: both reach forward and come back, and a cup on a low table is picked up
-# just like anything else.
+# Walking never stops, and a fall is one burst, faster than anything else done on the spot. The other four
+# all lean towards the radar and straighten again, so they all go positive and then negative. Standing up is
+# sitting down played backwards: the hips move forward in one and back in the other. Picking up and drinking
+# are the hard pair, since a cup on a low table is picked up just like anything else.
 #
 # ## The data set
 #
@@ -352,8 +353,8 @@ print(f"the head reaches {head:.0f} Hz, or {head * scene.radar.wavelength_m / 2:
 # :class: dropdown
 # ```
 #
-# Only motion along the line of sight counts. A fall across the beam looks as slow as sitting down, which
-# is a reason to mount the radar high, or to use two.
+# Only motion along the line of sight counts. Across the beam, the head shows a fraction of its speed,
+# which is a reason to mount the radar high, or to use two.
 
 # %%
 from radarxai.doppler.activities import Person

@@ -98,7 +98,7 @@ axes[0].set_ylabel("phase (turns)")
 axes[0].legend(loc="center", bbox_to_anchor=(0.5, 0.45), handlelength=1)
 page.figure(
     fig,
-    "Unwrapping restores the phase if it is sampled finely enough. With too few samples it still returns a smooth curve, but a wrong one.",
+    "Unwrapping restores the phase if it is sampled finely enough. With too few samples it still returns a curve without jumps, but a wrong one.",
     alt="A sawtooth of wrapped phase, the restored arch, and a wrong zigzag obtained from every twelfth value.",
     data="simulated",
 )
@@ -163,7 +163,7 @@ page.figure(
 # - **Wrapped phase** is as loud where there is only noise as where there is a person, because a phase has
 #   no size. You would struggle to find the signature in it.
 # - **Unwrapped phase** has long horizontal streaks, since each pixel adds to all that came before it in
-#   its row. But it also has broad regions of one sign. Those are not noise.
+#   its row. But some streaks come in strong pairs, blue above red. Those are not noise.
 #
 # ## What does unwrapped phase measure?
 #
@@ -214,14 +214,14 @@ for ax, (values, scale, title, unit) in zip(axes, panels, strict=True):
     fig.colorbar(image, ax=ax, location="bottom", label=unit)
 page.figure(
     fig,
-    "A fall. Just above zero Doppler the slope is negative and just below it is positive: both point at the slow, strong echoes between them. Unwrapped phase is the running total of such slopes.",
-    alt="The spectrogram of a fall, its unwrapped phase with a red and a blue band on either side of zero, and the slope of that phase.",
+    "A fall. The slope is negative (blue) above each echo and positive (red) below it. Unwrapped phase is the running total of the slope, so three faint but steady lines of hum leave a larger mark in it than the fall does.",
+    alt="The spectrogram of a fall, its unwrapped phase with pairs of blue and red streaks, and the slope of that phase, blue above the fall and red below.",
     data="simulated",
 )
 
 # %% [markdown]
-# So unwrapped phase is a second, indirect view of where the echoes are, on a scale that ignores their
-# strength. That is a reason to expect it to be useful alone. It is also a reason to doubt that it adds
+# So unwrapped phase is a second, indirect view of where the echoes are, on a scale that rewards
+# lasting long and ignores strength. That is a reason to expect it to be useful alone. It is also a reason to doubt that it adds
 # much to the magnitude, which shows the same thing directly.
 #
 # ## The eleven formats
@@ -240,6 +240,7 @@ complete = [
 page.table(
     pd.DataFrame(ticks).assign(**{"whole map?": complete}),
     "The paper's formats. From six of them the complex map can be rebuilt exactly.",
+    save="doppler_formats",
     data="the paper's definitions",
 )
 
@@ -256,6 +257,7 @@ x = stack(representations(doppler_time(recordings, study.transform, index=some))
 page.table(
     pd.DataFrame([channel_scale(x).ravel().tolist()], columns=study.channels),
     "The rms of each representation before scaling, over a tenth of the training set. Phases are in radians and the rest in the receiver's units.",
+    save="doppler_scales",
 )
 
 # %% [markdown]
@@ -330,7 +332,7 @@ print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
 # :class: dropdown
 # ```
 #
-# Picking keeps the power. Averaging cancels whatever turns within the ten columns. With the usual
+# Picking keeps about all the power. Averaging cancels whatever turns within the ten columns. With the usual
 # convention the phase turns at the full Doppler frequency, so most of the signature cancels.
 
 # %%

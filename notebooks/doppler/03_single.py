@@ -19,7 +19,7 @@
 # - You will build and train the paper's network, put an honest interval on an accuracy, rebuild Table 1,
 #   and track down why parts of it come out differently.
 # - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
-# - It trains 42 small networks, in about six minutes on two cores. A second run loads them from the cache.
+# - It trains 42 small networks, in about five minutes on two cores. A second run loads them from the cache.
 # ```
 
 # %% tags=["parameters"]
@@ -78,7 +78,7 @@ for name, model in [("above", network(1, 6)), ("in the package", SingleDomain(1,
 
 # %% [markdown]
 # The paper trains it for 50 epochs with Adam at a learning rate of $10^{-4}$, and halves the rate
-# whenever the validation loss has stalled for more than four epochs. Forty such runs would take hours on a laptop, so the
+# whenever the validation loss has stalled for more than four epochs. Dozens of such runs would take hours on a laptop, so the
 # `laptop` profile shrinks the network and raises the rate.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -186,13 +186,22 @@ page.table(
     "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it.",
     save="doppler_table1",
 )
+if study.has_phase:
+    whole = ["Polar (W)", "Polar (U)", "Rectangular", "Pol-Rect (W)", "Pol-Rect (U)"]
+    ours, theirs = (
+        table1.query("column == 'clean' and row in @whole")[side] for side in ("ours", "published")
+    )
+    page.say(
+        f"The five formats that hold the whole map score between {ours.min():.3f} and {ours.max():.3f} on clean "
+        f"recordings. In the paper they range from {theirs.min():.3f} to {theirs.max():.3f}."
+    )
 
 # %% [markdown]
 # The paper draws conclusions from its table, and those matter more than the cells. Each says that one
 # accuracy exceeds another. We test such a claim on the *paired* difference, recording by recording, which
 # cancels the luck of having drawn easy or hard recordings. It is `seen` if the whole interval lies above
 # zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
-# gap. Otherwise it is `inconclusive`.
+# gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
 
 # %% tags=["nbval-ignore-output"]
 if study.has_phase:
@@ -313,7 +322,8 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
         )
 
 # %% [markdown]
-# Where two rows of a pair lie far apart, a detail that few papers report matters as much as the format.
+# Where the two rows of a pair lie far apart, a detail that few papers report matters as much as the format. A
+# very wide interval means that the seeds disagreed: training under that scaling is a gamble.
 # This cannot tell us what the authors did. It tells us that a ranking of formats is a ranking of formats
 # *at some scaling*. We keep equal rms for the verdicts: we chose it before we saw either result, and it
 # gives every channel the same chance.

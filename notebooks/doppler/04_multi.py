@@ -146,6 +146,10 @@ page.table(
 )
 
 # %% [markdown]
+# Two cautions carry over from the last chapter. Rows that sit on the guessing line at 0 dB have been
+# surprised by the noise, and the gaps between them say little. And the two phase rows depend on how the
+# phase is computed, which [a later chapter](07_choices.ipynb) measures.
+#
 # ## Is a gain of 0.018 real?
 #
 # On 438 recordings, 0.920 and 0.938 are 403 and 411 right answers. Their intervals overlap widely.
@@ -179,8 +183,17 @@ if study.has_phase:
         "Polar (U) against magnitude, for each seed's network.",
         save="doppler_paired_phase",
     )
+    change = gain(polar, magnitude)
+    reading = (
+        "It helps"
+        if change.low > 0
+        else "It harms"
+        if change.high < 0
+        else "That cannot be told from no change"
+    )
+    holds = "holds" if change.low <= 0.018 <= change.high else "excludes"
     page.say(
-        f"Over all seeds, unwrapped phase changes the accuracy by {gain(polar, magnitude)}. The paper's gain is 0.018."
+        f"Over all seeds, unwrapped phase changes the accuracy by {change}. {reading}, and the interval {holds} the paper's 0.018."
     )
 else:
     page.table(

@@ -110,7 +110,7 @@ for ax, values, totals, title in [
     (axes[0], paper.TABLE_3, paper.TABLE_3_ERRORS, "Published"),
     (axes[1], shares.to_numpy(), np.diag(counts), "Ours"),
 ]:
-    plots.matrix(ax, values, REPRESENTATIONS, title=title, xlabel="of the errors of (their number)")
+    plots.matrix(ax, values, REPRESENTATIONS, title=title, xlabel="errors of (how many)")
     ax.set_xticklabels(
         [
             name if np.isnan(n) else f"{name} ({n:.0f})"
@@ -306,6 +306,10 @@ page.table(
     "The linear meta classifier on embeddings, in paired tests for each seed.",
     save="doppler_paired_meta",
 )
+if study.has_phase:
+    page.say(
+        f"Against simply adding the votes of Polar (U), the meta classifier changes the accuracy by {gain(best, base['Polar (U)'])}."
+    )
 page.table(
     ledger.conclusions(),
     "The conclusions of Section 4.4. The first four are differences, and the last two are shares.",
@@ -351,7 +355,7 @@ page.table(
 # :class: dropdown
 # ```
 #
-# All five are wrong with probability $0.08 \cdot (5/6)^4$. Dice cover well over half the way from 0.920
+# All five are wrong with probability $0.08 \cdot (5/6)^4$. Dice cover more than half the way from 0.920
 # to 0.986, and each gets about as many recordings "alone" as most entries of Table 4.
 
 # %%

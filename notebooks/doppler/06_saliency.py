@@ -124,14 +124,27 @@ page.figure(
 
 # %% [markdown]
 # A fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four
-# times and others once, and the gradient inherits the pattern.
-#
+# times and others once, and the gradient inherits the pattern. Nor is a lean towards the bottom left: the stride
+# starts there, and the last rows and columns are read less often. To see what the architecture does by itself, we
+# also take the saliency of a network that has not been trained.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler.networks import MultiDomain
+
+torch.manual_seed(seed)
+blank = MultiDomain(
+    len(channels), len(classes), size=x.shape[2], widths=study.profile.widths
+).eval()
+untrained = saliency(blank, x, target)
+
+# %% [markdown]
 # ## From an impression to a number
 #
 # The paper reads its figure as follows: wrapped phase is salient everywhere, including the high speeds at
 # the top and bottom; real and imaginary less so; magnitude and unwrapped phase least. A threshold and a
 # colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a
-# map's saliency that lies in the faster half of the rows. An even spread gives one half.
+# map's saliency that lies in the faster half of the rows. An even spread gives one half, and an untrained
+# network a little less.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.study.statistics import gain, mean, proportion, tabulate
@@ -158,12 +171,11 @@ if study.has_phase:
 # %% tags=["hide-input", "nbval-ignore-output"]
 rows = np.linspace(-span.band, span.band, x.shape[2], endpoint=False)
 fig, ax = plots.figure(height=2.8)
-for r, name in enumerate(channels):
-    by_row = gradients[:, :, r].mean(axis=(0, 1, 3))
-    by_row = by_row.reshape(-1, 2).mean(axis=1)  # pairs of rows, which hides the stride's grid
-    ax.plot(
-        rows.reshape(-1, 2).mean(axis=1), by_row / by_row.mean(), label=name, **plots.line_of(name)
-    )
+curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
+for name, by_row in (curves | {"untrained": untrained.mean(axis=(0, 1, 3))}).items():
+    look = plots.line_of(name) if name in curves else {"color": "#bbbbbb", "lw": 5, "zorder": 1}
+    by_row = by_row.reshape(-1, 2).mean(axis=1)  # pairs of rows, which softens the stride's grid
+    ax.plot(rows.reshape(-1, 2).mean(axis=1), by_row / by_row.mean(), label=name, **look)
 for side in (-1, 1):
     ax.axvspan(side * span.band / 2, side * span.band, color="#f0f0f0", zorder=0)
 ax.set(
@@ -172,10 +184,10 @@ ax.set(
     xlim=(-span.band, span.band),
     ylim=(0, None),
 )
-fig.legend(loc="outside upper center", ncols=5)
+fig.legend(loc="outside upper center", ncols=6)
 page.figure(
     fig,
-    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. A flat line is an encoder that has not found where people move.",
+    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. An encoder that follows the grey line has not found where people move.",
     alt="Curves of average saliency against Doppler frequency, one for each representation.",
 )
 page.table(
@@ -244,27 +256,24 @@ page.say(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} A network that knows nothing (implementation, easy, 10 minutes)
-# :label: saliency-untrained
+# ```{exercise} Gradient times input (implementation, easy, 10 minutes)
+# :label: saliency-input
 #
-# An explanation should change when the network does. Compute the outer share for an untrained `MultiDomain`.
-# Which trained encoders can you tell from it by this number?
+# Compute each encoder's outer share for saliency × |input|, and do the same for the untrained network. Does a
+# small share now prove that the encoder has learned where to look?
 # ```
 #
-# ```{solution-start} saliency-untrained
+# ```{solution-start} saliency-input
 # :class: dropdown
 # ```
 #
-# An untrained network has no reason to prefer any rows, so its share is near one half. A trained encoder with
-# the same share has, by this measure, learned nothing about where to look.
+# No. Wherever the input is nearly zero, so is the product, whatever the network has learned. An explanation
+# that looks much the same for an untrained network is showing you the input.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.doppler.networks import MultiDomain
-
-torch.manual_seed(seed)
-blank = MultiDomain(len(channels), len(classes), size=size, widths=study.profile.widths).eval()
-for name, share in zip(channels, outer_share(saliency(blank, x, target)).mean(axis=0), strict=True):
-    print(f"{name:10} untrained {share:.2f}, trained {outer[name].mean():.2f}")
+for r, name in enumerate(channels):
+    shares = [outer_share(g[:, r] * np.abs(x[:, r])).mean() for g in (gradients[0], untrained)]
+    print(f"{name:10} trained {shares[0]:.2f}, untrained {shares[1]:.2f}")
 
 # %% [markdown]
 # ```{solution-end}

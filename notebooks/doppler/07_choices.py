@@ -177,7 +177,7 @@ for ax, (name, transform) in zip(axes, readings.items(), strict=True):
     fig.colorbar(image, ax=ax, location="bottom", label="turns", aspect=12)
 page.figure(
     fig,
-    "One walk, and four pictures that could all be called its unwrapped phase. The first is the book's. In the others, stripes appear wherever the phase turns too fast for the grid. Note the scales.",
+    "One walk, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions. Unwrapping afterwards scrambles them. In the third, a ramp that depends only on the row swamps them: note its scale.",
     alt="Four very different red and blue maps of the unwrapped phase of one recording.",
     data="simulated",
 )
@@ -187,21 +187,28 @@ cells = {}
 for name, transform in readings.items():
     # An archive of finished STFTs has its convention built in.
     possible = study.has_phase and (recordings.kind == "iq" or transform.reference == "recording")
-    run = study.single(["Phase (U)"], transform=transform)["Phase (U)"] if possible else None
-    cells[name, "Phase (U), own network"] = proportion(run.correct()) if run else None
+    # Wrapped phase depends on the reference alone, so one network serves both orders.
+    for phase, how in [
+        ("Phase (U)", transform),
+        ("Phase (W)", replace(transform, unwrap="before")),
+    ]:
+        cells[name, phase] = (
+            proportion(study.single([phase], transform=how)[phase].correct()) if possible else None
+        )
 unwrapping = tabulate(cells)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
-    plots.intervals(unwrapping, label="test accuracy", line=0.769, line_label="published"),
-    f"What each reading is worth, on maps of {study.transform.size} columns. The fewer the columns, the more it costs to unwrap afterwards.",
-    alt="Accuracy with intervals of the unwrapped-phase network under four ways of computing its input.",
+    plots.intervals(unwrapping.assign(published=[0.769, 0.237] * 4), label="test accuracy"),
+    f"What each reading is worth to a network of its own, on maps of {study.transform.size} columns. The fewer the columns, the sooner unwrapping afterwards goes wrong.",
+    alt="Accuracy with intervals of the unwrapped-phase and wrapped-phase networks under four ways of computing their input.",
 )
 page.table(unwrapping, "The numbers behind the figure.", save="doppler_unwrapping")
 if study.has_phase:
-    page.say(
-        f"One name, “Phase (U)”, covers accuracies from {unwrapping['ours'].min():.3f} to {unwrapping['ours'].max():.3f}."
-    )
+    for phase, ours in unwrapping.groupby("column")["ours"]:
+        page.say(
+            f"One name, “{phase}”, covers accuracies from {ours.min():.3f} to {ours.max():.3f}."
+        )
 
 # %% [markdown]
 # We chose the first reading on principle, before training anything: it is the only one in which no step of an echo's
@@ -240,7 +247,7 @@ plots.colourbar(top, axes[0], "magnitude")
 plots.colourbar(bottom, axes[1], "Phase (U), turns")
 page.figure(
     fig,
-    "An empty room, squeezed into 64 columns. The magnitudes are hard to tell apart. The unwrapped phase wanders at random, and the longer the recording, the further it gets.",
+    "An empty room, squeezed into 64 columns. The magnitudes are hard to tell apart. The unwrapped phase wanders at random, and the longer the recording, the further it gets. The two rows beside zero drift steadily, because the clutter filter leaves a gap between them.",
     alt="Magnitude and unwrapped phase of 5, 10 and 20 seconds of noise. The phase maps grow more intense with length.",
     data="simulated",
 )
@@ -337,19 +344,19 @@ print([f"{1 - 0.5 ** (k - 1):.4%}" for k in (3, 20)])
 # ```{exercise} How far does noise drift? (implementation, medium, 15 minutes)
 # :label: choices-drift
 #
-# The unwrapped phase of noise is a random walk. Predict how its final spread over the rows grows from 5 to 10 and 20
-# seconds, and check with `squeezed.unwrapped`. How many weights would a network need to exploit this?
+# The unwrapped phase of noise is a random walk. Predict how its final spread grows from 5 to 10 and 20
+# seconds, and check with the lowest 28 rows of `squeezed.unwrapped`, which the clutter filter does not reach. How many weights would a network need to exploit this?
 # ```
 #
 # ```{solution-start} choices-drift
 # :class: dropdown
 # ```
 #
-# A random walk spreads with the square root of time, so by factors of about 1.4 and 2; with 64 rows the estimate is
+# A random walk spreads with the square root of time, so by factors of about 1.4 and 2; with 28 rows the estimate is
 # rough. Hardly any are needed: one threshold on the size of the last column would do.
 
 # %%
-spread = squeezed.unwrapped[:, :, -1].std(axis=1)
+spread = squeezed.unwrapped[:, :28, -1].std(axis=1)
 print((spread / spread[0]).round(1))
 
 # %% [markdown]

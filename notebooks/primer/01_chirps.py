@@ -20,7 +20,7 @@
 # ```{admonition} In this chapter
 # - You will turn raw samples into range, speed and angle, and work out how finely each is resolved.
 # - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar.
-# - It runs in seconds. All its data are simulated.
+# - It runs in about ten seconds. All its data are simulated.
 # ```
 
 # %% tags=["parameters"]
@@ -54,7 +54,7 @@ span = plots.MapAxes(
 plots.colourbar(plots.draw_map(ax, signature, span), ax)
 page.figure(
     fig,
-    "A walk, as a radar sees it. The bright band is the trunk, which changes sides at each turn. Every spike is a foot swinging forward.",
+    "A walk, as a radar sees it. The bright band is the trunk, which changes sides at each turn. Every spike is a foot swinging forward. The straight lines are electrical hum.",
     alt="Speed against time for a walking person: a bright wavy band with a regular row of spikes.",
     data="simulated",
 )
@@ -162,12 +162,12 @@ print(
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
 for ax, sweep in zip(axes, [400e6, 100e6], strict=True):
-    echo = beat(4.5, sweep) + beat(5.7, sweep) + 0.5 * beat(12, sweep)
+    echo = beat(4.5, sweep) + beat(5.69, sweep) + 0.5 * beat(12, sweep)
     fine = 20 * np.log10(np.abs(range_profile(echo, 16 * samples)))
     ranges = np.arange(len(fine)) * c / (2 * sweep) / 16
     ax.plot(ranges, fine, color=plots.OURS)
     ax.plot(ranges[::16], fine[::16], ".", color=plots.OURS, label="range bins")
-    ax.plot([4.5, 5.7, 12], [8] * 3, "v", color="black", label="targets")
+    ax.plot([4.5, 5.69, 12], [8] * 3, "v", color="black", label="targets")
     ax.set(xlim=(0, 18), ylim=(-40, 11), xlabel="range (m)", title=f"{sweep / 1e6:.0f} MHz sweep")
 axes[0].set_ylabel("echo (dB)")
 axes[0].legend(loc="center right", handletextpad=0)
@@ -271,7 +271,7 @@ sine = np.fft.fftshift(np.fft.fftfreq(256, 0.5))  # sin(angle) of each angle bin
 
 
 def range_angle(targets, antennas):
-    position = np.arange(antennas) * wavelength / 2
+    position = (np.arange(antennas) - (antennas - 1) / 2) * wavelength / 2
     # Only the way back is shorter, and `beat` doubles its range, hence the half.
     x = sum(beat(r - position * np.sin(np.radians(angle)) / 2) for r, angle in targets)
     profiles = range_profile(x, 4 * samples).conj()  # (antennas, range bins)
@@ -283,7 +283,7 @@ print(f"a target at 30 degrees is found at {np.degrees(np.arcsin(sine[found])):.
 
 # %% tags=["hide-input"]
 targets = [(4.5, 35), (9.0, -20), (9.0, -5)]
-fig, axes = plots.figure(1, 2, height=2.5, subplot_kw={"projection": "polar"})
+fig, axes = plots.figure(1, 2, height=2.9, subplot_kw={"projection": "polar"})
 for ax, antennas in zip(axes, [8, 32], strict=True):
     level = decibels(range_angle(targets, antennas))
     fine_ranges = np.arange(len(level)) * range_bin / 4
@@ -293,9 +293,8 @@ for ax, antennas in zip(axes, [8, 32], strict=True):
     )
     ax.set(theta_offset=np.pi / 2, theta_direction=-1, thetamin=-60, thetamax=60, ylim=(0, 12))
     ax.set_yticks([4, 8, 12], ["4 m", "8 m", "12 m"])
-    ax.set_title(f"{antennas} antennas", y=0.95)
+    ax.set_title(f"{antennas} antennas", y=0.05)
     ax.grid(False)
-fig.set_figheight(3.3)
 plots.colourbar(image, axes, shrink=0.6)
 page.figure(
     fig,
@@ -357,7 +356,7 @@ print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6)
 # :class: dropdown
 # ```
 #
-# Speeds repeat every $\lambda/2T = 25.8$ m/s, so the ball seems to *recede* at about 5.8 m/s.
+# Speeds repeat every $\lambda/2T = 25.8$ m/s, so the ball seems to *recede* at nearly 6 m/s.
 
 # %%
 ball = range_profile(beat(4.6 - 20 * slow[:16])).conj()[:, strongest]

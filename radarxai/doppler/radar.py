@@ -66,8 +66,9 @@ def gate_weights(radar: Radar, gate_m: tuple[float, float] = GATE_M) -> np.ndarr
 
 def gate_gain(range_m: np.ndarray, *, radar: Radar) -> np.ndarray:
     """How much of an echo passes the gate: about 1 inside it and 0 outside."""
-    bins = np.linspace(0, radar.samples_per_chirp, 8 * radar.samples_per_chirp + 1)
-    gain = np.exp(2j * np.pi * np.outer(bins, radar.fast_time)) @ gate_weights(radar)
+    points = 8 * radar.samples_per_chirp  # the weights' response to a tone, at 8 points a bin
+    bins = np.arange(points) / 8
+    gain = points * np.fft.ifft(gate_weights(radar), points) * np.exp(-1j * np.pi * bins)
     return np.interp(range_m / radar.range_bin_m, bins, gain.real)
 
 

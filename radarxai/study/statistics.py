@@ -16,7 +16,8 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f})"
+        text = f"{self.value:z.3f} (95% interval {self.low:z.3f} to {self.high:z.3f})"
+        return text.replace("-", "−")
 
 
 def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
