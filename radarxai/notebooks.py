@@ -53,9 +53,8 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookN
 
 def _failure(source: Path, cells: list[NotebookNode], cause: str, target: Path) -> str:
     code = [cell for cell in cells if cell.cell_type == "code" and not _injected(cell)]
-    number, cell = next(
-        (i, cell) for i, cell in enumerate(code, 1) if cell.metadata.papermill.status != "completed"
-    )
+    started = [cell for cell in code if cell.metadata.papermill.start_time]
+    number, cell = len(started), started[-1]
     listing = "\n".join(f"    {line}" for line in cell.source.splitlines()[:12])
     return (
         f"{source} failed in code cell {number}:\n{listing}\n{cause}\nThe run so far is in {target}"

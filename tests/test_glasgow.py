@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from radarxai import InputError
-from radarxai.doppler import load_recordings, write_dat
+from radarxai.doppler import ACTIVITIES, load_recordings, write_dat
 from radarxai.doppler.glasgow import parse_name
 from radarxai.doppler.radar import Radar, chirps
+from radarxai.doppler.simulator import CLASS_SIZES
 
 DECEMBER, JULY = "1 December 2017 Dataset", "4 July 2018 Dataset"
 
@@ -46,10 +47,9 @@ def test_every_name_of_the_download(measured):
     listed = pd.read_csv(measured / "glasgow" / "file_names.csv")
     names = [parse_name(f"{folder}/{name}") for folder, name in listed.to_numpy()]
     assert (len(names), sum(name.is_copy for name in names)) == (1754, 2)
-    assert Counter(name.activity for name in names)["falling"] == 197
-    assert len(
-        {(n.activity, n.person, n.repetition) for n in names if n.person != "c5p08"}
-    ) == 1752 - sum(n.person == "c5p08" for n in names)
+    sizes = Counter(name.activity for name in names if not name.is_copy)
+    assert tuple(sizes[activity] for activity in ACTIVITIES) == CLASS_SIZES
+    assert (sizes["falling"], sizes.total()) == (197, 1752)
     for (folder, file), name in zip(listed.to_numpy(), names, strict=True):
         assert name.person == f"c{folder[0]}p{file[2:4]}".replace("c6p08", "c5p08")
 

@@ -38,8 +38,10 @@ from radarxai import plots
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 
-study = DopplerStudy(profile, doppler_data, seed, device)  # simulates or reads the data, once
-page = Page(study.stamp)
+study = DopplerStudy(
+    profile, doppler_data, seed, device
+)  # the data, and later the trained networks
+page = Page(study.stamp)  # shows figures and tables, and says which data they rest on
 
 # %% [markdown]
 # ## One person, one recording
@@ -64,17 +66,19 @@ print(
 #
 # The range FFT shows the walker going up and down the room, among furniture and walls that reflect
 # as much as a person, or more. Echoes of things that stand still are called **clutter**. They are the same
-# in every chirp, so subtracting the average chirp removes them.
+# in every chirp, so subtracting the average chirp shows what moves. (We leave out bins 0 and 1. The samples
+# are converter counts around 2048, and that constant lands there.)
 
 # %%
-profiles = np.fft.fft(samples * np.hanning(128))[
-    :, 2:40
-]  # (chirps, range bins); 0 and 1 hold the offset
+from scipy.signal import get_window
+
+bins = np.arange(2, 40)
+profiles = np.fft.fft(samples * get_window("hann", 128))[:, bins] / 128  # (chirps, range bins)
 moving = profiles - profiles.mean(axis=0)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.6, sharey=True)
-ranges = np.arange(2, 40) * scene.radar.range_bin_m
+ranges = bins * scene.radar.range_bin_m
 for ax, values, title in zip(
     axes, [profiles, moving], ["All echoes", "Average removed"], strict=True
 ):
@@ -97,18 +101,33 @@ page.figure(
 # 0.75 to 12 m, the **range gate**. Each chirp shrinks to one complex number, and the recording to one
 # **slow-time signal** of a thousand values a second.
 #
-# ### Step 2: remove what stands still
-#
-# Subtracting the average fails when the clutter drifts, so the package uses a high-pass filter that
-# blocks everything slower than 3.75 Hz, or 10 cm/s.
+# There is a trap here. The FFT measures phase from the start of the chirp, which gives the neighbouring
+# bins of one echo opposite signs, and a plain sum cancels them. Flipping every second bin moves the
+# reference to the middle of the chirp. As in the primer, we then conjugate to make approaching positive.
 
 # %%
 from radarxai.doppler.radar import slow_time
+
+gate = bins * scene.radar.range_bin_m <= 12
+gated = (profiles * (-1.0) ** bins)[:, gate].sum(axis=1).conj()
+print(
+    "as the package does it:", np.allclose(gated, slow_time(samples, radar=scene.radar), atol=1e-3)
+)
+
+# %% [markdown]
+# ### Step 2: remove what stands still
+#
+# The clutter is still in that signal. Subtracting the average served for a picture, but it fails when
+# the clutter drifts. So we use a high-pass filter that
+# blocks everything slower than 3.75 Hz, or 10 cm/s.
+
+# %%
 from radarxai.doppler.transform import remove_clutter
 
 rate = scene.radar.chirp_rate_hz
-signal = remove_clutter(slow_time(samples, radar=scene.radar), sample_rate_hz=rate)
+signal = remove_clutter(gated, sample_rate_hz=rate)
 print(f"{len(signal):,} complex values at {rate:.0f} Hz")
+
 
 # %% [markdown]
 # ### Step 3: a Fourier transform that slides
@@ -123,10 +142,8 @@ print(f"{len(signal):,} complex values at {rate:.0f} Hz")
 # at the frequency $f$; and add up. Only what was turning at about $f$ survives the sum. The sample rate
 # is $f_s$.
 
+
 # %%
-from scipy.signal import get_window
-
-
 def my_stft(signal, frequencies, window=200, hop=10):
     taper = get_window("blackman", window) / get_window("blackman", window).sum()
     padded = np.pad(signal, window // 2)
@@ -201,7 +218,7 @@ page.figure(
 # %% [markdown]
 # ## Reading the six activities
 #
-# Everything in a signature is a body part moving towards the radar (above zero) or away from it (below).
+# Apart from hum and wall echoes, each trace is a body part moving towards the radar (above zero) or away from it (below).
 # Try to predict each spectrogram from the stick figure over it.
 
 # %% tags=["hide-input"]
@@ -240,8 +257,8 @@ page.figure(
 #
 # ## The data set
 #
-# So far we have looked at one tidy performance. The networks get the data below, in which people differ
-# in height, pace, style and the way they face, and start when they like.
+# So far we have looked at one tidy performance. The networks get the whole data set below. In the
+# simulated one, people differ in height, pace, style and the way they face, and start when they like.
 
 # %% tags=["nbval-ignore-output"]
 recordings = study.recordings
@@ -287,9 +304,10 @@ page.figure(
 # %% [markdown]
 # ## Where we had to choose
 #
-# The paper says that "all range bins" are summed. Taken literally, that has an odd result. Summing all
-# the bins of an FFT is the inverse FFT at time zero, so it returns the chirp's first sample, times 128,
-# and discards the other 127.
+# The paper says that "all range bins" are summed. It may well mean the positive ranges only, or a
+# windowed FFT. The most literal reading is worth a look, because it is what a hurried reimplementation
+# does. Summing all 128 bins of a plain FFT is the inverse FFT at time zero, so it returns the chirp's
+# first sample, times 128, and discards the other 127.
 
 # %%
 all_bins = np.fft.fft(samples).sum(axis=1)
@@ -371,6 +389,6 @@ for degrees in (0, 45, 90):
 # ## Summary
 #
 # - A range gate, a clutter filter and an STFT turn over a million raw samples into one small map.
-# - Each trace in the map is a body part, at $2v/\lambda$. Approaching is positive.
+# - Each moving body part leaves a trace at $2v/\lambda$. Approaching is positive.
 # - The map is **complex**, and every picture in this chapter showed its magnitude only. The
 #   [next chapter](02_formats.ipynb) looks at the other half.

@@ -11,7 +11,7 @@
 #
 # A convolutional network takes real numbers, and a Doppler-time map is complex. Nearly everyone settles
 # this by keeping the magnitude and dropping the phase, which is half of the numbers. The paper's Section
-# 3 lists the alternatives. Several of them hold exactly the same information, so an ideal learner would
+# 3 lists the alternatives. Several of them hold the same information, so an ideal learner would
 # not care which it got. This chapter shows why a real one might.
 #
 # ```{admonition} In this chapter
@@ -104,9 +104,12 @@ page.figure(
 )
 
 # %% [markdown]
-# The third panel matters to us. The STFT has a column every 10 ms, and the network's input keeps only 64
-# or 128 of 500. So we unwrap first and pick the columns afterwards. We pick them and do not average
+# The third panel matters to us. The STFT of a 5 s recording has 500 columns, and the network's input keeps
+# only 64 or 128. So we unwrap first and pick the columns afterwards. We pick them and do not average
 # them, because numbers that point in different directions cancel.
+#
+# This gives unwrapped phase a small privilege. It has counted the turns *between* the picked columns,
+# which no other representation sees. A [later chapter](07_choices.ipynb) takes the privilege away again.
 #
 # ## The five representations
 #
@@ -163,7 +166,8 @@ page.figure(
 # - **Wrapped phase** is as loud where there is only noise as where there is a person, because a phase has
 #   no size. You would struggle to find the signature in it.
 # - **Unwrapped phase** has long horizontal streaks, since each pixel adds to all that came before it in
-#   its row. But some streaks come in strong pairs, blue above red. Those are not noise.
+#   its row. In the simulation some streaks come in strong pairs, blue above red. A few flank the walker.
+#   The strongest flank the hum, which you cannot even see in the magnitude. The next section explains why.
 #
 # ## What does unwrapped phase measure?
 #
@@ -187,7 +191,7 @@ for row, turned in zip(rows, (phase[:, 150] - phase[:, 50]) / (2 * np.pi), stric
 
 # %% [markdown]
 # The rule does not ask how strong the echo is. It works as well for a faint hand as for the trunk, so
-# long as the echo beats the noise. We can see it at work by taking the slope of a signature's unwrapped
+# long as the echo beats the noise and any other echo within about 15 Hz. We can see it at work by taking the slope of a signature's unwrapped
 # phase.
 
 # %%
@@ -221,8 +225,9 @@ page.figure(
 
 # %% [markdown]
 # So unwrapped phase is a second, indirect view of where the echoes are, on a scale that rewards
-# lasting long and ignores strength. That is a reason to expect it to be useful alone. It is also a reason to doubt that it adds
-# much to the magnitude, which shows the same thing directly.
+# lasting long and ignores strength. That is a reason to expect it to be useful alone. Whether it adds to the
+# magnitude could go either way. The magnitude holds the same echoes, but on the linear scale that the
+# networks get, the faint ones all but vanish.
 #
 # ## The eleven formats
 #
@@ -358,6 +363,6 @@ for reference in ("recording", "window"):
 #
 # - Five representations make eleven formats. Six of the formats hold the whole map.
 # - Magnitude ignores the millimetres. With any other representation the network must learn to.
-# - Wrapped phase is full of false edges. Unwrapped phase adds up, row by row, on which side the nearest
-#   echo lay.
+# - Wrapped phase is full of false edges. Unwrapped phase adds up, row by row, on which side the
+#   strongest echo nearby lay.
 # - Which of them a network learns best from is a matter for [experiment](03_single.ipynb).

@@ -17,7 +17,7 @@
 #
 # ```{admonition} In this chapter
 # - You will build and train the paper's network, put an honest interval on an accuracy, rebuild Table 1,
-#   and track down why parts of it come out differently.
+#   and test two things besides the format that can shape it.
 # - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
 # - It trains 42 small networks, in about five minutes on two cores. A second run loads them from the cache.
 # ```
@@ -40,16 +40,15 @@ from radarxai.study.page import Page
 
 study = DopplerStudy(profile, doppler_data, seed, device)
 page = Page(study.stamp)
-ledger = Ledger(
-    "single", study.stamp, has_phase=study.has_phase
-)  # the paper's claims, and our verdicts
+ledger = Ledger("single", study.stamp, has_phase=study.has_phase)  # judges the paper's claims
 
 # %% [markdown]
 # ## The network
 #
 # Five blocks each halve the height and the width. Two linear layers follow: one to an **embedding** of
-# 128 numbers, and the **head**, which gives a score for each class. Only the first convolution knows
-# how many channels the format has.
+# 128 numbers, and the **head**, which gives a score for each class. Everything before the head is the
+# **encoder**. Only its first convolution knows how many channels the format has. The paper calls a
+# representation a *domain*, and a network with one encoder *single-domain*.
 
 # %% tags=["hide-input"]
 from radarxai.doppler.networks import WIDTHS, SingleDomain
@@ -78,7 +77,7 @@ for name, model in [("above", network(1, 6)), ("in the package", SingleDomain(1,
 
 # %% [markdown]
 # The paper trains it for 50 epochs with Adam at a learning rate of $10^{-4}$, and halves the rate
-# whenever the validation loss has stalled for more than four epochs. Dozens of such runs would take hours on a laptop, so the
+# whenever progress (for us, in the validation loss) has stalled for more than four epochs. Dozens of such runs would take hours on a laptop, so the
 # `laptop` profile shrinks the network and raises the rate.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -124,7 +123,8 @@ for epoch in range(1, 4):
 # (**seeds**). Nothing is chosen by looking at the test recordings.
 
 # %% tags=["nbval-ignore-output"]
-runs = study.single(list(FORMATS)[:10])  # format -> its networks' scores and learning curves
+ten = [name for name in FORMATS if name != "Pol-Rect (U&W)"]  # Table 1 leaves that one out
+runs = study.single(ten)  # format -> its networks' scores and learning curves
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, (left, right) = plots.figure(1, 2, height=2.7)
@@ -157,8 +157,8 @@ print(wilson(375 / 438, 438))
 # %% [markdown]
 # That is three points either way, before we count the luck of training: another seed gives another
 # network. Our intervals count both. `proportion` takes a table of right and wrong answers, with a row
-# for each seed and a column for each recording. It adds the variance between the columns to that between
-# the rows ([the method](../../book/claims.md)).
+# for each seed and a column for each recording. `run.correct()` is such a table. The interval adds
+# the variance between its columns to that between its rows ([the method](../../book/claims.md)).
 #
 # ## Table 1
 
@@ -169,9 +169,9 @@ cells = {
     for condition in ("clean", "0 dB")
 }
 table1 = ledger.record_table("Table 1", cells)
-guessing = np.tile(
-    target[split.test] == np.bincount(target[split.train]).argmax(), (len(study.seeds), 1)
-)
+
+largest = np.bincount(target[split.train]).argmax()
+guessing = np.tile(target[split.test] == largest, (len(study.seeds), 1))  # (seeds, recordings)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
@@ -192,13 +192,13 @@ if study.has_phase:
         table1.query("column == 'clean' and row in @whole")[side] for side in ("ours", "published")
     )
     page.say(
-        f"The five formats that hold the whole map score between {ours.min():.3f} and {ours.max():.3f} on clean "
+        f"The five formats here that hold the whole map score between {ours.min():.3f} and {ours.max():.3f} on clean "
         f"recordings. In the paper they range from {theirs.min():.3f} to {theirs.max():.3f}."
     )
 
 # %% [markdown]
-# The paper draws conclusions from its table, and those matter more than the cells. Each says that one
-# accuracy exceeds another. We test such a claim on the *paired* difference, recording by recording, which
+# The paper's remarks on its table matter more than the cells. We restate each as a claim that one
+# accuracy exceeds another, which is sometimes sharper than the authors' own words. We test such a claim on the *paired* difference, recording by recording, which
 # cancels the luck of having drawn easy or hard recordings. It is `seen` if the whole interval lies above
 # zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
 # gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
@@ -259,7 +259,7 @@ page.figure(
 #
 # A drop at 0 dB can have two causes. The noise may have buried the signature. Or the signature may still
 # be there, and the network, which has only seen clean maps, takes a raised floor for a lot of motion. A
-# dark *column* on the right hints at the second. To tell them apart, we train on noisy recordings too.
+# dark *column* in the 0 dB panel hints at the second. To tell them apart, we train on noisy recordings too.
 
 # %% tags=["nbval-ignore-output"]
 hardened = study.single(["Magnitude"], noisy_training=True)["Magnitude"]
@@ -276,9 +276,10 @@ page.say(
 # ### Is it the format, or its units?
 #
 # In the paper, wrapped phase does not merely fail alone. Put beside the magnitude, it drags the accuracy
-# from 0.856 down to 0.349, although the network could simply ignore it. Why would it not?
+# from 0.856 down to 0.349, although the network could simply ignore it. The authors suggest that
+# the two need different filters, which the next chapter takes up.
 #
-# One suspect is scale. We gave every channel the same rms. Another common habit is to divide each map by
+# Another suspect is scale. We gave every channel the same rms. Another common habit is to divide each map by
 # its own peak and leave the phase in radians. Most pixels of the magnitude are then near zero, while the
 # phase swings by $\pm\pi$ everywhere. The network may memorise the loud, useless channel before it
 # notices the quiet, useful one. The paper does not state its scaling, so we try this one too.
@@ -313,20 +314,17 @@ page.figure(
 page.table(
     scaling.drop(columns="published"), "The numbers behind the figure.", save="doppler_scaling"
 )
-ours = scaling.set_index(["row", "column"])["ours"]
 for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
     if name in runs:
-        page.say(
-            f"Scaling alone moves {name}, {condition}, from {ours[f'{name}, equal rms', condition]:.3f} to "
-            f"{ours[f'{name}, own peak', condition]:.3f}. The paper has {published[name, condition]:.3f}."
-        )
+        change = gain(scalings["own peak"][name].correct(condition), runs[name].correct(condition))
+        page.say(f"{name}, {condition}: scaling by the peak changes the accuracy by {change}.")
 
 # %% [markdown]
 # Where the two rows of a pair lie far apart, a detail that few papers report matters as much as the format. A
 # very wide interval means that the seeds disagreed: training under that scaling is a gamble.
 # This cannot tell us what the authors did. It tells us that a ranking of formats is a ranking of formats
-# *at some scaling*. We keep equal rms for the verdicts: we chose it before we saw either result, and it
-# gives every channel the same chance.
+# *at some scaling*. We keep equal rms for the verdicts: we fixed it before we compared any formats. We did choose
+# it, and the learning rate, on magnitudes, which may favour that format a little.
 #
 # ## Exercises
 
@@ -356,7 +354,8 @@ print(f"{n:,} recordings: {wilson(0.85, n)}")
 # ```{exercise} One run is an anecdote (interpretation, medium, 10 minutes)
 # :label: single-seeds
 #
-# The paper trained each format once. Pretend that you did too: for each seed alone, list the three best
+# Table 1 reports one run for each format, and the authors note that chance plays a part in each. Pretend that
+# you had one run too: for each seed alone, list the three best
 # formats. Would you have written the same conclusion each time?
 # ```
 #
@@ -364,8 +363,8 @@ print(f"{n:,} recordings: {wilson(0.85, n)}")
 # :class: dropdown
 # ```
 #
-# Formats whose intervals overlap can change places from seed to seed. Only gaps that are large beside
-# the intervals deserve an explanation.
+# Formats whose intervals overlap can change places from seed to seed. A gap deserves an explanation
+# only if the interval of the paired difference excludes zero.
 
 # %% tags=["nbval-ignore-output"]
 for i in range(len(study.seeds)):
@@ -385,7 +384,7 @@ for i in range(len(study.seeds)):
 # ## Summary
 #
 # - One network and one recipe, with only the input changed, give Table 1. An accuracy on 438 recordings is
-#   uncertain by about three points, so small gaps in it mean little.
+#   uncertain by about three points, and a gap must be judged by its paired difference.
 # - A test in noise mixes two things: lost information, and surprise. Training in noise separates them.
 # - Channels that share an encoder compete, and their scaling sets the terms. The
 #   [next chapter](04_multi.ipynb) gives each representation an encoder of its own.

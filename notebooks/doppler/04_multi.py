@@ -146,8 +146,8 @@ page.table(
 )
 
 # %% [markdown]
-# Two cautions carry over from the last chapter. Rows that sit on the guessing line at 0 dB have been
-# surprised by the noise, and the gaps between them say little. And the two phase rows depend on how the
+# Two cautions carry over from the last chapter. A row that falls to the guessing line only at 0 dB may just have
+# been surprised by the noise, and gaps between such rows say little. And the two phase rows depend on how the
 # phase is computed, which [a later chapter](07_choices.ipynb) measures.
 #
 # ## Is a gain of 0.018 real?
@@ -204,6 +204,9 @@ else:
 
 # %% [markdown]
 # ## The paper's conclusions
+#
+# Again we restate them as differences. The last is sharper than the paper, which says only that adding the
+# rectangular parts does not seem to help.
 
 # %% tags=["nbval-ignore-output"]
 if study.has_phase:
@@ -230,7 +233,7 @@ page.table(ledger.conclusions(), "The conclusions of Section 4.3, as differences
 # networks that vote often beat one, even when they see the same input, because they make different
 # mistakes. To credit the phase, a second network on *phase* must help more than a second network on
 # *magnitude*. The last chapter's networks let us try both: we add to each magnitude network the scores of
-# another seed's.
+# another seed's. Unlike the paper's encoders, these were trained apart.
 
 # %% tags=["nbval-ignore-output"]
 single = study.single(["Magnitude", "Phase (U)", "Rectangular"])
@@ -239,12 +242,14 @@ first = single["Magnitude"]
 
 def with_second(name):
     scores = first["clean"] + np.roll(single[name]["clean"], 1, axis=0)  # the next seed's network
-    return gain(scores.argmax(axis=-1) == first.target, first.correct())
+    return scores.argmax(axis=-1) == first.target
 
 
 control = tabulate(
     {
-        (f"plus a network on {name}", "gain over one magnitude network"): with_second(name)
+        (f"plus a network on {name}", "gain over one magnitude network"): gain(
+            with_second(name), first.correct()
+        )
         if name in single
         else None
         for name in ("Magnitude", "Phase (U)", "Rectangular")
@@ -258,6 +263,10 @@ page.figure(
     alt="The change in accuracy, with intervals, from adding a second network on magnitude, unwrapped phase or rectangular input.",
 )
 page.table(control, "The numbers behind the figure.", save="doppler_second_opinion")
+if study.has_phase:
+    page.say(
+        f"As a second network, unwrapped phase minus magnitude is {gain(with_second('Phase (U)'), with_second('Magnitude'))}."
+    )
 
 # %% [markdown]
 # ## Exercises
@@ -299,8 +308,8 @@ print(1 / comb(5, 2))
 # :class: dropdown
 # ```
 #
-# Only the second. The best of 31 noisy numbers is too high on average, even if all subsets are equally
-# good. The same caution applies, more mildly, to the best row of any table.
+# Only the second. The two may agree in one run, but the first can never be the lower, so on average it is
+# too high. The same caution applies, more mildly, to the best row of any table.
 
 # %% tags=["nbval-ignore-output"]
 from itertools import combinations

@@ -14,8 +14,8 @@
 # right, and trains a small **meta classifier** to pick out that one. The result is its best accuracy, **0.947**.
 #
 # ```{admonition} In this chapter
-# - You will rebuild Tables 3, 4 and 5, and learn why "at least one is right" promises more than any
-#   classifier can deliver.
+# - You will rebuild Tables 3, 4 and 5, and learn why "at least one is right" needs
+#   a control.
 # - You need [The multi-domain network](04_multi.ipynb).
 # - It runs in half a minute on two cores, or three minutes from an empty cache.
 # ```
@@ -89,11 +89,11 @@ def shared_errors(predicted, target):
 
 # %% [markdown]
 # The counts are symmetric, although the shares are not. That gives us a check on our reading of the
-# table: multiplying the published shares by their columns' error counts must give whole numbers, equal on
-# both sides of the diagonal.
+# table: multiplying the published shares by their columns' error counts must give whole numbers, up to rounding,
+# that are equal on both sides of the diagonal.
 
 # %%
-print((paper.TABLE_3 * paper.TABLE_3_ERRORS).round(1))
+print(pd.DataFrame(paper.TABLE_3 * paper.TABLE_3_ERRORS, REPRESENTATIONS, REPRESENTATIONS).round(1))
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import errors
@@ -177,7 +177,7 @@ page.figure(
 # ## The upper bound, and Table 4
 #
 # Suppose an oracle told us, for each recording, which encoder to believe. We would then be right whenever
-# *any* of them is. The paper calls this an upper bound, and finds 0.986. Its Table 4 counts the recordings
+# *any* of them is. The paper offers this as an indication of an upper bound, and finds 0.986. Its Table 4 counts the recordings
 # that exactly one representation gets right.
 
 # %% tags=["nbval-ignore-output"]
@@ -235,14 +235,15 @@ page.table(
 )
 
 # %% [markdown]
-# No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. The
-# bound is true, and it is no forecast.
+# No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
+# number is no forecast, and the authors themselves expect less, 0.956. It is also a bound only for *choosing*
+# an encoder: a sum of five wrong votes can still be right. The first exercise applies the dice to Table 4.
 #
 # ## Table 5: learning whom to believe
 #
 # The meta classifier is a small network on top of the frozen encoders: two hidden layers of 64 units,
 # trained for ten epochs on the same training recordings. The paper tries two inputs, with and without a
-# LeakyReLU between the layers:
+# LeakyReLU between the layers. Without it, the layers collapse into one linear map.
 #
 # - the **confidences**: each encoder's class scores, which we pass through a softmax (5 × 6 numbers);
 # - the **embeddings** (5 × 128 numbers).
@@ -343,23 +344,29 @@ page.table(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} The bound of the dice (derivation, easy, 5 minutes)
+# ```{exercise} Better than a die? (derivation, medium, 10 minutes)
 # :label: errors-dice
 #
-# The paper's magnitude encoder scores 0.920 on six classes. What upper bound would it reach together with
-# four dice? How many of 438 recordings would each die be the only one to get right? Compare with the paper's
-# 0.986 and its Table 4.
+# In the paper, 6 recordings fool all five encoders. If a representation is right alone on $k$ more, the other
+# four all fail on $6 + k$. How many of those would a six-sided die get right in its place? For each entry of the
+# published Table 4, how likely is a die to do as well?
 # ```
 #
 # ```{solution-start} errors-dice
 # :class: dropdown
 # ```
 #
-# All five are wrong with probability $0.08 \cdot (5/6)^4$. Dice cover more than half the way from 0.920
-# to 0.986, and each gets about as many recordings "alone" as most entries of Table 4.
+# The count is binomial, with $6 + k$ throws and a chance of 1/6. The paper's main entry, the eight of
+# unwrapped phase, passes this control with ease. A die might have matched any of the others.
 
 # %%
-print(f"bound {1 - 0.08 * (5 / 6) ** 4:.3f}; each die alone: {438 * 0.08 * (5 / 6) ** 3 / 6:.1f}")
+from scipy.stats import binom
+
+for name in REPRESENTATIONS:
+    k = paper.TABLE_4[name]
+    print(
+        f"{name:10} has {k}; a die expects {(6 + k) / 6:.1f}; p = {binom.sf(k - 1, 6 + k, 1 / 6):.3f}"
+    )
 
 # %% [markdown]
 # ```{solution-end}

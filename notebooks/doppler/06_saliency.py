@@ -9,9 +9,10 @@
 # %% [markdown]
 # # Saliency
 #
-# Why is wrapped phase so hard to learn from? The paper's explanation (Section 4.4, Fig. 4) is that the
-# network cannot tell where the person is in it, and so attends to the whole map, even to speeds at which
-# nobody moves. Its evidence is a set of **saliency maps**. They are the oldest way of asking a network what
+# Why is wrapped phase so hard to learn from? The paper's explanation (Section 4.4, Fig. 4) is that it
+# is a noisy input, full of chance patterns that a network can memorise. In support it shows that the network
+# attends to the whole map, even to high speeds where little happens. The tool is the **saliency map**, one of the
+# oldest ways of asking a network what
 # it looks at, and the first explanation method in this book.
 #
 # ```{admonition} In this chapter
@@ -144,7 +145,8 @@ untrained = saliency(blank, x, target)
 # the top and bottom; real and imaginary less so; magnitude and unwrapped phase least. A threshold and a
 # colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a
 # map's saliency that lies in the faster half of the rows. An even spread gives one half, and an untrained
-# network a little less.
+# network a little less. The share depends on how much of the band the map shows. For Glasgow data ours ends at
+# 200 Hz, and its outer rows are quiet but not empty: feet, falls and hum reach them.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.study.statistics import gain, mean, proportion, tabulate
@@ -251,7 +253,7 @@ page.say(
 # %% [markdown]
 # Saliency and need can part ways in both directions. A region that is nearly empty in every recording may have
 # large gradients, and swapping it changes nothing. An encoder that is no better than guessing has gradients
-# too, and nothing to lose. So an even saliency map may be a *sign* that learning failed without being its *cause*.
+# too, and nothing to lose. So read an even saliency map as a sign that learning failed, and intervene to find out more.
 #
 # ## Exercises
 

@@ -15,7 +15,7 @@
 #
 # ```{admonition} In this chapter
 # - You will test on people whom the network has never seen, compare four readings of "unwrapped phase", and
-#   train a network that recognises walking in an empty room.
+#   test whether a network can recognise walking in an empty room.
 # - You need the chapters up to [Shared errors and the meta classifier](05_errors.ipynb).
 # - It runs in about six minutes on two cores, or nine from an empty cache.
 # ```
@@ -149,7 +149,7 @@ page.table(
 #
 # **Before or after reducing the columns?** We unwrap on the 10 ms grid. The paper resamples its map to 128 columns
 # and then takes its components, which suggests the other order. We saw in [Input formats](02_formats.ipynb) that
-# unwrapping goes wrong on too coarse a grid.
+# unwrapping goes wrong on too coarse a grid. In that order the phase also loses its view between the columns.
 #
 # **Measured from when?** Our STFT measures phase from the start of the *recording*, so a row turns at the echo's
 # offset from that row: a few hertz. Most libraries measure it from each *window*, and a row then turns at the
@@ -170,14 +170,14 @@ from radarxai.doppler import doppler_time, simulate
 example = simulate(people=1)
 fig, axes = plots.figure(1, 4, height=3.0, sharey=True)
 for ax, (name, transform) in zip(axes, readings.items(), strict=True):
-    turns = doppler_time(example, transform, index=[0]).unwrapped[0] / (2 * np.pi)
+    turns = doppler_time(example, replace(transform, size=64), index=[0]).unwrapped[0] / (2 * np.pi)
     image = plots.draw_map(
         ax, turns, plots.map_axes(example), "signed", title=name.replace(", ", ",\n")
     )
     fig.colorbar(image, ax=ax, location="bottom", label="turns", aspect=12)
 page.figure(
     fig,
-    "One walk, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions. Unwrapping afterwards scrambles them. In the third, a ramp that depends only on the row swamps them: note its scale.",
+    "One walk at 64 columns, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions, and one near the bottom for hum. Unwrapping afterwards scrambles the walker's. In the third, a ramp that depends only on the row swamps them: note its scale.",
     alt="Four very different red and blue maps of the unwrapped phase of one recording.",
     data="simulated",
 )
@@ -211,8 +211,9 @@ if study.has_phase:
         )
 
 # %% [markdown]
-# We chose the first reading on principle, before training anything: it is the only one in which no step of an echo's
-# phase can exceed half a turn.
+# We chose the first reading on principle, before training anything: it is the only one in which no step of a single
+# echo's phase can exceed half a turn. Be fair to the other order, though. The paper's 128 columns allow twice the
+# offset that the `laptop` profile's 64 do, so that profile probably overstates what the order costs.
 #
 # ## The length of the recording gives walking away
 #

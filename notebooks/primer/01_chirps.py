@@ -54,7 +54,7 @@ span = plots.MapAxes(
 plots.colourbar(plots.draw_map(ax, signature, span), ax)
 page.figure(
     fig,
-    "A walk, as a radar sees it. The bright band is the trunk, which changes sides at each turn. Every spike is a foot swinging forward. The straight lines are electrical hum.",
+    "A walk, as a radar sees it. The bright band is the trunk, which changes sides at each turn. Every spike is a foot swinging forward. The straight lines are electrical hum. Colour is the strength of the echo in decibels (dB): every 20 dB down is a tenth of the amplitude.",
     alt="Speed against time for a walking person: a bright wavy band with a regular row of spikes.",
     data="simulated",
 )
@@ -85,7 +85,8 @@ print(f"meanwhile the frequency has risen by {bandwidth / chirp_s * delay:,.0f} 
 
 # %% [markdown]
 # Thirty nanoseconds have become 12 kHz, which a sound card could record. The radar gets at this gap by
-# multiplying the echo with the outgoing chirp. What remains is a slow tone, the **beat**. For a target
+# multiplying the echo with the outgoing chirp. The product holds tones at the sum and at the difference of
+# the two frequencies, and a filter keeps the difference: a slow tone, the **beat**. For a target
 # at range $R$, and a chirp that sweeps a bandwidth $B$ in a time $T$, it is
 #
 # $$
@@ -136,15 +137,17 @@ page.figure(
 # ## Range: an FFT along the chirp
 #
 # Several targets give several tones, added up, and an FFT takes them apart. Its bin $k$ holds the tone
-# that makes $k$ cycles in one chirp. Setting the beat frequency to $k/T$ gives $R = k \cdot c/2B$, so
+# that makes $k$ cycles in one chirp. Setting the beat frequency to $k/T$ gives $R = k \cdot c/(2B)$, so
 # the bins are
 #
 # $$\Delta R = \frac{c}{2B}$$
 #
-# apart. Only the bandwidth matters: sweep twice as far and you see twice as sharply.
+# apart. Only the bandwidth matters: sweep twice as far and you see twice as sharply. We keep the first
+# half of the bins, since the second holds negative frequencies, and no range is negative.
 #
 # Before the FFT we taper the samples with a *window*. Without it, the abrupt ends of the chirp would
-# smear a strong echo over all the bins and bury the weak ones.
+# smear a strong echo over all the bins and bury the weak ones. The price is a wider peak: two targets
+# must be about two bins apart to show as two, whatever their phases.
 
 
 # %%
@@ -173,7 +176,7 @@ axes[0].set_ylabel("echo (dB)")
 axes[0].legend(loc="center right", handletextpad=0)
 page.figure(
     fig,
-    "Three targets, two of them 1.2 m apart. With a quarter of the bandwidth, those two merge. Decibels (dB) are 20 log₁₀ of an amplitude, so −20 dB is a tenth.",
+    "Three targets, two of them 1.2 m apart. With a quarter of the bandwidth, those two merge. ",
     alt="Two range profiles. At 400 MHz there are three peaks; at 100 MHz the two near ones merge into one.",
     data="simulated",
 )
@@ -256,7 +259,7 @@ for side in (speed > 0, speed < 0):
 # The steps are $\lambda / 2$ divided by the time we watched, so watching for longer measures speed more
 # finely. There is also a top speed. If the phase turns by more than half a turn between two chirps, it
 # seems to have turned the other way, like a wagon wheel in a film. This is **aliasing**, and it sets in
-# at $v = \lambda / 4T$.
+# at $v = \lambda / (4T)$, where $T$ is the time from one chirp to the next (here, the length of a chirp).
 #
 # ## Angle: an FFT across antennas
 #
@@ -356,7 +359,7 @@ print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6)
 # :class: dropdown
 # ```
 #
-# Speeds repeat every $\lambda/2T = 25.8$ m/s, so the ball seems to *recede* at nearly 6 m/s.
+# Speeds repeat every $\lambda/(2T) = 25.8$ m/s, so the ball seems to *recede* at nearly 6 m/s.
 
 # %%
 ball = range_profile(beat(4.6 - 20 * slow[:16])).conj()[:, strongest]
@@ -395,8 +398,8 @@ print(f"{np.ptp(phase) / (2 * np.pi) * wavelength / 2 * 1e3:.1f} mm from one ext
 #
 # | To measure | take an FFT along | Bins are | Finer with |
 # |---|---|---|---|
-# | range | the samples of a chirp | $c/2B$ apart | more bandwidth $B$ |
-# | speed | $N$ chirps | $\lambda/2NT$ apart | a longer look |
+# | range | the samples of a chirp | $c/(2B)$ apart | more bandwidth $B$ |
+# | speed | $N$ chirps | $\lambda/(2NT)$ apart | a longer look |
 # | angle | $M$ antennas | $2/M$ apart in $\sin\theta$ | more antennas |
 #
 # Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
