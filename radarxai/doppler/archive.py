@@ -117,8 +117,8 @@ def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
     )
     if key == "name":
         return text
-    if (text == "").any():
-        raise ValueError(f"'{key}' is blank at position {(text == '').argmax()}")
+    if (blank := np.isin(np.char.lower(text), ["", "nan"])).any():
+        raise ValueError(f"'{key}' is blank or NaN at position {blank.argmax()}")
     spelling: dict[str, str] = {}
     for word in np.unique(text).tolist():
         if (other := spelling.setdefault(word.casefold(), word)) != word:
