@@ -23,3 +23,5 @@ sphinx:
       logo: { text: "radarxai: how neural networks see radar" }
     myst_heading_anchors: 3
     nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -37,7 +37,7 @@ def signal_statistics(magnitude: np.ndarray, label: np.ndarray) -> pd.DataFrame:
         "fastest (Hz)": (speed[rows] * (moving.sum(axis=2) >= 3)).max(axis=1),
         "moving (s)": 5 * (moving.sum(axis=1) >= 2).mean(axis=1),
     }
-    return pd.DataFrame(each).groupby(label).median()
+    return pd.DataFrame(each, dtype=float).groupby(label).median()
 
 
 if __name__ == "__main__":

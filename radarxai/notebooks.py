@@ -37,7 +37,7 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookN
             cwd=target.parent,
             progress_bar=False,
             stderr_file=sys.stderr,  # progress bars and warnings go to the terminal
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],  # or it reports its own shutdown
         )
     except papermill.PapermillExecutionError as error:
         cells = nbformat.read(target, 4).cells

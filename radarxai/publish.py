@@ -58,10 +58,7 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     chosen = select(sources, only)
     _claim(out, book)
     if parameters["doppler_data"] is not None or any(s.parent.name == "doppler" for s in chosen):
-        study = DopplerStudy(**parameters)  # bad data stop the build here, before any training
-        print(f"{len(study.recordings):,} recordings ({study.stamp.data})", flush=True)
-        for line in study.recordings.dropped:
-            print(f"  dropped {line}")
+        _check_data(parameters)
         chosen += [s for s in sources if s.stem == "scorecard" and s not in chosen]  # keep it true
 
     stage, results, html = (out / name for name in OUTPUTS)
@@ -115,6 +112,14 @@ def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
     build(book, book / "_build", only=only, parameters=parameters)
     for page in (source.with_suffix(".ipynb") for source in chosen):
         shutil.copyfile(book / "_build" / "source" / page, book / page)
+
+
+def _check_data(parameters: dict[str, Any]) -> None:
+    """Load the data into the cache, so that a fault stops the build before any training."""
+    study = DopplerStudy(**parameters)
+    print(f"{len(study.recordings):,} recordings ({study.stamp.data})", flush=True)
+    for line in study.recordings.dropped:
+        print(f"  dropped {line}")
 
 
 def _claim(out: Path, book: Path) -> None:

@@ -49,6 +49,7 @@ def test_it_was_executed_at_laptop_on_simulated_data(source):
     )
     text = " ".join(o.get("text", "") + o.get("data", {}).get("text/html", "") for o in outputs)
     assert set(re.findall(r"Data: ([^<]*), (\w+) profile", text)) <= {("simulated", "laptop")}
+    assert ": False" not in text, "a chapter's check against the package prints False"
     assert not re.search(r"/(home|root|tmp|work|Users)/|site-packages", text)
     for cell in cells:
         images = sum("image/png" in output.get("data", {}) for output in cell.outputs)

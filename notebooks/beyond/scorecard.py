@@ -19,7 +19,7 @@
 # ```
 
 # %% tags=["parameters"]
-profile = "laptop"
+profile = "laptop"  # this page only reads results, whatever the profile
 seed = 0
 
 # %% tags=["hide-input"]

@@ -108,7 +108,8 @@ page.figure(
 # %%
 from radarxai.doppler.radar import slow_time
 
-gate = bins * scene.radar.range_bin_m <= 12
+ranges = bins * scene.radar.range_bin_m
+gate = (ranges >= 0.75) & (ranges <= 12)
 gated = (profiles * (-1.0) ** bins)[:, gate].sum(axis=1).conj()
 print(
     "as the package does it:", np.allclose(gated, slow_time(samples, radar=scene.radar), atol=1e-3)
@@ -262,6 +263,8 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 recordings = study.recordings
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 table = pd.DataFrame(
     {"class": recordings.label, "group": recordings.group, "s": recordings.duration_s}
 )
@@ -337,8 +340,10 @@ page.figure(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} How fast is a fall? (interpretation, easy, 5 minutes)
+# ```{exercise} How fast is a fall?
 # :label: signatures-speed
+#
+# *Interpretation; easy; 5 minutes.*
 #
 # Read the highest Doppler frequency of the fall from the figure of the six activities, and convert it to
 # a speed. Compare it with the true top speed of the head. Why can the picture show more than that?
@@ -360,8 +365,10 @@ print(f"the head reaches {head:.0f} Hz, or {head * scene.radar.wavelength_m / 2:
 # ```
 
 # %% [markdown]
-# ```{exercise} Falling sideways (implementation, medium, 10 minutes)
+# ```{exercise} Falling sideways
 # :label: signatures-aspect
+#
+# *Implementation; medium; 10 minutes.*
 #
 # `Person(aspect=...)` turns a person away from the radar, in radians. Simulate a fall at 0, 45 and 90
 # degrees and find the head's highest Doppler frequency. What follows for mounting a fall detector?

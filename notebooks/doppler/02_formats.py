@@ -254,7 +254,7 @@ page.table(
 # by its root mean square (rms) over the training set, so that all start level. The paper does not say
 # what it does, and the [next chapter](03_single.ipynb) shows how much hangs on this.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.doppler.formats import channel_scale, stack
 
 some = study.split().train[::10]
@@ -279,9 +279,7 @@ page.table(
 from radarxai.doppler.transform import add_noise
 
 noisy = add_noise(fall, snr_db=0, rng=np.random.default_rng(0))
-print(
-    f"noise power over signal power: {np.mean(abs(noisy - fall) ** 2) / np.mean(abs(fall) ** 2):.1f}"
-)
+print(f"noise power over signal power: {np.var(noisy - fall) / np.var(fall):.1f}")
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(2, 3, height=3.9, sharex=True, sharey=True)
@@ -303,8 +301,10 @@ page.figure(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} The speed limit of unwrapping (derivation, easy, 5 minutes)
+# ```{exercise} The speed limit of unwrapping
 # :label: formats-limit
+#
+# *Derivation; easy; 5 minutes.*
 #
 # Unwrapping works while the phase moves less than half a turn a column. How far from a row's frequency
 # may an echo lie if the columns are 10 ms apart? And if 5 s have been reduced to 128 columns, or 64? A
@@ -325,8 +325,10 @@ print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
 # ```
 
 # %% [markdown]
-# ```{exercise} Resizing a complex map (implementation, medium, 10 minutes)
+# ```{exercise} Resizing a complex map
 # :label: formats-resize
+#
+# *Implementation; medium; 10 minutes.*
 #
 # Image libraries shrink a picture by averaging neighbours. Shrink `spectra` tenfold along time, once by
 # averaging and once by picking every tenth column. How much of the power does each keep? Repeat with

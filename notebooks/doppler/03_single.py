@@ -80,8 +80,10 @@ for name, model in [("above", network(1, 6)), ("in the package", SingleDomain(1,
 # whenever progress (for us, in the validation loss) has stalled for more than four epochs. Dozens of such runs would take hours on a laptop, so the
 # `laptop` profile shrinks the network and raises the rate.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 settings, split, target = study.profile, study.split(), study.recordings.target
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"This run uses {settings.size} × {settings.size} maps, block widths of {', '.join(map(str, settings.widths))}, "
     f"and {settings.single.epochs} epochs from a learning rate of {settings.single.learning_rate:g}. The recordings are split at "
@@ -203,7 +205,7 @@ if study.has_phase:
 # zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
 # gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     clean = {name: run.correct() for name, run in runs.items()}
     rival = max(list(runs)[1:], key=lambda name: runs[name]["validation accuracy"][:, -1].mean())
@@ -263,6 +265,8 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 hardened = study.single(["Magnitude"], noisy_training=True)["Magnitude"]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"At 0 dB, the magnitude networks score {proportion(runs['Magnitude'].correct('0 dB'))} if they were trained "
     f"on clean recordings, and {proportion(hardened.correct('0 dB'))} if they were trained at 0 dB."
@@ -287,6 +291,8 @@ page.say(
 # %% tags=["nbval-ignore-output"]
 names = ["Magnitude", "Polar (W)", "Rectangular"]
 scalings = {"equal rms": runs, "own peak": study.single(names, scale="peak")}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 scaling = tabulate(
     {
         (f"{name}, {how}", condition): proportion(results[name].correct(condition))
@@ -297,8 +303,6 @@ scaling = tabulate(
         for condition in ("clean", "0 dB")
     }
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 published = table1.set_index(["row", "column"])["published"]
 scaling["published"] = [
     published[row.rsplit(", ", 1)[0], column]
@@ -329,8 +333,10 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} How large a test set? (derivation, easy, 5 minutes)
+# ```{exercise} How large a test set?
 # :label: single-size
+#
+# *Derivation; easy; 5 minutes.*
 #
 # Near an accuracy of 0.85, how many test recordings make the 95% interval as narrow as ±0.01? The
 # half-width is about $1.96\sqrt{p(1-p)/n}$.
@@ -351,8 +357,10 @@ print(f"{n:,} recordings: {wilson(0.85, n)}")
 # ```
 
 # %% [markdown]
-# ```{exercise} One run is an anecdote (interpretation, medium, 10 minutes)
+# ```{exercise} One run is an anecdote
 # :label: single-seeds
+#
+# *Interpretation; medium; 10 minutes.*
 #
 # Table 1 reports one run for each format, and the authors note that chance plays a part in each. Pretend that
 # you had one run too: for each seed alone, list the three best

@@ -98,6 +98,8 @@ print(
 # %% tags=["nbval-ignore-output"]
 multi = study.multi()  # scores are (seeds, test recordings, representations, classes)
 runs = study.multi_formats()  # the same, added up for each format
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 if not study.has_phase:
     page.say(
         "These data have no phase, so the network has one encoder and is not the paper's. "
@@ -175,7 +177,7 @@ for lost in range(6):
 # So the published gain is evidence only if phase spoiled at most two recordings that magnitude had right.
 # It may have; the paper does not say. For our own networks we can count.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     polar, magnitude = runs["Polar (U)"].correct(), runs["Magnitude"].correct()
     page.table(
@@ -208,7 +210,7 @@ else:
 # Again we restate them as differences. The last is sharper than the paper, which says only that adding the
 # rectangular parts does not seem to help.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     clean = {name: run.correct() for name, run in runs.items()}
     noisy = {name: run.correct("0 dB") for name, run in runs.items()}
@@ -245,6 +247,7 @@ def with_second(name):
     return scores.argmax(axis=-1) == first.target
 
 
+# %% tags=["hide-input", "nbval-ignore-output"]
 control = tabulate(
     {
         (f"plus a network on {name}", "gain over one magnitude network"): gain(
@@ -255,8 +258,6 @@ control = tabulate(
         for name in ("Magnitude", "Phase (U)", "Rectangular")
     }
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
     plots.intervals(control, label="change in test accuracy", line=0, line_label="no change"),
     "What a second, separately trained network adds. The top row is the control: it brings no new information. Each network serves in two pairs, so these intervals are somewhat too narrow.",
@@ -272,8 +273,10 @@ if study.has_phase:
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} How often does a pair meet? (derivation, easy, 5 minutes)
+# ```{exercise} How often does a pair meet?
 # :label: multi-pairs
+#
+# *Derivation; easy; 5 minutes.*
 #
 # In what share of the training steps are magnitude and unwrapped phase drawn *together*? How often is the
 # format Pol-Rect (U) trained? Why does it work at all?
@@ -296,8 +299,10 @@ print(1 / comb(5, 2))
 # ```
 
 # %% [markdown]
-# ```{exercise} The best of 31 (implementation, medium, 15 minutes)
+# ```{exercise} The best of 31
 # :label: multi-subsets
+#
+# *Implementation; medium; 15 minutes.*
 #
 # Five encoders have 31 non-empty subsets, and the paper reports eleven. For the first seed, find the
 # subset that does best on the *test* recordings, and the one that does best on the *validation*

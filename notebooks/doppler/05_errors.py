@@ -215,14 +215,15 @@ page.table(
 # %% tags=["nbval-ignore-output"]
 dice = np.random.default_rng(seed).integers(len(classes), size=(len(predicted), 4, len(target)))
 magnitude = predicted[:, [study.channels.index("Magnitude")]]
+with_dice = errors.any_correct(np.hstack([magnitude, dice]), target)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 bound = tabulate(
     {
         ("Magnitude alone", "at least one is right"): proportion(
             errors.any_correct(magnitude, target)
         ),
-        ("Magnitude and four dice", "at least one is right"): proportion(
-            errors.any_correct(np.hstack([magnitude, dice]), target)
-        ),
+        ("Magnitude and four dice", "at least one is right"): proportion(with_dice),
         ("All five representations", "at least one is right"): proportion(anyone)
         if study.has_phase
         else None,
@@ -236,14 +237,14 @@ page.table(
 
 # %% [markdown]
 # No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
-# number is no forecast, and the authors themselves expect less, 0.956. It is also a bound only for *choosing*
+# number is no forecast, and the authors go on to a more modest estimate, 0.956. The 0.986 is also a bound only for *choosing*
 # an encoder: a sum of five wrong votes can still be right. The first exercise applies the dice to Table 4.
 #
 # ## Table 5: learning whom to believe
 #
 # The meta classifier is a small network on top of the frozen encoders: two hidden layers of 64 units,
 # trained for ten epochs on the same training recordings. The paper tries two inputs, with and without a
-# LeakyReLU between the layers. Without it, the layers collapse into one linear map.
+# LeakyReLU between the layers. Without it, the layers collapse into one linear map. The inputs are:
 #
 # - the **confidences**: each encoder's class scores, which we pass through a softmax (5 × 6 numbers);
 # - the **embeddings** (5 × 128 numbers).
@@ -281,7 +282,7 @@ page.table(table5, "Table 5: the four meta classifiers.", save="doppler_table5")
 # p-value of 0.125, so that step cannot be told from chance on this test set. The step from magnitude's 0.920
 # is twelve recordings, and could be. Here are both for our networks.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     best = meta["Embedding, Linear"].correct()
     tests = {name: paired_tests(best, base[name]) for name in ("Polar (U)", "Magnitude")}
@@ -322,7 +323,7 @@ page.table(
 # It learns whom to believe from the *training* recordings, which the encoders have already seen. An encoder
 # that has memorised them looks reliable there, whatever it is worth on new ones.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 seen = multi["train"].argmax(axis=-1) == study.recordings.target[study.split().train, None]
 trust = pd.DataFrame(
     {
@@ -344,8 +345,10 @@ page.table(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} Better than a die? (derivation, medium, 10 minutes)
+# ```{exercise} Better than a die?
 # :label: errors-dice
+#
+# *Derivation; medium; 10 minutes.*
 #
 # In the paper, 6 recordings fool all five encoders. If a representation is right alone on $k$ more, the other
 # four all fail on $6 + k$. How many of those would a six-sided die get right in its place? For each entry of the
@@ -373,8 +376,10 @@ for name in REPRESENTATIONS:
 # ```
 
 # %% [markdown]
-# ```{exercise} Fit it on unseen recordings (implementation, hard, 20 minutes)
+# ```{exercise} Fit it on unseen recordings
 # :label: errors-stacking
+#
+# *Implementation; hard; 20 minutes.*
 #
 # Fit scikit-learn's `LogisticRegression` on the encoders' confidences, once on `multi["train"]` and once on
 # `multi["validation"]`. Compare their test accuracies over the seeds.

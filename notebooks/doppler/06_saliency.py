@@ -154,6 +154,8 @@ from radarxai.study.statistics import gain, mean, proportion, tabulate
 outer = dict(
     zip(channels, np.moveaxis(outer_share(gradients), -1, 0), strict=True)
 )  # (seeds, recordings)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     wrapped, rectangular = outer["Phase (W)"], (outer["Real"] + outer["Imaginary"]) / 2
     pairs = {
@@ -170,7 +172,6 @@ if study.has_phase:
     }
     ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
 
-# %% tags=["hide-input", "nbval-ignore-output"]
 rows = np.linspace(-span.band, span.band, x.shape[2], endpoint=False)
 fig, ax = plots.figure(height=2.8)
 curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
@@ -225,7 +226,7 @@ swaps = {
     "inner swapped": np.where(inner[:, None], stranger, x),
 }
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 cells = {}
 for name in REPRESENTATIONS:
     cells[name, "outer share of saliency"] = mean(outer[name]) if name in channels else None
@@ -258,8 +259,10 @@ page.say(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} Gradient times input (implementation, easy, 10 minutes)
+# ```{exercise} Gradient times input
 # :label: saliency-input
+#
+# *Implementation; easy; 10 minutes.*
 #
 # Compute each encoder's outer share for saliency × |input|, and do the same for the untrained network. Does a
 # small share now prove that the encoder has learned where to look?
@@ -282,8 +285,10 @@ for r, name in enumerate(channels):
 # ```
 
 # %% [markdown]
-# ```{exercise} The power of a threshold (interpretation, medium, 10 minutes)
+# ```{exercise} The power of a threshold
 # :label: saliency-threshold
+#
+# *Interpretation; medium; 10 minutes.*
 #
 # For thresholds of 10%, 25% and 50%, find the share of pixels in Fig. 4 that stay coloured, for each
 # representation. Could you make the encoders look alike, or very different, by your choice?

@@ -17,7 +17,7 @@
 # - You will test on people whom the network has never seen, compare four readings of "unwrapped phase", and
 #   test whether a network can recognise walking in an empty room.
 # - You need the chapters up to [Shared errors and the meta classifier](05_errors.ipynb).
-# - It runs in about six minutes on two cores, or nine from an empty cache.
+# - It runs in about five minutes on two cores, or eight from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -51,7 +51,7 @@ recordings = study.recordings
 # The remedy is to split by **group**: all recordings of one person go to the same side. (In other data a group may
 # be a session or a site.) The paper gives the sizes of its parts and does not say how they were drawn.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 splits = {"random split": False, "split by group": True}
 if study.why_no_group_split:
     page.say(f"A split by group is not testable on these data: {study.why_no_group_split}.")
@@ -82,10 +82,7 @@ def headline(by_group):
     runs = {"Magnitude, own network": study.single(["Magnitude"], by_group=by_group)["Magnitude"]}
     if study.has_phase:
         multi = study.multi_formats(by_group=by_group)
-        runs["Magnitude, multi-domain"], runs["Polar (U), multi-domain"] = (
-            multi["Magnitude"],
-            multi["Polar (U)"],
-        )
+        runs |= {f"{name}, multi-domain": multi[name] for name in ("Magnitude", "Polar (U)")}
         runs["Meta classifier"] = study.meta(by_group=by_group)["Embedding, Linear"]
     return {name: run.correct() for name, run in runs.items()}
 
@@ -182,7 +179,7 @@ page.figure(
     data="simulated",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 cells = {}
 for name, transform in readings.items():
     # An archive of finished STFTs has its convention built in.
@@ -197,7 +194,6 @@ for name, transform in readings.items():
         )
 unwrapping = tabulate(cells)
 
-# %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
     plots.intervals(unwrapping.assign(published=[0.769, 0.237] * 4), label="test accuracy"),
     f"What each reading is worth to a network of its own, on maps of {study.transform.size} columns. The fewer the columns, the sooner unwrapping afterwards goes wrong.",
@@ -319,8 +315,10 @@ page.table(
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} How many siblings? (derivation, easy, 5 minutes)
+# ```{exercise} How many siblings?
 # :label: choices-siblings
+#
+# *Derivation; easy; 5 minutes.*
 #
 # Half of the recordings are used for training. With $k$ repetitions of each activity by each person, what share of
 # the test recordings has a sibling in the training set? Evaluate it for 3, and for a long recording that was cut into
@@ -342,8 +340,10 @@ print([f"{1 - 0.5 ** (k - 1):.4%}" for k in (3, 20)])
 # ```
 
 # %% [markdown]
-# ```{exercise} How far does noise drift? (implementation, medium, 15 minutes)
+# ```{exercise} How far does noise drift?
 # :label: choices-drift
+#
+# *Implementation; medium; 15 minutes.*
 #
 # The unwrapped phase of noise is a random walk. Predict how its final spread grows from 5 to 10 and 20
 # seconds, and check with the lowest 28 rows of `squeezed.unwrapped`, which the clutter filter does not reach. How many weights would a network need to exploit this?

@@ -159,7 +159,7 @@ def range_profile(x, points=samples):
 range_bin = c / (2 * bandwidth)
 strongest = np.abs(range_profile(beat(4.5))).argmax()
 print(
-    f"a bin is {range_bin:.3f} m; the target is in bin {strongest}, at {strongest * range_bin:.2f} m"
+    f"a bin is {range_bin:.3f} m; the peak is in bin {strongest}, at {strongest * range_bin:.1f} m"
 )
 
 # %% tags=["hide-input"]
@@ -251,9 +251,8 @@ page.figure(
 # %%
 row = np.abs(range_doppler[strongest])
 for side in (speed > 0, speed < 0):
-    print(
-        f"found {speed[side][row[side].argmax()]:+.2f} m/s, in steps of {speed[1] - speed[0]:.2f}"
-    )
+    found = speed[side][row[side].argmax()]
+    print(f"found {found:+.2f} m/s, in steps of {speed[1] - speed[0]:.2f}")
 
 # %% [markdown]
 # The steps are $\lambda / 2$ divided by the time we watched, so watching for longer measures speed more
@@ -326,8 +325,10 @@ print("the same samples:", np.allclose(theirs, echoes))
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} A car radar (derivation, easy, 5 minutes)
+# ```{exercise} A car radar
 # :label: chirps-car
+#
+# *Derivation; easy; 5 minutes.*
 #
 # A 77 GHz radar sweeps 670 MHz and sends a chirp every 120 µs. How deep is a range bin? What is the
 # Doppler frequency of a person who walks towards it at 1.4 m/s? At what speed does aliasing begin?
@@ -348,8 +349,10 @@ print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6)
 # ```
 
 # %% [markdown]
-# ```{exercise} Too fast to see (interpretation, medium, 10 minutes)
+# ```{exercise} Too fast to see
 # :label: chirps-alias
+#
+# *Interpretation; medium; 10 minutes.*
 #
 # A ball flies towards our radar at 20 m/s. Predict the speed that the Doppler FFT reports, with its
 # sign. Then check, with `beat` and the first 16 chirps.
@@ -371,8 +374,10 @@ print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
 # ```
 
 # %% [markdown]
-# ```{exercise} Breathing (implementation, medium, 15 minutes)
+# ```{exercise} Breathing
 # :label: chirps-breath
+#
+# *Implementation; medium; 15 minutes.*
 #
 # A chest at 4.5 m moves 2 mm to either side, once every four seconds. Simulate eight seconds of chirps,
 # and recover the size of the motion from the phase of one range bin.

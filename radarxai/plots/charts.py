@@ -51,7 +51,7 @@ def intervals(
         for missing in y[part["ours"].isna()]:
             ax.text(
                 0.02,
-                missing,
+                missing - 0.3,
                 "not testable",
                 va="center",
                 size=7.5,
