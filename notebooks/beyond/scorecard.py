@@ -14,8 +14,8 @@
 # nothing: it reads what the chapters entered, and the stored [runs on measured data](../../book/measured.md).
 #
 # ```{admonition} What a verdict here can mean
-# None of these runs has both the paper's data and the paper's network size, so none reproduces the paper or refutes
-# it. A claim that is `seen` also holds somewhere else. A claim that is `not seen` does not hold *everywhere*.
+# Only a run with both the paper's data and the paper's network size could reproduce the paper or refute it. On any
+# other, a claim that is `seen` also holds somewhere else, and one that is `not seen` does not hold *everywhere*.
 # ```
 
 # %% tags=["parameters"]
@@ -65,26 +65,24 @@ page.figure(
     alt="Stacked bars that count the verdicts on conclusions and on published numbers, for each run.",
     data="as labelled",
 )
-for name, card in cards.items():
-    page.say(f"{name}: {origin(card)}.")
+page.say(" ".join(f"“{name.capitalize()}” is {origin(card)}." for name, card in cards.items()))
 
 
 # %% [markdown]
 # ## The conclusions
 #
 # Each says that some difference is above zero. `published` is the paper's difference and `ours` is this build's, with
-# its 95% interval. The last columns hold the verdicts of the stored runs on measured data.
+# its 95% interval. After its verdict come those of the stored runs on measured data, if they could test any.
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 def listing(claims):
-    ours = cards["this build"].loc[
-        claims, ["source", "published", "ours", "low", "high", "verdict"]
-    ]
-    return ours.join(verdicts.drop(columns="this build")).reset_index()
+    ours = cards["this build"].loc[claims, ["published", "ours", "low", "high", "verdict"]]
+    stored = verdicts.loc[claims].drop(columns="this build")
+    return ours.join(stored.loc[:, (stored != "not testable").any()]).reset_index()
 
 
-sources = f"{origin(cards['this build'])}; measured in the columns after the verdict"
+sources = f"{origin(cards['this build'])}; measured after the column “verdict”"
 page.table(listing(conclusions), "The paper's conclusions.", data=sources)
 
 # %% [markdown]
@@ -97,11 +95,11 @@ page.table(listing(conclusions), "The paper's conclusions.", data=sources)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
-    listing(numbers).drop(columns="source"),
+    listing(numbers),
     "The cells of Tables 1, 2, 4 and 5, and two numbers from the text.",
     data=sources,
     fold=True,
 )
 
 # %% [markdown]
-# A build writes all of this to `_build/results/scorecard.csv`.
+# This build's rows, with the source of each claim in the paper, are in `_build/results/scorecard.csv`.

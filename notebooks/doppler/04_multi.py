@@ -150,7 +150,9 @@ page.table(
 # %% [markdown]
 # Two cautions carry over from the last chapter. A row that falls to the guessing line only at 0 dB may just have
 # been surprised by the noise, and gaps between such rows say little. And the two phase rows depend on how the
-# phase is computed, which [a later chapter](07_choices.ipynb) measures.
+# phase is computed, which [a later chapter](07_choices.ipynb) measures. They may also depend on what fills the
+# pixels where nobody moves. In our maps that is noise, whose phase is random; without a clutter filter it could be
+# leakage from strong echoes, whose phase is not. We have not tested this.
 #
 # ## Is a gain of 0.018 real?
 #

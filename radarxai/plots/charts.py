@@ -105,7 +105,9 @@ def verdict_bars(ax: Axes, verdicts: pd.DataFrame) -> None:
         bars = ax.barh(
             list(verdicts), counts, left=left, color=shade, label=name, edgecolor="white"
         )
-        ax.bar_label(bars, [str(n or "") for n in counts], label_type="center")
+        ax.bar_label(
+            bars, [str(n) if n > len(verdicts) / 40 else "" for n in counts], label_type="center"
+        )
         left += counts
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="claims", ylim=(verdicts.shape[1] - 0.5, -0.5))

@@ -43,7 +43,7 @@ class Ledger:
         if unknown := set(estimates) - set(self.claims):
             raise KeyError(f"not among this chapter's claims: {sorted(unknown)}")
         self.estimates |= estimates
-        write_csv(pd.DataFrame(map(self._row, self.claims.values())), self.path)
+        write_csv(pd.DataFrame(map(self._row, self.claims.values())), self.path, decimals=9)
 
     def conclusions(self) -> pd.DataFrame:
         """The chapter's claims that are not cells of a table, as they stand."""

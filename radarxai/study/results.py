@@ -29,7 +29,7 @@ def results_folder() -> Path:
     return Path(os.environ.get("RADARXAI_RESULTS") or book_folder() / "_build" / "results")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def write_csv(table: pd.DataFrame, path: Path, *, decimals: int = 4) -> None:
     """Write a table in which no text, such as a reader's class name, can act as a formula."""
 
     def as_text(value: object) -> object:
@@ -38,4 +38,4 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     with replacing(path) as scratch:
         safe = table.map(as_text).rename(columns=as_text)
-        safe.to_csv(scratch, index=False, float_format="%.4f", lineterminator="\n")
+        safe.to_csv(scratch, index=False, float_format=f"%.{decimals}f", lineterminator="\n")
