@@ -36,6 +36,7 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookN
             kernel_name="python3",
             cwd=target.parent,
             progress_bar=False,
+            coalesce_streams=True,
             stderr_file=sys.stderr,  # progress bars and warnings go to the terminal
             extra_arguments=["--log-level=CRITICAL"],  # or it reports its own shutdown
         )
@@ -73,7 +74,11 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
     count = 0
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        # Without the source's blank lines, JupyterLab would take the pair to be out of step.
+        kept = ("tags", "lines_to_next_cell")
+        cell.metadata = {
+            key: cell.metadata[key] for key in kept if cell.metadata.get(key, []) != []
+        }
         if cell.cell_type != "code":
             continue
         cell.execution_count = count = count + 1

@@ -1,12 +1,15 @@
 """The committed notebooks: in step, executed, small, and giving the outputs that they store."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupytext import TextFileContentsManager
 from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 
@@ -37,6 +40,15 @@ def test_every_notebook_is_in_the_book_and_all_fit_in_20_mb():
 @each_notebook
 def test_the_pair_is_in_step(source):
     assert in_step(source), "run: python tasks.py refresh"
+
+
+@each_notebook
+def test_jupyterlab_opens_it_when_the_outputs_are_newer_than_the_source(source, tmp_path):
+    for file in (ROOT / "pyproject.toml", source, source.with_suffix(".ipynb")):
+        shutil.copy(file, tmp_path)
+    os.utime(tmp_path / source.name, (1e9, 1e9))
+    opened = TextFileContentsManager(root_dir=str(tmp_path)).get(f"{source.stem}.ipynb")
+    assert any(cell.get("outputs") for cell in opened["content"].cells)
 
 
 @each_notebook

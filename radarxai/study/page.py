@@ -76,17 +76,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     shown = table.astype(object).map(text)
     if {"ours", "low", "high"} <= set(table):
         missing = "–" if "verdict" in table else "not testable"
-        ours = (
-            shown["ours"]
-            + "\N{NO-BREAK SPACE}["
-            + shown["low"]
-            + ",\N{NO-BREAK SPACE}"
-            + shown["high"]
-            + "]"
-        )
-        shown = shown.assign(ours=ours.where(table["ours"].notna(), missing)).drop(
-            columns=["low", "high"]
-        )
+        ours = shown["ours"] + " [" + shown.pop("low") + ", " + shown.pop("high") + "]"
+        ours = ours.str.replace(" ", "\N{NO-BREAK SPACE}")
+        shown["ours"] = ours.where(table["ours"].notna(), missing)
     if not {"row", "column"} <= set(table):
         return shown
     parts = {
