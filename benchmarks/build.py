@@ -31,7 +31,7 @@ def measure(name: str, command: list[str], cache: Path) -> None:
 if __name__ == "__main__":
     tools = Path(sys.executable).parent
     with tempfile.TemporaryDirectory() as scratch:
-        cache = Path(scratch, "cache")
+        (cache := Path(scratch, "cache")).mkdir()
         build = [str(tools / "radarxai"), "build", "--out", scratch, *sys.argv[1:]]
         measure("cold", build, cache)
         measure("warm", build, cache)

@@ -38,9 +38,7 @@ from radarxai import plots
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 
-study = DopplerStudy(
-    profile, doppler_data, seed, device
-)  # the data, and later the trained networks
+study = DopplerStudy(profile, doppler_data, seed, device)  # the data and the trained networks
 page = Page(study.stamp)  # shows figures and tables, and says which data they rest on
 
 # %% [markdown]
