@@ -41,23 +41,21 @@ def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookN
             extra_arguments=["--log-level=CRITICAL"],  # or it reports its own shutdown
         )
     except papermill.PapermillExecutionError as error:
-        cells = nbformat.read(target, 4).cells
-        raise BuildError(
-            _failure(source, cells, f"{error.ename}: {error.evalue}", target)
-        ) from None
+        raise _failure(source, target, f"{error.ename}: {error.evalue}") from None
     except DeadKernelError:
         cause = "the kernel died, most often for lack of memory"
-        raise BuildError(_failure(source, nbformat.read(target, 4).cells, cause, target)) from None
+        raise _failure(source, target, cause) from None
     nbformat.write(tidy(notebook), target)
     return notebook
 
 
-def _failure(source: Path, cells: list[NotebookNode], cause: str, target: Path) -> str:
+def _failure(source: Path, target: Path, cause: str) -> BuildError:
+    cells = nbformat.read(target, 4).cells
     code = [cell for cell in cells if cell.cell_type == "code" and not _injected(cell)]
     started = [cell for cell in code if cell.metadata.papermill.start_time]
     number, cell = len(started), started[-1]
     listing = "\n".join(f"    {line}" for line in cell.source.splitlines()[:12])
-    return (
+    return BuildError(
         f"{source} failed in code cell {number}:\n{listing}\n{cause}\nThe run so far is in {target}"
     )
 

@@ -3,10 +3,9 @@
 from radarxai.plots.charts import intervals, matrix, seed_curves, verdict_bars
 from radarxai.plots.diagrams import multi_domain_diagram, single_domain_diagram
 from radarxai.plots.maps import MapAxes, colourbar, draw_map, map_axes, skeleton
-from radarxai.plots.style import COLOURS, GREY, OURS, colour, figure, line_of, to_png
+from radarxai.plots.style import GREY, OURS, colour, figure, line_of, to_png
 
 __all__ = [
-    "COLOURS",
     "GREY",
     "OURS",
     "MapAxes",

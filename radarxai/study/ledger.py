@@ -65,9 +65,9 @@ class Ledger:
         if (claim.needs_phase and not self.has_phase) or (
             claim.name in self.estimates and not ours
         ):
-            return _row(claim, None, "not testable") | self.stamp._asdict()
+            return _entry(claim, None, "not testable") | self.stamp._asdict()
         decided = verdict(claim, ours) if ours and self.stamp.profile != "smoke" else "not run"
-        return _row(claim, ours, decided) | self.stamp._asdict()
+        return _entry(claim, ours, decided) | self.stamp._asdict()
 
 
 def scorecard(folder: Path | None = None) -> pd.DataFrame:
@@ -78,13 +78,13 @@ def scorecard(folder: Path | None = None) -> pd.DataFrame:
         for path in folder.glob("claims/*.csv")
         for row in pd.read_csv(path).to_dict("records")
     }
-    rows = [entered.get(claim.name) or _row(claim, None, "not run") for claim in CLAIMS]
+    rows = [entered.get(claim.name) or _entry(claim, None, "not run") for claim in CLAIMS]
     table = pd.DataFrame(rows).reindex(columns=COLUMNS)
     write_csv(table, folder / "scorecard.csv")
     return table
 
 
-def _row(claim: Claim, ours: Estimate | None, decided: str) -> dict[str, Any]:
+def _entry(claim: Claim, ours: Estimate | None, decided: str) -> dict[str, Any]:
     published = np.nan if claim.published is None else claim.published
     values = (claim.name, claim.paper, claim.source, published, *(ours or [np.nan] * 3), decided)
     return dict(zip(COLUMNS, values, strict=False))
