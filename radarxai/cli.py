@@ -6,7 +6,16 @@ from pathlib import Path
 
 from radarxai import InputError
 
-DEFAULTS = {"profile": "laptop", "doppler_data": None, "seed": 0, "device": "cpu"}
+FILES = {  # the options that name the reader's own files
+    "doppler_data": (
+        "PATH",
+        "a folder of Glasgow .dat files or a .npz archive (default: simulated)",
+    ),
+    "rod2021": ("PATH", "the folder of the ROD2021 download (default: simulated)"),
+    "record_weights": ("FILE", "a checkpoint of the published RECORD (default: train one)"),
+    "concepts": ("CSV", "your own concept sets (default: the twelve basic concepts)"),
+}
+DEFAULTS = {"profile": "laptop", "seed": 0, "device": "cpu"} | dict.fromkeys(FILES)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,12 +46,8 @@ def parser() -> argparse.ArgumentParser:
         choices=["smoke", "laptop", "paper"],
         help="the size of the run (default: laptop)",
     )
-    build.add_argument(
-        "--doppler-data",
-        type=_path,
-        metavar="PATH",
-        help="a folder of Glasgow .dat files or a .npz archive (default: simulated data)",
-    )
+    for name, (kind, meaning) in FILES.items():
+        build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar=kind, help=meaning)
     build.add_argument(
         "--seed", type=int, help="for the simulator, the splits and training (default: 0)"
     )
@@ -61,8 +66,7 @@ def main(argv: list[str] | None = None) -> int:
     from radarxai import notebooks, publish  # slow to import, and --help needs neither
 
     parameters = {name: getattr(options, name) for name in DEFAULTS}
-    if options.doppler_data:
-        parameters["doppler_data"] = str(options.doppler_data)
+    parameters |= {name: str(parameters[name]) for name in FILES if parameters[name]}
     try:
         if options.command == "refresh":
             publish.refresh(options.book, only=options.only, parameters=parameters)

@@ -11,7 +11,7 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
-PARAMETERS = {"profile", "seed", "device", "doppler_data"}
+PARAMETERS = {"profile", "seed", "device", "doppler_data", "rod2021", "record_weights", "concepts"}
 
 
 class BuildError(RuntimeError):
@@ -84,8 +84,9 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                cell.metadata["mystnb"] = {"image": {"alt": alt}}  # where the site looks for it
+            for kind in ("image/png", "image/gif"):
+                if alt := output.get("metadata", {}).get(kind, {}).get("alt"):
+                    cell.metadata["mystnb"] = {"image": {"alt": alt}}  # where the site looks
     return notebook
 
 

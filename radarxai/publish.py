@@ -13,6 +13,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 
 from radarxai import InputError
 from radarxai.notebooks import BuildError, execute, in_step
+from radarxai.study.concepts import ConceptStudy
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.ledger import scorecard
 
@@ -57,8 +58,9 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     sources = chapters(book)
     chosen = select(sources, only)
     _claim(out, book)
-    if parameters["doppler_data"] is not None or any(s.parent.name == "doppler" for s in chosen):
-        _check_data(parameters)
+    parts = {source.parent.name for source in chosen}
+    _check_data(parts, **parameters)
+    if parts & {"concepts", "doppler"}:
         chosen += [s for s in sources if s.stem == "scorecard" and s not in chosen]  # keep it true
 
     stage, results, html = (out / name for name in OUTPUTS)
@@ -114,12 +116,21 @@ def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
         shutil.copyfile(book / "_build" / "source" / page, book / page)
 
 
-def _check_data(parameters: dict[str, Any]) -> None:
-    """Load the data into the cache, so that a fault stops the build before any training."""
-    study = DopplerStudy(**parameters)
-    print(f"{len(study.recordings):,} recordings ({study.stamp.data})", flush=True)
-    for line in study.recordings.dropped:
-        print(f"  dropped {line}")
+def _check_data(
+    parts: set[str], *, profile: str, seed: int, device: str, doppler_data: str | None, **files: Any
+) -> None:
+    """Open what the parts need and all that was given, so that a fault stops no later training."""
+    if any(files.values()) or "concepts" in parts:
+        concepts = ConceptStudy(profile, seed=seed, device=device, **files)
+        print(f"{len(concepts.sequences):,} sequences ({concepts.stamp.data})", flush=True)
+        for line in concepts.data.notes:
+            print(f"  {line}")
+        print(f"{len(concepts.concept_sets):,} concept examples", flush=True)
+    if doppler_data is not None or "doppler" in parts:
+        doppler = DopplerStudy(profile, doppler_data, seed, device)
+        print(f"{len(doppler.recordings):,} recordings ({doppler.stamp.data})", flush=True)
+        for line in doppler.recordings.dropped:
+            print(f"  dropped {line}")
 
 
 def _claim(out: Path, book: Path) -> None:

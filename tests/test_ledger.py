@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from radarxai.study.claims import Claim, verdict
-from radarxai.study.doppler_claims import CLAIMS
-from radarxai.study.ledger import Ledger, scorecard
+from radarxai.study.ledger import CLAIMS, Ledger, scorecard
 from radarxai.study.results import Stamp, results_folder
 from radarxai.study.statistics import Estimate
 

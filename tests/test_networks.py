@@ -87,3 +87,12 @@ def test_outer_share():
     middle = np.zeros((8, 3))
     middle[2:6] = 1
     assert outer_share(np.stack([np.ones((8, 3)), middle, 1 - middle])).tolist() == [0.5, 0, 1]
+
+
+def test_steps_shrink_the_rate_and_an_early_stop_keeps_the_best_weights():
+    x, y = blobs(97, 0)
+    recipe = Recipe(30, 0.1, factor=0.9, patience=2, schedule="steps", stop_after=4)
+    model, curves = fit(partial(nn.Linear, 2, 2), (x, y), (x, 1 - y), recipe)  # it only gets worse
+    np.testing.assert_allclose(curves["learning rate"], [0.1, 0.1, 0.09, 0.09, 0.081])
+    loss = nn.functional.cross_entropy(model(torch.tensor(x)), torch.tensor(1 - y))
+    assert loss.item() == pytest.approx(curves["validation loss"][0])

@@ -6,6 +6,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from radarxai.study.statistics import (
     balanced,
+    bootstrap,
     gain,
     mcnemar,
     mean,
@@ -77,3 +78,13 @@ def test_intervals_hold_the_truth_about_95_times_in_100(seed_spread, person_spre
     no_gain = np.mean([e.low <= 0 <= e.high for e in (gain(a, b, groups) for a, b in runs)])
     assert 0.91 <= accuracy <= 0.99
     assert 0.90 <= no_gain <= 0.99
+
+
+def test_the_bootstrap_holds_the_truth_when_groups_are_correlated():
+    rng, groups, held = np.random.default_rng(0), np.arange(400) // 10, 0
+    for _ in range(200):
+        values = rng.normal(size=40)[groups] + 0.3 * rng.normal(size=400)
+        _, low, high = bootstrap(lambda w, v=values: w @ v / w.sum(axis=1), groups, times=200)
+        held += low < 0 < high
+    assert 178 <= held < 200
+    assert np.isnan(bootstrap(lambda w: w.sum(axis=1), groups[:40]).low)

@@ -132,7 +132,7 @@ def test_bad_parameters(bad):
 
 
 def test_the_paper_profile_has_the_published_recipe():
-    paper = get_profile("paper")
+    paper = get_profile("paper").doppler
     assert [recipe.epochs for recipe in (paper.single, paper.multi, paper.meta)] == [50, 125, 10]
     assert (paper.size, paper.single.learning_rate, paper.single.factor, paper.single.patience) == (
         128,
@@ -140,3 +140,15 @@ def test_the_paper_profile_has_the_published_recipe():
         0.5,
         4,
     )
+
+
+def test_the_source_key_follows_imports_and_ignores_comments(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
+    (tmp_path / "part").mkdir()
+    (tmp_path / "step.py").write_text("from radarxai.part import near")
+    (tmp_path / "part/near.py").write_text("from radarxai.far import x")
+    keys = []
+    for text in ("x = 1", "x=1  # one", "x = 2"):
+        (tmp_path / "far.py").write_text(text)
+        keys.append(cache.source_key.__wrapped__("step.py"))
+    assert keys[0] == keys[1] != keys[2]

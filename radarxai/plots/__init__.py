@@ -1,26 +1,50 @@
 """Drawing. This is the only part of the package that imports matplotlib."""
 
 from radarxai.plots.charts import intervals, matrix, seed_curves, verdict_bars
-from radarxai.plots.diagrams import multi_domain_diagram, single_domain_diagram
+from radarxai.plots.diagrams import multi_domain_diagram, record_diagram, single_domain_diagram
 from radarxai.plots.maps import MapAxes, colourbar, draw_map, map_axes, skeleton
-from radarxai.plots.style import GREY, OURS, colour, figure, line_of, to_png
+from radarxai.plots.rangeangle import (
+    CLASS_COLOURS,
+    MARKERS,
+    class_legend,
+    close_up,
+    confidence_image,
+    from_above,
+    gallery,
+    mark,
+    range_angle,
+    what_was_there,
+)
+from radarxai.plots.style import GREY, OURS, colour, figure, line_of, to_gif, to_png
 
 __all__ = [
+    "CLASS_COLOURS",
     "GREY",
+    "MARKERS",
     "OURS",
     "MapAxes",
+    "class_legend",
+    "close_up",
     "colour",
     "colourbar",
+    "confidence_image",
     "draw_map",
     "figure",
+    "from_above",
+    "gallery",
     "intervals",
     "line_of",
     "map_axes",
+    "mark",
     "matrix",
     "multi_domain_diagram",
+    "range_angle",
+    "record_diagram",
     "seed_curves",
     "single_domain_diagram",
     "skeleton",
+    "to_gif",
     "to_png",
     "verdict_bars",
+    "what_was_there",
 ]

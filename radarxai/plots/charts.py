@@ -65,22 +65,27 @@ def intervals(
     return fig
 
 
-def matrix(ax: Axes, values: np.ndarray, names: Sequence[str], **labels: Any) -> None:
-    """A square table of shares from 0 to 1, shaded. `labels` go to `Axes.set`."""
-    ax.imshow(values, cmap="Blues", vmin=0, vmax=1)
+def matrix(
+    ax: Axes,
+    values: np.ndarray,
+    names: Sequence[str],
+    *,
+    columns: Sequence[str] | None = None,
+    signed: bool = False,
+    **labels: Any,
+) -> None:
+    """A shaded table of values from 0 (or, if `signed`, from -1) to 1. `labels` go to `Axes.set`.
+
+    `names` are those of the rows, and of the columns too unless these have their own.
+    """
+    columns = names if columns is None else columns
+    ax.imshow(values, cmap="RdBu" if signed else "Blues", vmin=-signed, vmax=1)
     if len(names) <= 12:
         for (i, j), value in np.ndenumerate(values):
-            text = "–" if np.isnan(value) else f"{value:.2f}"
-            ax.text(
-                j,
-                i,
-                text,
-                ha="center",
-                va="center",
-                size=8,
-                color="white" if value > 0.6 else "black",
-            )
-        ax.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
+            text = "–" if np.isnan(value) else f"{value:z.2f}".replace("-", "−")
+            shade = "white" if abs(value) > 0.6 else "black"
+            ax.text(j, i, text, ha="center", va="center", size=8, color=shade)
+        ax.set_xticks(range(len(columns)), columns, rotation=35, ha="right", rotation_mode="anchor")
         ax.set_yticks(range(len(names)), names)
     ax.set(**labels)
     ax.spines[:].set_visible(False)

@@ -1,5 +1,6 @@
-"""The two networks as block diagrams, drawn from their real sizes."""
+"""The networks as block diagrams, drawn from their real sizes."""
 
+import itertools
 import math
 
 import numpy as np
@@ -92,6 +93,38 @@ def multi_domain_diagram(names: tuple[str, ...], *, active: tuple[int, int]) -> 
     _arrow(ax, (4.7, 0), (5.05, 0))
     _arrow(ax, (6.15, 0), (6.55, 0))
     ax.set(xlim=(-0.65, 7.75), ylim=(-2.5, 2.5))
+    ax.set_axis_off()
+    return fig
+
+
+def record_diagram(shapes: dict[str, tuple[int, ...]], probed: list[str]) -> Figure:
+    """The concept paper's Fig. 1. `shapes` has RECORD's fifteen layers in order, with outputs."""
+    fig, ax = figure(height=4.9)
+    names = list(shapes)
+    at = {name: (0.0, -float(i)) for i, name in enumerate(names[:7])}
+    at |= {name: (3.4, i - 6.0) for i, name in enumerate(names[7:])}
+    for name, (x, y) in at.items():
+        shade = "#f5d38a" if "lstm" in name else "#9ecae1" if x == 0 else "#c7e9dd"
+        edge = {"ec": "#D55E00", "lw": 2.2} if name in probed else {"ec": "#333333", "lw": 0.8}
+        ax.add_patch(Rectangle((x - 1.2, y - 0.3), 2.4, 0.6, fc=shade, **edge))  # type: ignore[arg-type]
+        ax.text(x - 1.13, y, name, va="center", size=8.5)
+        ax.text(x + 1.13, y, "×".join(map(str, shapes[name])), ha="right", va="center", size=8.5)
+    for first, second in itertools.pairwise(names):
+        (x0, y0), (x1, y1) = at[first], at[second]
+        dx, dy = (1.2, 0) if x0 != x1 else (0, math.copysign(0.3, y1 - y0))
+        _arrow(ax, (x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
+    for lstm in (name for name in names if "lstm" in name):
+        y = at[lstm][1]
+        _arrow(ax, (1.2, y), (2.2, y))
+        ax.text(1.7, y + 0.1, "skip", ha="center", color=GREY)
+        loop = {"arrowstyle": "->", "color": "#333333", "connectionstyle": "arc3,rad=1.6"}
+        ax.annotate("", (-1.2, y - 0.22), (-1.2, y + 0.22), arrowprops=loop)
+        ax.text(-1.45, y, "to the\nnext frame", ha="right", va="center", color=GREY)
+    ax.text(0, 1, "each frame in turn: 8×128×128", ha="center", va="center")
+    _arrow(ax, (0, 0.8), (0, 0.3))
+    ax.text(3.4, 1.95, "sigmoid: a confidence map for each class", ha="center", va="center")
+    _arrow(ax, (3.4, 1.3), (3.4, 1.75))
+    ax.set(xlim=(-2.3, 4.8), ylim=(-6.45, 2.2))
     ax.set_axis_off()
     return fig
 

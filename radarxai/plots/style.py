@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -55,10 +56,33 @@ def to_png(fig: Figure, *, footnote: str) -> tuple[str, int]:
 
     A palette of 256 colours makes a noisy spectrogram a third of the size.
     """
+    image = _render(fig, footnote, DPI).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    return _encoded(image, "png"), image.width * 100 // DPI
+
+
+def to_gif(
+    fig: Figure, draw: Callable[[Any], None], steps: Iterable, *, footnote: str, seconds: float
+) -> tuple[str, int]:
+    """As `to_png`, for a picture after each `draw(step)`, each shown for `seconds`."""
+    pictures: list[Image.Image] = []
+    for step in steps:
+        draw(step)
+        pictures.append(_render(fig, footnote, 100))
+        fig.set_layout_engine("none")  # the first picture fixes the layout
+    pictures = [picture.crop((0, 0, *pictures[0].size)) for picture in pictures]
+    palette = pictures[len(pictures) // 2].quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
+    options = {"save_all": True, "append_images": rest, "duration": 1000 * seconds, "loop": 0}
+    return _encoded(first, "gif", **options), first.width
+
+
+def _render(fig: Figure, footnote: str, dpi: int) -> Image.Image:
     note = fig.text(1, 0, footnote, ha="right", va="top", size=7, color=GREY)
-    full, small = io.BytesIO(), io.BytesIO()
-    fig.savefig(full, format="png", dpi=DPI, bbox_inches="tight", pad_inches=0.04)
+    fig.savefig(file := io.BytesIO(), format="png", dpi=dpi, bbox_inches="tight", pad_inches=0.04)
     note.remove()
-    image = Image.open(full).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(small, "png", optimize=True)
-    return base64.b64encode(small.getvalue()).decode(), image.width * 100 // DPI
+    return Image.open(file).convert("RGB")
+
+
+def _encoded(image: Image.Image, kind: str, **options: Any) -> str:
+    image.save(file := io.BytesIO(), kind, optimize=True, **options)
+    return base64.b64encode(file.getvalue()).decode()

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from radarxai import InputError
 from radarxai.doppler import Transform
 from radarxai.doppler.formats import FORMATS, MAG, REPRESENTATIONS
 from radarxai.doppler.splits import Split, group_split, random_split
@@ -16,6 +14,7 @@ from radarxai.study import cache
 from radarxai.study.doppler_data import cached_recordings
 from radarxai.study.doppler_runs import Setup, pictures_of_parts, train_meta, train_network
 from radarxai.study.jobs import Job, run_cached
+from radarxai.study.options import checked_device, checked_path, checked_seed
 from radarxai.study.profiles import get_profile
 from radarxai.study.results import Stamp
 
@@ -52,12 +51,9 @@ class DopplerStudy:
         seed: int = 0,
         device: str = "cpu",
     ) -> None:
-        self.profile, self.seed, self.device = get_profile(profile), seed, _checked(device)
-        if not isinstance(seed, int) or not 0 <= seed < 2**31:
-            raise InputError(f"the seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
-        if doppler_data == "":
-            raise InputError("the path of the Doppler data is empty")
-        path = None if doppler_data is None else Path(doppler_data).expanduser()
+        self.profile = get_profile(profile).doppler
+        self.seed, self.device = checked_seed(seed), checked_device(device)
+        path = checked_path(doppler_data, "the Doppler data")
         self.recordings, self._data_key = cached_recordings(
             path, people=self.profile.people, seed=seed
         )
@@ -155,7 +151,7 @@ class DopplerStudy:
             prepare,
             epochs=(self.profile.multi if multi else self.profile.single).epochs,
             label=f"training {len(runs)} networks",
-            parallel=self.device == "cpu" and self.profile.name != "smoke",  # workers start slowly
+            parallel=self.device == "cpu" and self.stamp.profile != "smoke",  # workers start slowly
         )
         return self._by_seed(results, split)
 
@@ -164,16 +160,7 @@ class DopplerStudy:
         return [Runs(results[i : i + n], target) for i in range(0, len(results), n)]
 
     def _key(self, *settings: Any) -> str:
-        source = cache.source_key(
-            "training.py", "study/doppler.py", "study/doppler_runs.py", "study/jobs.py"
-        )
+        source = cache.source_key("study/doppler.py")
         return cache.key(
             self._data_key, source, self.profile, self.transform, self.seed, self.device, settings
         )
-
-
-def _checked(device: str) -> str:
-    gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    if device not in (present := ["cpu", *(["cuda", *gpus] if gpus else [])]):
-        raise InputError(f"there is no device {device!r} here; choose from {', '.join(present)}")
-    return device

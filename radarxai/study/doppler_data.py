@@ -15,7 +15,7 @@ from radarxai.study import cache
 
 def cached_recordings(path: Path | None, *, people: int, seed: int) -> tuple[Recordings, str]:
     """Return the recordings and their cache key. Data that cannot be split are refused here."""
-    source = cache.source_key("doppler/*.py", "study/doppler_data.py")
+    source = cache.source_key("study/doppler_data.py")
     if path is None:
         key = cache.key("simulated", source, people, seed)
     else:

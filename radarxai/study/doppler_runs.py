@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-import torch
 from scipy.special import softmax
 
 from radarxai.doppler.formats import channel_scale, representations, stack
@@ -14,8 +13,8 @@ from radarxai.doppler.networks import MultiDomain, SingleDomain, meta_classifier
 from radarxai.doppler.recordings import Recordings
 from radarxai.doppler.splits import Split
 from radarxai.doppler.transform import Transform, complex_noise, doppler_time
-from radarxai.study.cache import Arrays
-from radarxai.study.profiles import Profile
+from radarxai.study.cache import Arrays, weights_of, with_weights
+from radarxai.study.profiles import DopplerProfile
 from radarxai.training import fit, predict
 
 
@@ -63,7 +62,7 @@ def train_network(
     split: Split,
     multi: bool,
     rescale: bool,
-    profile: Profile,
+    profile: DopplerProfile,
     seed: int,
     device: str,
     on_epoch: Callable[[], None],
@@ -95,18 +94,14 @@ def train_network(
     for part in x:
         result[f"embedding {part}"] = embedded = predict(embed, x[part], device=device)
         result[part] = predict(model.head, embedded, device=device)
-    weights = {f"weight {name}": w.cpu().numpy() for name, w in model.state_dict().items()}
-    return result | weights | {"scale": scale}
+    return result | weights_of(model) | {"scale": scale}
 
 
-def restore(result: Arrays, profile: Profile) -> MultiDomain:
+def restore(result: Arrays, profile: DopplerProfile) -> MultiDomain:
     """The multi-domain network that `train_network` stored, on the CPU and in eval mode."""
     _, channels, classes = result["clean"].shape
     model = MultiDomain(channels, classes, size=profile.size, widths=profile.widths)
-    model.load_state_dict(
-        {name: torch.tensor(result[f"weight {name}"]) for name in model.state_dict()}
-    )
-    return model.eval()
+    return with_weights(model, result)
 
 
 def train_meta(
@@ -116,7 +111,7 @@ def train_meta(
     *,
     source: str,
     leaky: bool,
-    profile: Profile,
+    profile: DopplerProfile,
     seed: int,
     on_epoch: Callable[[], None],
 ) -> Arrays:

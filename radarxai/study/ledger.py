@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from radarxai.study import concept_claims, doppler_claims
 from radarxai.study.claims import Claim, verdict
-from radarxai.study.doppler_claims import CLAIMS
 from radarxai.study.results import Stamp, results_folder, write_csv
 from radarxai.study.statistics import Estimate
 
+CLAIMS = concept_claims.CLAIMS + doppler_claims.CLAIMS
 COLUMNS = [
     "claim",
     "paper",
@@ -42,7 +43,8 @@ class Ledger:
         """Enter our value for each named claim, or None if these data cannot test it."""
         if unknown := set(estimates) - set(self.claims):
             raise KeyError(f"not among this chapter's claims: {sorted(unknown)}")
-        self.estimates |= estimates
+        for name, ours in estimates.items():
+            self.estimates[name] = ours if ours and np.isfinite(ours).all() else None
         write_csv(pd.DataFrame(map(self._row, self.claims.values())), self.path, decimals=9)
 
     def conclusions(self) -> pd.DataFrame:

@@ -1,9 +1,10 @@
 """Sentences, tables and figures that come from the run, each marked with the data that it shows.
 
-They are plain HTML and PNG outputs, so they read the same in the site and in JupyterLab.
+They are plain HTML and image outputs, so they read the same in the site and in JupyterLab.
 """
 
 import re
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
@@ -27,10 +28,23 @@ class Page:
         _show(f'<p class="finding {_AS_TEXT}">{escape(text)}</p>', text)
 
     def figure(self, figure: Any, caption: str, *, alt: str, data: str | None = None) -> None:
-        png, width = plots.to_png(figure, footnote=self._origin(data))
-        metadata = {"image/png": {"alt": alt, "width": width}}
-        display({"image/png": png, "text/plain": alt}, metadata=metadata, raw=True)
+        self._image("image/png", *plots.to_png(figure, footnote=self._origin(data)), alt)
         _show(self._caption(caption, data), caption)
+
+    def animation(
+        self,
+        figure: Any,
+        draw: Callable[[Any], None],
+        steps: Iterable,
+        caption: str,
+        *,
+        alt: str,
+        seconds: float = 0.2,
+    ) -> None:
+        """A looping picture of the figure after each `draw(step)`."""
+        gif = plots.to_gif(figure, draw, steps, footnote=self._origin(None), seconds=seconds)
+        self._image("image/gif", *gif, alt)
+        _show(self._caption(caption, None), caption)
 
     def table(
         self,
@@ -57,6 +71,10 @@ class Page:
             block = f"<details><summary>Show all {len(shown)} rows</summary>{block}</details>"
         _show(block, f"{shown.to_string(index=False)}\n{caption}")
 
+    def _image(self, kind: str, encoded: str, width: int, alt: str) -> None:
+        metadata = {kind: {"alt": alt, "width": width}}
+        display({kind: encoded, "text/plain": alt}, metadata=metadata, raw=True)
+
     def _origin(self, data: str | None) -> str:
         return data or f"{self.stamp.data}, {self.stamp.profile} profile"
 
@@ -77,7 +95,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     if {"ours", "low", "high"} <= set(table):
         missing = "–" if "verdict" in table else "not testable"
         ours = shown["ours"] + " [" + shown.pop("low") + ", " + shown.pop("high") + "]"
-        ours = ours.str.replace(" ", "\N{NO-BREAK SPACE}")
+        ours = ours.str.removesuffix(" [–, –]").str.replace(" ", "\N{NO-BREAK SPACE}")
         shown["ours"] = ours.where(table["ours"].notna(), missing)
     if not {"row", "column"} <= set(table):
         return shown

@@ -1,16 +1,17 @@
 """How large a run is."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from radarxai import InputError
 from radarxai.doppler.networks import WIDTHS
 from radarxai.doppler.simulator import PEOPLE
+from radarxai.rangeangle.detector import Design
 from radarxai.training import Recipe
 
 
 @dataclass(frozen=True)
-class Profile:
-    name: str
+class DopplerProfile:
     seeds: int  # networks trained for each comparison
     people: int  # in the simulated data
     size: int  # of a Doppler-time map
@@ -20,21 +21,51 @@ class Profile:
     meta: Recipe
 
 
-_ALL = [
-    Profile("smoke", 2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3)),
-    Profile(
-        "laptop",
-        3,
-        PEOPLE,
-        64,
-        (8, 16, 32, 64, 128),
-        Recipe(20, 3e-3),
-        Recipe(50, 3e-3),
-        Recipe(10, 1e-3),
+@dataclass(frozen=True)
+class ConceptProfile:
+    sequences: tuple[int, int, int, int]  # simulated: to train, validate, test, and for concepts
+    design: Design
+    checks: int  # validation frames
+    tests: int  # test frames
+    survey: int  # frames on which the basic concepts are measured
+    examples: int  # of each concept
+
+
+class Profile(NamedTuple):
+    doppler: DopplerProfile
+    concepts: ConceptProfile
+
+
+def _small_detector(width: int, windows: int, epochs: int) -> Design:
+    recipe = Recipe(epochs, 6e-3, 4, schedule="triangle", muon=0.015)
+    shrunk = {"width": width, "depth": 1, "thin": 8, "frames": 3, "step": 4}
+    return Design(**shrunk, flips=(), head_start=True, windows=windows, recipe=recipe)
+
+
+PROFILES = {
+    "smoke": Profile(
+        DopplerProfile(
+            2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3)
+        ),
+        ConceptProfile((8, 4, 12, 60), _small_detector(2, 8, 2), 4, 12, 320, 10),
     ),
-    Profile("paper", 3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10)),
-]
-PROFILES = {profile.name: profile for profile in _ALL}
+    "laptop": Profile(
+        DopplerProfile(
+            3,
+            PEOPLE,
+            64,
+            (8, 16, 32, 64, 128),
+            Recipe(20, 3e-3),
+            Recipe(50, 3e-3),
+            Recipe(10, 1e-3),
+        ),
+        ConceptProfile((1200, 60, 300, 600), _small_detector(8, 1000, 10), 60, 900, 4000, 100),
+    ),
+    "paper": Profile(
+        DopplerProfile(3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10)),
+        ConceptProfile((1200, 60, 300, 600), Design(), 1000, 10_000, 4000, 100),
+    ),
+}
 
 
 def get_profile(name: str) -> Profile:

@@ -1,11 +1,13 @@
 """Intervals that count both the luck of training and the luck of the test set."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+MIN_GROUPS = 5  # a bootstrap over fewer says next to nothing
 
 
 class Estimate(NamedTuple):
@@ -15,8 +17,14 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def less(self, amount: float) -> "Estimate":
+        return Estimate(*(part - amount for part in self))
+
     def __str__(self) -> str:
-        text = f"{self.value:z.3f} (95% interval {self.low:z.3f} to {self.high:z.3f})"
+        span = f"95% interval {self.low:z.3f} to {self.high:z.3f}"
+        text = (
+            f"{self.value:z.3f} ({'too few data for an interval' if np.isnan(self.low) else span})"
+        )
         return text.replace("-", "−")
 
 
@@ -57,6 +65,25 @@ def wilson(p: float, n: float, z: float = 1.959964) -> Estimate:
     margin = z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     low, high = np.clip([centre - margin, centre + margin], [0, p], [p, 1])
     return Estimate(float(p), float(low), float(high))
+
+
+def bootstrap(
+    statistic: Callable[[np.ndarray], np.ndarray], groups: np.ndarray, times: int = 1000
+) -> Estimate:
+    """Draw whole groups with replacement. With too few groups, the interval is NaN.
+
+    `statistic` maps weights, (resamples, items), to a value for each resample. An item's weight
+    is the number of times that its group was drawn.
+    """
+    group = np.unique(groups, return_inverse=True)[1]
+    m = int(group.max()) + 1
+    counts = np.random.default_rng(0).multinomial(m, np.full(m, 1 / m), times)
+    with np.errstate(invalid="ignore", divide="ignore"):  # a resample may lack a class
+        value, *others = statistic(np.vstack([np.ones(m), counts])[:, group])
+    if m < MIN_GROUPS or np.isnan(value):
+        return Estimate(float(value), np.nan, np.nan)
+    low, high = np.nanpercentile(others, [2.5, 97.5])
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
 
 def mcnemar(won: int, lost: int) -> float:

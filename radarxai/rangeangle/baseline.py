@@ -1,0 +1,29 @@
+"""A detector that learns nothing: find what moves, and name it by how deep its echo is."""
+
+import numpy as np
+import pandas as pd
+
+from radarxai.rangeangle.detection import MAX_DETECTIONS, as_detections
+from radarxai.rangeangle.sensor import ANGLES_RAD, RANGE_BIN_M, RANGES_M, SIZE
+from radarxai.rangeangle.sequence import CLASSES, RadarSequence
+
+DEPTHS_M = (1.0, 2.2)  # a pedestrian's echo is shallower than the first, a car's deeper than both
+
+
+def baseline(sequence: RadarSequence, frame: int) -> pd.DataFrame:
+    """Detections in one frame, in the form that `detect` gives."""
+    moving = sequence.read(frame).std(axis=0)  # what differs between the four chirps
+    floor = float(np.median(moving))
+    found: list[tuple] = []
+    rows, columns = np.indices((SIZE, SIZE))
+    while (peak := float(moving.max())) > 3 * floor and len(found) < MAX_DETECTIONS:
+        row, column = np.unravel_index(moving.argmax(), moving.shape)
+        near = (abs(rows - row) <= 16) & (abs(columns - column) <= 24)
+        lit = near & (moving > max(peak / 8, 2.5 * floor))
+        label = CLASSES[np.searchsorted(DEPTHS_M, np.ptp(rows[lit]) * RANGE_BIN_M)]
+        range_m = np.average(RANGES_M[rows[lit]], weights=moving[lit])
+        angle = np.average(ANGLES_RAD[columns[lit]], weights=moving[lit] ** 2)
+        found.append((range_m, angle, label, peak / (peak + 3 * floor)))
+        side_lobes = lit.any(axis=1, keepdims=True) & (moving < peak / 2)
+        moving = np.where(near | side_lobes, 0, moving)
+    return as_detections(found)

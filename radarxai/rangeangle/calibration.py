@@ -1,0 +1,56 @@
+"""The simulator's signal levels beside those of ROD2021. No detector plays a part in them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from radarxai.rangeangle.basic import patch
+from radarxai.rangeangle.movers import random_mover
+from radarxai.rangeangle.sensor import RANGES_M, to_bin
+from radarxai.rangeangle.simulator import Scene, random_scene
+
+# Measured on one raw frame of ROD2021 and on six maps that its development kit shows; the
+# mean and the standard deviation are those of the whole data set.
+FLOOR = {(3, 7): 0.049, (8, 39): 0.033, (40, 79): 0.025, (80, 114): 0.025, (124, 127): 0.010}
+PEAKS = [  # where a span was measured, its middle
+    ("pedestrian", 3.6, 1.0),
+    ("pedestrian", 8.5, 0.38),
+    ("cyclist", 3.6, 0.76),
+    ("cyclist", 10.0, 0.30),
+    ("car", 5.3, 0.55),
+    ("car", 10.4, 0.38),
+    ("car", 18.5, 0.14),
+    ("car", 22.0, 0.17),
+]
+
+
+def calibration_table(scenes: int = 100) -> pd.DataFrame:
+    """Columns: kind (floor, peak or whole), quantity, measured, simulated and their ratio."""
+    drawn = [random_scene(seed=seed) for seed in range(scenes)]
+    maps = np.abs([scene.maps(0)[0] for scene in drawn])
+    empty = [replace(scene, movers=()).maps(0)[:, 12:115] for scene in drawn[:10]]
+    rows = [
+        ("floor", "noise from chirp to chirp, rms", 0.0165, np.var(empty, 1, ddof=1).mean() ** 0.5),
+        ("floor", "median of the map", 0.025, np.median(maps)),
+    ]
+    for (first, last), measured in FLOOR.items():
+        name = f"median at {RANGES_M[first]:.1f} to {RANGES_M[last]:.1f} m"
+        rows.append(("floor", name, measured, np.median(maps[:, first : last + 1])))
+    for label, range_m, measured in PEAKS:
+        name = f"peak of a {label} at {range_m:g} m"
+        rows.append(("peak", name, measured, np.median(peaks(label, range_m, scenes))))
+    rows.append(("whole", "mean magnitude", 0.044, maps.mean()))
+    rows.append(("whole", "standard deviation of the magnitude", 0.082, maps.std()))
+    table = pd.DataFrame(rows, columns=["kind", "quantity", "measured", "simulated"])
+    return table.assign(ratio=table["simulated"] / table["measured"])
+
+
+def peaks(label: str, range_m: float, count: int) -> np.ndarray:
+    """The peaks of so many random movers at one range, within 30 degrees of the axis."""
+    rng, found = np.random.default_rng(0), []
+    for seed, angle in enumerate(rng.uniform(-1, 1, count) * np.pi / 6):
+        x, y = range_m * np.sin(angle), range_m * np.cos(angle)
+        scene = Scene((replace(random_mover(label, rng), x_m=x, y_m=y),), 1, seed)
+        found.append(patch(np.abs(scene.maps(0)[0]), *to_bin(range_m, angle)).max())
+    return np.array(found)

@@ -1,0 +1,55 @@
+"""Trained weights of the published RECORD network, from a file that may come from anywhere."""
+
+import zipfile
+from pathlib import Path
+
+import torch
+
+from radarxai import InputError
+from radarxai.rangeangle.record import Record
+
+MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
+
+
+def load_record(path: str | Path) -> Record:
+    """Read a state dict, bare or as Lightning saves it. No code in the file is run."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
+    if _unpacked_size(path) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise InputError(
+            f"{path}: not a checkpoint of plain tensors ({type(error).__name__}). It is damaged, "
+            "or holds Python objects, which we do not load: save only the model's state_dict()"
+        ) from None
+    if isinstance(stored, dict):
+        stored = stored.get("state_dict", stored)
+    if not isinstance(stored, dict):
+        raise InputError(f"{path}: holds a {type(stored).__name__} and no state dict")
+
+    weights = {str(name).removeprefix("model."): value for name, value in stored.items()}
+    with torch.random.fork_rng():
+        model = Record()
+    wanted = model.state_dict()
+    for name, expected in wanted.items():
+        if not isinstance(found := weights.get(name), torch.Tensor):
+            raise InputError(f"{path}: the tensor {name} is missing; is this single-view RECORD?")
+        if found.shape != expected.shape:
+            raise InputError(f"{path}: {name} is {tuple(found.shape)}, not {tuple(expected.shape)}")
+        if not found.isfinite().all():
+            raise InputError(f"{path}: {name} has NaN or infinite values")
+    if extra := [n for n in weights if n.startswith(("encoder.", "decoder.")) and n not in wanted]:
+        raise InputError(f"{path}: the published network has no {extra[0]}")
+    model.load_state_dict({name: weights[name] for name in wanted})
+    return model.eval()
+
+
+def _unpacked_size(path: Path) -> int:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except zipfile.BadZipFile:  # the format before torch 1.6, or a file that torch will refuse
+        return path.stat().st_size

@@ -1,0 +1,71 @@
+"""A reader's own concept sets: a table of sequence, frame, concept and, optionally, a position."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from radarxai import InputError
+from radarxai.rangeangle.sensor import RANGES_M
+from radarxai.rangeangle.sequence import RadarSequence
+from radarxai.rangeangle.textfiles import Line, read_lines
+
+NEEDED, POSITION = ["sequence", "frame", "concept"], ["range_m", "angle_rad"]
+MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 50_000, 100
+
+
+def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> pd.DataFrame:
+    """Columns: sequence, frame, range_m, angle_rad, concept. Concept names come in lower case.
+
+    A row without a position takes that of the frame's only object.
+    """
+    header, *lines = read_lines(path) or [Line(Path(path), 1, [])]
+    columns = _columns(header)
+    if len(lines) > MAX_EXAMPLES:
+        raise InputError(f"{path}: more than the limit of {MAX_EXAMPLES:,} examples")
+    by_name = {name.upper(): sequence for name, sequence in sequences.items()}
+    rows = [_example(line, columns, by_name) for line in lines]
+    table = pd.DataFrame(rows, columns=["sequence", "frame", *POSITION, "concept"])
+    counts = (table := table.drop_duplicates(ignore_index=True))["concept"].value_counts()
+    if not 1 <= len(counts) <= MAX_CONCEPTS:
+        raise InputError(f"{path}: there must be 1 to {MAX_CONCEPTS} concepts, not {len(counts)}")
+    if counts.min() < MIN_EXAMPLES:
+        raise InputError(
+            f"{path}: the concept {counts.idxmin()!r} has {counts.min()} of the {MIN_EXAMPLES} "
+            "distinct examples that it takes; is it misspelt?"
+        )
+    return table
+
+
+def _columns(header: Line) -> list[str]:
+    columns = ["_".join(name.lower().split()) for name in header.fields]
+    positional = [name for name in columns if name.startswith(("range", "angle", "position"))]
+    known = [name for name in columns if name in NEEDED]
+    if sorted(known) != sorted(NEEDED) or sorted(positional) not in ([], sorted(POSITION)):
+        raise header.error(
+            "the header must name sequence, frame and concept once each, and for a position both "
+            f"range_m and angle_rad; it has {', '.join(header.fields)[:200] or 'nothing'}"
+        )
+    return columns
+
+
+def _example(line: Line, columns: list[str], sequences: dict[str, RadarSequence]) -> tuple:
+    if len(line.fields) > len(columns):
+        raise line.error(f"{len(line.fields)} fields under a header of {len(columns)}")
+    row = dict.fromkeys(NEEDED + POSITION, "") | dict(zip(columns, line.fields, strict=False))
+    if not (concept := " ".join(row["concept"].lower().split())):
+        raise line.error("the concept is empty")
+    if not (sequence := sequences.get(row["sequence"].upper())):
+        like = next(iter(sequences.values())).name
+        raise line.error(f"no labelled sequence is called {row['sequence']!r}; one is {like}")
+    if (frame := line.frame(row["frame"])) not in (frames := sequence.frames):
+        raise line.error(f"{sequence.name} has the frames {frames[0]} to {frames[-1]}, not {frame}")
+    if row["range_m"] or row["angle_rad"]:
+        range_m, angle = line.position(row["range_m"], row["angle_rad"])
+        if range_m > RANGES_M[-1] + 0.2 or abs(angle) > 1.571:
+            raise line.error(f"{range_m:g} m at {angle:g} radians lies outside the map")
+    elif len(objects := sequence.objects(frame)) == 1:
+        range_m, angle = objects[POSITION].iloc[0]
+    else:
+        raise line.error(f"this frame has {len(objects)} objects: give range_m and angle_rad")
+    return sequence.name, frame, range_m, angle, concept

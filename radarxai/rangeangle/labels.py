@@ -1,0 +1,52 @@
+"""ROD2021's label files, and detection files, which add a score to each line."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from radarxai import InputError
+from radarxai.rangeangle.sequence import CLASSES
+from radarxai.rangeangle.textfiles import read_lines
+
+COLUMNS = {"frame": int, "range_m": float, "angle_rad": float, "label": str, "score": float}
+_HEADINGS = [{"frame"}, {"range", "range_m"}, {"angle", "angle_rad"}, {"class", "label"}]
+
+
+def read_labels(path: str | Path) -> pd.DataFrame:
+    """Lines of `frame range_m angle_rad class`, as the columns frame, range_m, angle_rad, label."""
+    return _read(path, 4)
+
+
+def read_detections(path: str | Path) -> pd.DataFrame:
+    """As `read_labels`, with a fifth column: score."""
+    return _read(path, 5)
+
+
+def label_files(folder: Path) -> dict[str, Path]:
+    """A folder's text files, by their sequence's name in upper case."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.]*.[tT][xX][tT]")):
+        if (twin := files.setdefault(path.stem.upper(), path)) != path:
+            raise InputError(f"{twin} and {path} are for the same sequence; remove one")
+    return files
+
+
+def _read(path: str | Path, count: int) -> pd.DataFrame:
+    names, rows = list(COLUMNS)[:count], []
+    for position, line in enumerate(read_lines(path)):
+        fields = " ".join(line.fields).lower().split()  # no field holds a space
+        if position == 0 and all(f in known for f, known in zip(fields, _HEADINGS, strict=False)):
+            continue
+        if len(fields) != count:
+            wanted = f"{count} fields ({', '.join(names)})"
+            raise line.error(
+                f"expected {wanted} and found {len(fields)}: {' '.join(fields)[:80]!r}"
+            )
+        frame, range_m, angle_rad, label, *score = fields
+        if label not in CLASSES:
+            raise line.error(f"the class must be one of {', '.join(CLASSES)}, not {label!r}")
+        scores = [line.real(text, "score") for text in score]
+        rows.append((line.frame(frame), *line.position(range_m, angle_rad), label, *scores))
+    return pd.DataFrame(rows, columns=names).astype({name: COLUMNS[name] for name in names})

@@ -1,0 +1,152 @@
+"""The ROD2021 download, however it was unpacked. A map is read only when it is asked for."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from radarxai import InputError
+from radarxai.rangeangle.labels import label_files, read_labels
+from radarxai.rangeangle.sensor import CHIRPS, SIZE
+from radarxai.rangeangle.sequence import RadarSequence
+
+RADAR, CAMERA, SIMULATED_MARK = "RADAR_RA_H", "IMAGES_0", "SIMULATED.txt"
+MAX_MAPS = 2_000_000  # the download has about 200,000
+
+
+@dataclass(frozen=True)
+class Download:
+    sequences: list[RadarSequence]  # those with labels, by name
+    notes: list[str]  # what was found and is not used
+    maps: list[Path]
+    label_files: list[Path]
+    simulated: bool
+
+    def check(self) -> None:
+        """Read every map's header, so that a wrong or truncated file stops no training later."""
+        for path in self.maps:
+            _open_map(path)
+
+
+def open_rod2021(path: str | Path) -> Download:
+    """Find the labelled sequences anywhere below a folder, and read their labels."""
+    root = Path(path)
+    if not root.is_dir():
+        raise InputError(f"{root}: there is no such folder")
+    radar, cameras, labels = _survey(root)
+    if not radar:
+        raise InputError(f"{root}: no {RADAR} folder lies below it; is this the ROD2021 download?")
+    if not (names := sorted(radar.keys() & labels.keys())):
+        raise InputError(
+            f"{root}: none of its {len(radar)} sequences has a label file; give the folder that "
+            "holds both the maps and TRAIN_RAD_H_ANNO or annotations"
+        )
+    sequences, maps = [], []
+    notes = [f"{name} has no labels" for name in sorted(radar.keys() - labels.keys())]
+    for name in names:
+        if (table := read_labels(labels[name])).empty:  # a failed export, not an empty street
+            notes.append(f"{name} has an empty label file")
+            continue
+        files, frames = _list_maps(radar[name])
+        maps += [file for chirps in files.values() for file in chirps]
+        if len(maps) > MAX_MAPS:
+            raise InputError(f"{root}: more than the limit of {MAX_MAPS:,} maps")
+        present = table["frame"].between(frames[0], frames[-1])
+        if not present.all():
+            notes.append(f"{name} has maps for only {present.sum()} of its {len(table)} labels")
+        images = cameras[name].glob("*.[jJ][pP]*[gG]") if name in cameras else []
+        camera = {int(image.stem): image for image in images if image.stem.isdecimal()}
+        table = table[present].reset_index(drop=True)
+        sequences.append(RadarSequence(name, frames, table, partial(_read_frame, files), camera))
+    simulated = any((radar[name].parent / SIMULATED_MARK).exists() for name in names)
+    return Download(sequences, notes, maps, [labels[name] for name in names], simulated)
+
+
+def write_simulated(folder: str | Path, sequence: RadarSequence) -> None:
+    """Add a sequence to a folder in the download's layout, marked as simulated."""
+    radar = Path(folder, "TRAIN_RAD_H", sequence.name, RADAR)
+    labels = Path(folder, "TRAIN_RAD_H_ANNO", f"{sequence.name}.txt")
+    if taken := next((path for path in (radar.parent, labels) if path.exists()), None):
+        raise FileExistsError(f"{taken} exists already")
+    radar.mkdir(parents=True)
+    labels.parent.mkdir(exist_ok=True)
+    (radar.parent / SIMULATED_MARK).write_text("These maps are simulated.\n")
+    sequence.labels.to_csv(labels, sep=" ", header=False, index=False, float_format="%.4f")
+    for frame in sequence.frames:
+        for chirp, values in zip(CHIRPS, sequence.read(frame), strict=True):
+            np.save(radar / _name(frame, chirp), np.stack([values.real, values.imag], axis=-1))
+
+
+def _survey(root: Path) -> tuple[dict[str, Path], dict[str, Path], dict[str, Path]]:
+    """Each sequence's radar folder, camera folder and label file."""
+    radar: dict[str, Path] = {}
+    cameras: dict[str, Path] = {}
+    labels: dict[str, Path] = {}
+
+    def enter(found: dict[str, Path], name: str, path: Path) -> None:
+        if not (twin := found.setdefault(name, path)).samefile(path):
+            raise InputError(f"{twin} and {path} are for the same sequence; remove one")
+
+    for folder in _folders(root):
+        if folder.name.upper() == RADAR:
+            enter(radar, folder.absolute().parent.name.upper(), folder)
+        elif folder.name.upper() == CAMERA:
+            cameras[folder.absolute().parent.name.upper()] = folder
+        elif any("anno" in part.lower() for part in folder.relative_to(root).parts):
+            for name, file in label_files(folder).items():
+                enter(labels, name, file)
+    return radar, cameras, labels
+
+
+def _folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """A folder and those below it, through links, but not what a Mac adds to a zip file."""
+    if (real := folder.resolve()) in above:
+        return
+    yield folder
+    if folder.name.upper() not in (RADAR, CAMERA):
+        for name in sorted(entry.name for entry in os.scandir(folder) if entry.is_dir()):
+            if not name.startswith((".", "__MACOSX")):
+                yield from _folders(folder / name, above | {real})
+
+
+def _list_maps(folder: Path) -> tuple[dict[int, list[Path]], range]:
+    names = {name.lower(): name for name in os.listdir(folder)}
+    numbers = [int(name[:6]) for name in names if re.fullmatch(r"\d{6}_\d{4}\.npy", name)]
+    if not numbers:
+        raise InputError(f"{folder}: no map with a name like {_name(12, 64)}")
+    frames = range(min(numbers), max(numbers) + 1)
+    try:
+        return {f: [folder / names[_name(f, chirp)] for chirp in CHIRPS] for f in frames}, frames
+    except KeyError as error:
+        raise InputError(
+            f"{folder / error.args[0]} is missing: each of the frames {frames[0]} to {frames[-1]} "
+            f"needs the chirps {', '.join(map(str, CHIRPS))}"
+        ) from None
+
+
+def _name(frame: int, chirp: int) -> str:
+    return f"{frame:06d}_{chirp:04d}.npy"
+
+
+def _open_map(path: Path) -> np.ndarray:
+    try:
+        values = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path}: truncated, or not a NumPy array of numbers ({error})") from None
+    if values.shape != (SIZE, SIZE, 2) or values.dtype.kind != "f":
+        wanted = f"floats of shape ({SIZE}, {SIZE}, 2)"
+        raise InputError(f"{path}: a map must be {wanted}, not {values.dtype} of {values.shape}")
+    return values
+
+
+def _read_frame(files: dict[int, list[Path]], frame: int) -> np.ndarray:
+    maps = np.empty((len(CHIRPS), SIZE, SIZE, 2), np.float32)
+    for chirp, path in zip(maps, files[frame], strict=True):
+        chirp[:] = _open_map(path)
+        if not np.isfinite(chirp).all():
+            raise InputError(f"{path}: has NaN or infinite values")
+    return maps.view(np.complex64)[..., 0]

@@ -1,0 +1,144 @@
+"""Average precision and recall, as the ROD2021 challenge defines them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from radarxai import InputError
+from radarxai.rangeangle.detection import ols
+from radarxai.rangeangle.labels import label_files, read_detections, read_labels
+from radarxai.rangeangle.sequence import CLASSES
+
+THRESHOLDS = np.linspace(0.5, 0.9, 9).round(2)
+RECALLS = np.linspace(0, 1, 101).round(2)
+POSITION = ["range_m", "angle_rad"]
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """All figures run from 0 to 1. A class without truths has NaN, and no weight."""
+
+    precision: np.ndarray  # (classes, thresholds, recalls): the envelope
+    recall: np.ndarray  # (classes, thresholds): with all detections counted
+    truths: np.ndarray  # (classes,)
+
+    @property
+    def class_ap(self) -> np.ndarray:
+        return self.precision.mean(axis=(1, 2))
+
+    @property
+    def class_ar(self) -> np.ndarray:
+        return self.recall.mean(axis=1)
+
+    @property
+    def ap(self) -> float:
+        return float(np.nansum(self.class_ap * self.truths) / self.truths.sum())
+
+    @property
+    def ar(self) -> float:
+        return float(np.nansum(self.class_ar * self.truths) / self.truths.sum())
+
+    def __repr__(self) -> str:
+        return f"Score(ap={self.ap:.6f}, ar={self.ar:.6f})"
+
+
+class Matches:
+    """Which detections found a truth. Both tables have `sequence`, `frame`, a position and `label`.
+
+    In each frame and class the detections choose by falling score, and each takes the free truth
+    of highest OLS, if that reaches the threshold.
+    """
+
+    def __init__(self, detections: pd.DataFrame, truths: pd.DataFrame) -> None:
+        found, truths = _ranked(in_view(detections)), in_view(truths)
+        if truths.empty:
+            raise InputError("no labelled object lies within 1 to 25 m and 60 degrees")
+        self.sequences = sorted({*found["sequence"], *truths["sequence"]})
+        self._hits = np.zeros((len(THRESHOLDS), len(found)), bool)
+        every = np.arange(len(THRESHOLDS))
+        for mine, theirs, similarity in _meetings(found, truths, ["sequence", "frame", "label"]):
+            free = np.ones((len(THRESHOLDS), len(theirs)), bool)
+            for i, candidates in zip(mine, similarity, strict=True):
+                best = (candidates * free).argmax(axis=1)
+                hit = free[every, best] & (candidates[best] >= THRESHOLDS)
+                self._hits[:, i] = hit
+                free[every[hit], best[hit]] = False
+        self._found, self._truths = (self._codes(table) for table in (found, truths))
+
+    def score(self, weights: np.ndarray | None = None) -> Score:
+        """`weights` count each of `sequences` so many times, which is what a bootstrap needs."""
+        weights = np.ones(len(self.sequences)) if weights is None else weights
+        truths = np.bincount(self._truths[0], weights[self._truths[1]], len(CLASSES))
+        precision = np.full((len(CLASSES), len(THRESHOLDS), len(RECALLS)), np.nan)
+        recall = precision[..., 0].copy()
+        for k in np.flatnonzero(truths):
+            mine = (self._found[0] == k) & (weights[self._found[1]] > 0)
+            counts, hits = weights[self._found[1][mine]], self._hits[:, mine]
+            recall[k] = hits @ counts / truths[k]
+            for t, right in enumerate(np.cumsum(hits * counts, axis=1)):
+                envelope = np.maximum.accumulate((right / np.cumsum(counts))[::-1])[::-1]
+                precision[k, t] = np.append(envelope, 0)[
+                    np.searchsorted(right / truths[k], RECALLS)
+                ]
+        return Score(precision, recall, truths)
+
+    def _codes(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        return (
+            pd.Index(CLASSES).get_indexer(table["label"]),
+            pd.Index(self.sequences).get_indexer(table["sequence"]),
+        )
+
+
+def score_detections(detections_dir: str | Path, labels_dir: str | Path) -> Score:
+    """Score a folder of detection files against a folder of label files with the same names."""
+    found, truths = label_files(Path(detections_dir)), label_files(Path(labels_dir))
+    for folder, files, others in [(detections_dir, found, truths), (labels_dir, truths, found)]:
+        if not files:
+            raise InputError(f"{folder}: no .txt files here")
+        if missing := [path.name for name, path in others.items() if name not in files]:
+            raise InputError(f"{folder}: {missing[0]} is missing; both folders need each sequence")
+    return Matches(
+        pd.concat([read_detections(path).assign(sequence=name) for name, path in found.items()]),
+        pd.concat([read_labels(path).assign(sequence=name) for name, path in truths.items()]),
+    ).score()
+
+
+def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
+    """Count truths by class (rows) and by the class of the strongest detection near them.
+
+    Near is an OLS of 0.5. One detection answers for one truth. The last column counts the truths
+    that are left, and the last row the detections.
+    """
+    found, truths = _ranked(in_view(detections)), in_view(truths)
+    said, used = np.full(len(truths), "missed", object), np.zeros(len(found), bool)
+    for mine, theirs, similarity in _meetings(found, truths, ["sequence", "frame"]):
+        for i, candidates in zip(mine, similarity, strict=True):
+            if candidates[best := candidates.argmax()] >= 0.5:
+                said[theirs[best]], used[i], similarity[:, best] = found["label"].iloc[i], True, 0
+    spare = found["label"][~used]
+    table = pd.crosstab(np.r_[truths["label"], ["nothing"] * len(spare)], np.r_[said, spare])
+    return table.reindex([*CLASSES, "nothing"], columns=[*CLASSES, "missed"], fill_value=0)
+
+
+def in_view(objects: pd.DataFrame) -> pd.DataFrame:
+    """What the challenge scores: 1 to 25 m, and up to 60 degrees off the axis."""
+    return objects[objects["range_m"].between(1, 25) & (objects["angle_rad"].abs() <= np.pi / 3)]
+
+
+def _ranked(found: pd.DataFrame) -> pd.DataFrame:
+    return found.sort_values(["score", "sequence", "frame"], ascending=[False, True, True])
+
+
+def _meetings(
+    found: pd.DataFrame, truths: pd.DataFrame, keys: list[str]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each value of `keys` that both have: the rows of each, and the OLS as (found, truths)."""
+    rows, labels = truths.groupby(keys).indices, truths["label"].to_numpy()
+    here, there = found[POSITION].to_numpy(), truths[POSITION].to_numpy()
+    for key, mine in found.groupby(keys).indices.items():
+        if key in rows:
+            similarity = [ols(there[j], here[mine], labels[j])[0] for j in rows[key]]
+            yield mine, rows[key], np.transpose(similarity)

@@ -1,0 +1,68 @@
+"""The ROD2021 radar: from point scatterers to ADC samples, and from those to a range-angle map."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+from scipy.constants import speed_of_light
+from scipy.signal import windows
+
+WAVELENGTH_M = speed_of_light / 77e9
+SLOPE_HZ_S, SAMPLE_RATE_HZ = 21.0017e12, 4e6
+SAMPLES, ANTENNAS = 128, 8  # the four receivers with the first transmitter, then with the second
+FRAME_S, CHIRP_S = 1 / 30, 120e-6  # within one "chirp" the two transmitters take turns
+CHIRPS = (0, 64, 128, 192)  # the four of a frame's 255 that the data set keeps
+
+SIZE, TRIM = 128, 3  # a map's side, and the range bins dropped at each end
+MAX_RANGE_M = speed_of_light * SAMPLE_RATE_HZ / (2 * SLOPE_HZ_S)
+RANGE_BIN_M = MAX_RANGE_M / (SIZE + 2 * TRIM)
+RANGES_M = (np.arange(SIZE) + TRIM) * RANGE_BIN_M
+ANGLES_RAD = np.arcsin(np.linspace(-1, 1, SIZE))
+
+_HANN = windows.hann(SAMPLES + 2)[1:-1, None].astype(np.float32)  # without its two zeros
+_TAYLOR = windows.taylor(ANTENNAS, nbar=4, sll=30, norm=False).astype(np.float32)
+
+
+def adc_to_map(adc: ArrayLike) -> np.ndarray:
+    """A chirp's complex samples, (..., 128 samples, 8 antennas), as (..., 128 ranges, 128 angles).
+
+    Row 0 is the nearest and column 0 is -90 degrees.
+    """
+    adc = np.asarray(adc)
+    if adc.shape[-2:] != (SAMPLES, ANTENNAS):
+        raise ValueError(f"adc must be (..., {SAMPLES} samples, {ANTENNAS} antennas): {adc.shape}")
+    by_range = fft.fft(adc * _HANN, SIZE + 2 * TRIM, axis=-2)[..., TRIM:-TRIM, :]
+    return fft.fftshift(fft.fft(by_range * (_TAYLOR / 10_000), SIZE), axes=-1)
+
+
+def echo(
+    range_m: ArrayLike, angle_rad: ArrayLike, amplitude: ArrayLike, speed_m_s: ArrayLike = 0.0
+) -> np.ndarray:
+    """The ADC samples of point scatterers: (..., scatterers) -> (..., samples, antennas).
+
+    `amplitude` is the height of a scatterer's peak in the map. `speed_m_s` is the rate at which
+    its range grows: it has moved on by the time the second transmitter sends.
+    """
+    r, angle, a, speed = (
+        np.atleast_1d(value)[..., None]
+        for value in np.broadcast_arrays(range_m, angle_rad, amplitude, speed_m_s)
+    )
+    antenna = np.arange(ANTENNAS)
+    path = 2 * (r + speed * (antenna >= 4) * CHIRP_S / 2) / WAVELENGTH_M
+    across = a * _turns((path + antenna * np.sin(angle) / 2) % 1)  # (..., scatterers, antennas)
+    along = _turns(r / MAX_RANGE_M * np.arange(SAMPLES))  # (..., scatterers, samples)
+    gain = _HANN.sum() * _TAYLOR.sum() / 10_000
+    return along.swapaxes(-1, -2) @ (across / gain).astype(np.complex64)
+
+
+def to_bin(range_m: ArrayLike, angle_rad: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest row and column."""
+    return (
+        np.abs(np.subtract.outer(np.asarray(range_m), RANGES_M)).argmin(axis=-1),
+        np.abs(np.subtract.outer(np.asarray(angle_rad), ANGLES_RAD)).argmin(axis=-1),
+    )
+
+
+def _turns(turns: np.ndarray) -> np.ndarray:
+    """exp(2 pi i turns), ten times faster than `np.exp` through single-precision sines."""
+    phase = (2 * np.pi * turns).astype(np.float32)
+    return np.stack([np.cos(phase), np.sin(phase)], axis=-1).view(np.complex64)[..., 0]

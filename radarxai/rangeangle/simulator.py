@@ -1,0 +1,130 @@
+"""Scenes for the ROD2021 radar: road users, a car park that stands still, and receiver noise."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+from radarxai.rangeangle import sensor
+from radarxai.rangeangle.movers import Mover, random_mover
+from radarxai.rangeangle.sequence import CLASSES, RadarSequence
+
+PROPERTIES = ("cross_section", "reflectors", "length_m", "width_m", "speed_m_s")
+NOISE_COUNTS = 5.4  # in each of I and Q: 0.0165 rms in the map, as measured
+_BEAT_M = np.arange(sensor.SAMPLES)[:, None] * sensor.MAX_RANGE_M / sensor.SAMPLES
+_RECEIVER = np.interp(_BEAT_M, [0, 3, 25.5, 27.2], [0.45, 1, 1, 0.4]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`seed` decides the background and the noise, whatever the movers are."""
+
+    movers: tuple[Mover, ...]
+    frames: int
+    seed: int
+
+    def vary(self, name: str, factor: float) -> "Scene":
+        """The same scene with one of the `PROPERTIES` of every mover multiplied by `factor`."""
+        if name not in PROPERTIES:
+            raise ValueError(f"unknown property {name!r}; choose from {', '.join(PROPERTIES)}")
+        if not factor > 0:
+            raise ValueError(f"the factor must be above 0, not {factor}")
+
+        def varied(mover: Mover) -> Mover:
+            value = getattr(mover, name) * factor
+            return replace(mover, **{name: max(round(value), 1) if name == "reflectors" else value})
+
+        return replace(self, movers=tuple(map(varied, self.movers)))
+
+    def adc(self, frame: int, chirps: Iterable[int] = sensor.CHIRPS) -> np.ndarray:
+        """What the radar records: (chirps, samples, antennas), complex."""
+        time_s = frame * sensor.FRAME_S + np.array(chirps) * sensor.CHIRP_S
+        rng = np.random.default_rng([self.seed, 1, frame])
+        shape = (len(time_s), sensor.SAMPLES, sensor.ANTENNAS, 2)
+        adc = NOISE_COUNTS * rng.standard_normal(shape, np.float32).view(np.complex64)[..., 0]
+        adc += self._background
+        for mover in self.movers:
+            x, y, strength = mover.scatterers([time_s, time_s + 1e-5])
+            (r, soon), angle = np.hypot(x, y), np.arctan2(x[0], y[0])
+            in_view = np.maximum(np.cos(angle), 0) * (r < sensor.MAX_RANGE_M)
+            # A point's echo would fall with the square of its range. Measured road users' do not.
+            adc += sensor.echo(r, angle, strength[0] * in_view / r, (soon - r) / 1e-5)
+        return fft.ifft(fft.fft(adc, axis=-2) * _RECEIVER, axis=-2) * self._antenna_errors
+
+    def maps(self, frame: int) -> np.ndarray:
+        """(4 chirps, range, angle), complex."""
+        return sensor.adc_to_map(self.adc(frame))
+
+    def labels(self) -> pd.DataFrame:
+        """The centre of each mover in each frame."""
+        frame = np.arange(self.frames)
+        tracks = [mover.track(frame * sensor.FRAME_S)[:2] for mover in self.movers]
+        x, y = np.reshape(tracks, (-1, 2, self.frames)).transpose(1, 2, 0).reshape(2, -1)
+        columns = {
+            "frame": frame.repeat(len(self.movers)),
+            "range_m": np.hypot(x, y),
+            "angle_rad": np.arctan2(x, y),
+            "label": [mover.label for mover in self.movers] * self.frames,
+        }
+        return pd.DataFrame(columns)
+
+    def sequence(self, name: str) -> RadarSequence:
+        return RadarSequence(name, range(self.frames), self.labels(), self.maps)
+
+    @cached_property
+    def landmarks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Range, angle and peak of the posts, kerbs and parked things, which have no label."""
+        rng = np.random.default_rng([self.seed, 2])
+        n = rng.integers(0, 7)
+        return rng.uniform(4, 27, n), rng.uniform(-1.1, 1.1, n), 0.08 * rng.lognormal(0, 0.5, n)
+
+    @cached_property
+    def _background(self) -> np.ndarray:
+        rng = np.random.default_rng([self.seed, 3])
+        r, angle = rng.uniform(0.5, 28, 400), np.arcsin(rng.uniform(-1, 1, 400))
+        level = rng.uniform(0.8, 1.2) * np.interp(r, [2, 10, 28], [0.05, 0.033, 0.028])
+        ground = sensor.echo(r, angle, level * rng.rayleigh(0.5**0.5, 400))
+        mount = sensor.echo(rng.uniform(1.3, 2.1, 4), rng.uniform(-0.9, 0.9, 4), 0.15)
+        return ground + mount + sensor.echo(*self.landmarks)
+
+    @cached_property
+    def _antenna_errors(self) -> np.ndarray:
+        """No two channels are quite alike, which lifts the side lobes."""
+        gain, phase = np.random.default_rng([self.seed, 4]).normal(0, 0.1, (2, sensor.ANTENNAS))
+        return np.exp(gain + 1j * phase).astype(np.complex64)
+
+
+def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed: int = 0) -> Scene:
+    """A scene with movers of these classes, or with one to four of any. All stay in view, apart."""
+    rng = np.random.default_rng(seed)
+    if labels is None:
+        labels = [CLASSES[i] for i in rng.integers(len(CLASSES), size=rng.integers(1, 5))]
+    time_s = np.arange(frames) * sensor.FRAME_S
+    movers: list[Mover] = []
+    for label in labels:
+        candidates = (random_mover(label, rng) for _ in range(10_000))
+        if not (mover := next((m for m in candidates if _fits(m, movers, time_s)), None)):
+            raise ValueError(f"no room for a further {label} that stays in view {frames} frames")
+        movers.append(mover)
+    return Scene(tuple(movers), frames, seed)
+
+
+def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
+    """A long recording of one mover that goes round and round, from 5 to 17 m."""
+    mover = replace(random_mover(label, np.random.default_rng(seed)), x_m=-6, y_m=11, heading_rad=0)
+    return Scene((replace(mover, turn_rad_s=mover.speed_m_s / 6),), frames, seed)
+
+
+def _fits(mover: Mover, others: list[Mover], time_s: np.ndarray) -> bool:
+    x, y, _ = mover.track(time_s)
+    r = np.hypot(x, y)
+    if r.min() < 2 + mover.length_m / 2 or r.max() > 25 or (y < r / 2).any():  # 60 degrees
+        return False
+    tracks = ((other, *other.track(time_s)) for other in others)
+    return all(
+        np.hypot(x - u, y - v).min() > 1 + (mover.length_m + other.length_m) / 2
+        for other, u, v, _ in tracks
+    )

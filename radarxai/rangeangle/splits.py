@@ -1,0 +1,56 @@
+"""Four disjoint sets of sequences: to train, to validate, to test, and to take concepts from."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from radarxai.rangeangle.scoring import in_view
+from radarxai.rangeangle.sequence import CLASSES, RadarSequence
+
+SHARES = {"train": 0.5, "validation": 0.1, "test": 0.15, "concepts": 0.25}
+PAPER_CONCEPTS = ("2019_04_09_PMS1000", "2019_04_09_BMS1000", "2019_04_09_CMS1002")  # by class
+WINDOW = 12  # the published network's; nothing is scored before a sequence's first full one
+
+Parts = dict[str, list[RadarSequence]]
+
+
+def split_sequences(
+    sequences: list[RadarSequence], *, concepts: Collection[str] = (), seed: int = 0
+) -> Parts:
+    """Deal out whole sequences, so that the training, test and concept parts hold every class.
+
+    The paper's concept sequences, and those that `concepts` names, go to the concept part.
+    """
+    holds = {s: _classes(s) for s in sequences}
+    fixed = [s for s in sequences if s.name in (*PAPER_CONCEPTS, *concepts)]
+    free, rng = [s for s in sequences if s not in fixed], np.random.default_rng(seed)
+    for _ in range(200):
+        parts: Parts = {name: [] for name in SHARES} | {"concepts": list(fixed)}
+        left = [free[i] for i in rng.permutation(len(free))]
+        if all(
+            _cover(parts[name], left, holds, 1 if name == "validation" else 3) for name in parts
+        ):
+            for sequence in left:
+                neediest = min(parts, key=lambda name: (len(parts[name]) + 1) / SHARES[name])
+                parts[neediest].append(sequence)
+            return {name: sorted(part, key=lambda s: s.name) for name, part in parts.items()}
+    counts = ", ".join(f"{label} in {sum(label in holds[s] for s in free)}" for label in CLASSES)
+    raise ValueError(
+        f"too little data: {len(sequences)} labelled sequences have {WINDOW} frames or more, "
+        f"{len(fixed)} of them kept for concepts; the others show a {counts}. The training, test "
+        "and concept sequences must each hold all three classes, and validation takes one more"
+    )
+
+
+def _classes(sequence: RadarSequence) -> set[str]:
+    labels = sequence.labels
+    return set(in_view(labels[labels["frame"] >= sequence.frames[0] + WINDOW - 1])["label"])
+
+
+def _cover(part: list[RadarSequence], left: list[RadarSequence], holds: dict, classes: int) -> bool:
+    """Move sequences from `left` until the part holds so many classes. Says if that worked."""
+    while len(held := set().union(*(holds[s] for s in part))) < classes:
+        if not (new := next((s for s in left if holds[s] - held), None)):
+            return False
+        part.append(left.pop(left.index(new)))
+    return True

@@ -1,0 +1,66 @@
+"""The detector as cached steps: its training, and what it finds in the test sequences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai.rangeangle.checkpoint import load_record
+from radarxai.rangeangle.detection import detect
+from radarxai.rangeangle.detector import Design, collect, confidence, train_detector
+from radarxai.rangeangle.record import Record
+from radarxai.rangeangle.sequence import Moment, RadarSequence, spread
+from radarxai.rangeangle.splits import WINDOW
+from radarxai.study import cache
+from radarxai.study.concept_data import SequenceData
+from radarxai.study.jobs import run_cached
+
+
+@dataclass(frozen=True)
+class Detector:
+    model: Record  # in eval mode
+    design: Design
+    curves: cache.Arrays  # empty if the weights were given
+    key: str
+
+    def confidence(self, sequence: RadarSequence, frame: int) -> np.ndarray:
+        return confidence(self.model, self.design, sequence, frame)
+
+    def __call__(self, sequence: RadarSequence, frame: int) -> pd.DataFrame:
+        return detect(self.confidence(sequence, frame))
+
+    def detections(self, moments: list[Moment], data_key: str) -> pd.DataFrame:
+        key = cache.key(self.key, data_key, [(s.name, frame) for s, frame in moments])
+        return cache.table(key, lambda: collect(self, moments))
+
+
+def given_detector(path: Path, device: str) -> Detector:
+    model = load_record(path).to(device)
+    key = cache.key(cache.source_key("study/detector_runs.py"), cache.files_key([path]), device)
+    return Detector(model, Design(), {}, key)
+
+
+def trained_detector(
+    data: SequenceData, design: Design, *, checks: int, seed: int, device: str
+) -> Detector:
+    """`checks` is the number of validation frames."""
+
+    def job(on_epoch: Callable[[], None]) -> cache.Arrays:
+        validation = spread(data.parts["validation"], checks, skip=WINDOW - 1)
+        model, curves = train_detector(
+            data.parts["train"], validation, design, seed=seed, device=device, on_epoch=on_epoch
+        )
+        return curves | cache.weights_of(model)
+
+    source = cache.source_key("study/detector_runs.py")
+    key = cache.key(source, data.key("train", "validation"), design, checks, seed, device)
+    [result] = run_cached(
+        [key], lambda: [job], epochs=design.recipe.epochs, label="training RECORD", parallel=False
+    )
+    with torch.random.fork_rng():
+        model = cache.with_weights(design.network(), result).to(device)
+    curves = {name: values for name, values in result.items() if not name.startswith("weight ")}
+    return Detector(model, design, curves, key)

@@ -1,0 +1,103 @@
+"""The four rules on maps where the answer is known, and the sets and statistics built on them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import mannwhitneyu
+
+from radarxai.rangeangle import adc_to_map, basic, open_rod2021
+from radarxai.rangeangle.sensor import ANGLES_RAD, RANGES_M, echo
+from radarxai.study import class_order
+
+
+def measured_at(magnitude, row=50, column=64):
+    return basic.measure(magnitude, RANGES_M[row], ANGLES_RAD[column])
+
+
+@given(st.integers(1, 11), st.integers(1, 21), st.floats(0.2, 5))
+def test_a_rectangle(height, width, level):
+    magnitude = np.full((128, 128), 0.025)
+    magnitude[50 : 50 + height, 64 : 64 + width] = level
+    expected = {"brightness": level, "striping": 1, "size": height * width, "shape": height / width}
+    assert measured_at(magnitude) == pytest.approx(expected)
+
+
+@given(st.integers(1, 6), st.integers(3, 5), st.integers(0, 99))
+def test_points_in_noise_make_one_stripe_each(count, gap, seed):
+    rng, rows = np.random.default_rng(seed), 38 + gap * np.arange(count)
+    values = adc_to_map(echo(RANGES_M[rows], 0.0, rng.uniform(0.7, 1, count)))
+    found = measured_at(np.abs(values + 0.02 * rng.normal(size=values.shape)))
+    assert found["striping"] == count and 0.65 < found["brightness"] < 1.1
+
+
+@pytest.mark.parametrize(("row", "column"), [(0, 64), (127, 64), (50, 0), (50, 127)])
+def test_an_echo_on_the_edge_counts(row, column):
+    found = measured_at(np.abs(adc_to_map(echo(RANGES_M[row], ANGLES_RAD[column], 1))), row, column)
+    assert found["striping"] == 1 and found["brightness"] == pytest.approx(1, 0.02)
+
+
+def test_a_bare_floor_has_no_measures():
+    floor = np.random.default_rng(0).uniform(0.01, 0.04, (128, 128))
+    assert np.isnan(list(measured_at(floor).values())).all()
+
+
+def test_the_rules_work_on_the_measured_frame(measured):
+    [sequence] = open_rod2021(measured / "rod2021").sequences
+    found = pd.DataFrame(basic.measure_frame(sequence, 12)).set_index("label")
+    peaks = found["brightness"]
+    assert (peaks["pedestrian"], peaks["cyclist"]) == pytest.approx((1.0, 0.76), rel=0.1)
+    assert 0.14 <= peaks["car"] < 0.25  # 0.14 is the car's own; something still stands in its patch
+    assert found["striping"]["pedestrian"] == 1 < found["striping"]["car"]
+    assert found["shape"].idxmin() == "pedestrian" and found["shape"].idxmax() == "car"
+
+
+@pytest.fixture
+def objects():
+    rng, n = np.random.default_rng(0), 900
+    table = pd.DataFrame({rule: rng.random(n) for rule in basic.RULES})
+    return table.assign(
+        striping=rng.integers(1, 5, n),
+        sequence=np.arange(n) // 30,
+        frame=np.arange(n),
+        range_m=rng.uniform(2, 25, n),
+        angle_rad=0.0,
+        label=rng.choice(["car", "cyclist"], n),
+    )
+
+
+def test_examples_have_their_level_come_from_all_sequences_and_ignore_the_class(objects):
+    sets = basic.choose_examples(objects, borders := basic.cuts(objects))
+    assert sets.equals(basic.choose_examples(objects.drop(columns="label"), borders))
+    assert len(sets.drop_duplicates()) == 1200
+    for rule, names in basic.SUB_CONCEPTS.items():
+        low, middle, high = (objects.loc[sets["frame"][sets["concept"] == n]] for n in names)
+        assert low[rule].max() < middle[rule].min() <= middle[rule].max() < high[rule].min()
+        assert high["sequence"].nunique() == 30 and high["sequence"].value_counts().max() <= 4
+
+
+def test_exceeds_is_mann_and_whitneys_statistic(objects):
+    counts = np.random.default_rng(1).integers(0, 3, len(objects))
+    repeated = objects.loc[objects.index.repeat(counts)]
+    cars, cyclists = (part["striping"] for _, part in repeated.groupby("label"))
+    [ours] = class_order.exceeds(objects, counts[None], "striping", ("car", "cyclist"), alike=False)
+    assert ours == pytest.approx(mannwhitneyu(cars, cyclists).statistic / len(cars) / len(cyclists))
+
+
+def test_strata_undo_a_confounder(objects):
+    car = objects["label"] == "car"
+    objects["range_m"] = np.where(car, objects["range_m"] * 0.5 + 12.5, objects["range_m"] * 0.7)
+    objects["brightness"] = (1 + 0.3 * car) / objects["range_m"]
+    order = [
+        class_order.exceeds(objects, np.ones((1, 900)), "brightness", ("car", "cyclist"), alike=a)
+        for a in (False, True)
+    ]
+    assert order[0] < 0.3 and order[1] > 0.95
+
+
+def test_lead_and_too_few_sequences(objects):
+    level, member = np.array([0, 0, 0, 1, 2, 2, 1]), np.arange(7) < 6
+    assert class_order.lead(level, member, np.ones((1, 7)), own=0) == pytest.approx(1 / 6)
+    assert class_order.lead(level, member, np.ones((1, 7)), own=1) == pytest.approx(-2 / 6)
+    assert class_order.over_sequences(objects[:120], lambda w: w.sum(axis=1), "car") is None

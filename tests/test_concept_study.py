@@ -1,0 +1,83 @@
+"""The concept chapters' shared steps, and the chapters themselves on a reader's files."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+
+from radarxai import InputError
+from radarxai.cli import main
+from radarxai.rangeangle import CLASSES, Record, random_scene
+from radarxai.rangeangle.rod2021 import write_simulated
+from radarxai.rangeangle.splits import PAPER_CONCEPTS
+from radarxai.study import detector_runs
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.results import write_csv
+
+ROOT = Path(__file__).parents[1]
+
+
+def write_download(folder):
+    """A small stand-in for ROD2021: the paper's three sequences, a camera, and nine more."""
+    plan = {name: [label] for name, label in zip(PAPER_CONCEPTS, CLASSES, strict=True)}
+    for seed, (name, labels) in enumerate((plan | {f"MIX{i}": CLASSES for i in range(9)}).items()):
+        sequence = random_scene(labels, frames=64 if name in plan else 28, seed=seed).sequence(name)
+        write_simulated(folder, sequence)
+    (images := Path(folder, "TRAIN_CAM_0", PAPER_CONCEPTS[0], "IMAGES_0")).mkdir(parents=True)
+    for frame in range(64):
+        Image.new("RGB", (144, 86), "grey").save(images / f"{frame:010d}.jpg")
+
+
+def test_simulated_parts_share_no_scene_and_the_sets_come_from_the_concept_part():
+    study = ConceptStudy("smoke")
+    assert len({scene.seed for scene in study.data.scenes.values()}) == len(study.sequences)
+    assert len(study.sequences) == sum(map(len, study.parts.values()))
+    assert set(study.concept_sets["sequence"]) <= {s.name for s in study.parts["concepts"]}
+    assert study.concept_sets["concept"].nunique() == 12
+    assert not ConceptStudy("smoke", seed=1).sequences.keys() & study.sequences.keys()
+
+
+def test_the_saved_sets_read_back_and_a_readers_sequences_are_never_trained_on(tmp_path):
+    ours = ConceptStudy("smoke")
+    sets, taken = ours.concept_sets.copy(), ours.parts["train"][0].name
+    sets.loc[0, "sequence"] = taken
+    write_csv(sets, tmp_path / "mine.csv")
+    mine = ConceptStudy("smoke", concepts=tmp_path / "mine.csv")
+    pd.testing.assert_frame_equal(mine.concept_sets, sets, atol=1e-4)
+    assert [part for part in mine.parts if mine.sequences[taken] in mine.parts[part]] == [
+        "concepts"
+    ]
+    assert mine.detector.key != ours.detector.key
+
+
+def test_the_detector_is_trained_once_and_given_weights_not_at_all(tmp_path, monkeypatch):
+    first = ConceptStudy("smoke").detector
+    monkeypatch.setattr(detector_runs, "train_detector", None)
+    torch.testing.assert_close(
+        ConceptStudy("smoke").detector.model.state_dict(), first.model.state_dict()
+    )
+    torch.save(state := Record().state_dict(), tmp_path / "record.pt")
+    given = ConceptStudy("smoke", record_weights=tmp_path / "record.pt").detector
+    torch.testing.assert_close(given.model.state_dict(), state)
+    assert given.design.frames == 12 and not given.curves
+
+
+def test_a_download_is_split_and_a_changed_file_is_checked_again(tmp_path):
+    write_download(tmp_path / "rod")
+    study = ConceptStudy("smoke", tmp_path / "rod")
+    assert study.stamp.data == "simulated: rod" and study.data.protocol == PAPER_CONCEPTS
+    assert set(study.concept_sets["sequence"]) >= set(PAPER_CONCEPTS[:1])
+    assert len(study.detections().columns) == 6
+    next((tmp_path / "rod").rglob("000003_0000.npy")).write_bytes(b"")
+    with pytest.raises(InputError, match="000003_0000"):
+        ConceptStudy("smoke", tmp_path / "rod")
+
+
+@pytest.mark.parametrize("option", ["--rod2021", "--record-weights", "--concepts"])
+def test_a_missing_file_stops_the_build_and_is_never_replaced(option, tmp_path, capsys):
+    arguments = ["build", "--book", str(ROOT), "--profile", "smoke", "--out", str(tmp_path / "out")]
+    assert main([*arguments, option, str(tmp_path / "absent")]) == 1
+    assert "absent: there is no such" in capsys.readouterr().err
+    assert not (tmp_path / "out/source").exists()
