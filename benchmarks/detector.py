@@ -43,7 +43,7 @@ def plain_loop(model: Record) -> Callable[[Tensor], Tensor]:
 def forward_times() -> None:
     torch.manual_seed(0)
     model, window = Record().eval(), 0.066 * torch.randn(1, 8, 12, 128, 128)
-    ways = {"plain loop": plain_loop(model), "Record": model}
+    ways: dict[str, Callable[[Tensor], Tensor]] = {"plain loop": plain_loop(model), "Record": model}
     gap = (ways["plain loop"](window) - model(window)).abs().max()
     times: dict[str, list[float]] = {name: [] for name in ways}
     for _ in range(15):  # in turn, so that a busy moment hits both

@@ -14,6 +14,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from radarxai import InputError
 from radarxai.notebooks import BuildError, execute, in_step
 from radarxai.study.concepts import ConceptStudy
+from radarxai.study.discovery import Discovery
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.ledger import scorecard
 
@@ -125,7 +126,8 @@ def _check_data(
         print(f"{len(concepts.sequences):,} sequences ({concepts.stamp.data})", flush=True)
         for line in concepts.data.notes:
             print(f"  {line}")
-        print(f"{len(concepts.concept_sets):,} concept examples", flush=True)
+        examples, maps = len(concepts.concept_sets), len(Discovery(concepts).examples("many"))
+        print(f"  {examples:,} concept examples, {maps:,} maps to cluster", flush=True)
     if doppler_data is not None or "doppler" in parts:
         doppler = DopplerStudy(profile, doppler_data, seed, device)
         print(f"{len(doppler.recordings):,} recordings ({doppler.stamp.data})", flush=True)

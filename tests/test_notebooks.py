@@ -64,7 +64,10 @@ def test_it_was_executed_at_laptop_on_simulated_data(source):
     assert ": False" not in text, "a chapter's check against the package prints False"
     assert not re.search(r"/(home|root|tmp|work|Users)/|site-packages", text)
     for cell in cells:
-        images = sum(bool({"image/png", "image/gif"} & set(output.get("data", {}))) for output in cell.outputs)
+        images = sum(
+            bool({"image/png", "image/gif"} & set(output.get("data", {})))
+            for output in cell.outputs
+        )
         assert images == ("mystnb" in cell.metadata), "one figure a cell, with its alt text"
 
 

@@ -124,7 +124,9 @@ def test_training_lowers_the_loss_and_one_seed_gives_one_network():
     recipe = Recipe(3, 0.02, 2, schedule="triangle", muon=0.02)
     design = Design(4, 1, 8, frames=1, flips=("angle",), head_start=True, windows=24, recipe=recipe)
     checks = [(sequences[0], 20), (sequences[1], 20)]
-    first, again = (train_detector(sequences, checks, design)[1]["validation loss"] for _ in range(2))
+    first, again = (
+        train_detector(sequences, checks, design)[1]["validation loss"] for _ in range(2)
+    )
     assert first[-1] < first[0] and np.array_equal(first, again)
 
 

@@ -1,7 +1,13 @@
 """Drawing. This is the only part of the package that imports matplotlib."""
 
 from radarxai.plots.charts import intervals, matrix, seed_curves, verdict_bars
-from radarxai.plots.diagrams import multi_domain_diagram, record_diagram, single_domain_diagram
+from radarxai.plots.concepts import by_class, cai_timeline, cluster_bars, tcav_grid
+from radarxai.plots.diagrams import (
+    bcgdec_diagram,
+    multi_domain_diagram,
+    record_diagram,
+    single_domain_diagram,
+)
 from radarxai.plots.maps import MapAxes, colourbar, draw_map, map_axes, skeleton
 from radarxai.plots.rangeangle import (
     CLASS_COLOURS,
@@ -23,8 +29,12 @@ __all__ = [
     "MARKERS",
     "OURS",
     "MapAxes",
+    "bcgdec_diagram",
+    "by_class",
+    "cai_timeline",
     "class_legend",
     "close_up",
+    "cluster_bars",
     "colour",
     "colourbar",
     "confidence_image",
@@ -43,6 +53,7 @@ __all__ = [
     "seed_curves",
     "single_domain_diagram",
     "skeleton",
+    "tcav_grid",
     "to_gif",
     "to_png",
     "verdict_bars",

@@ -21,15 +21,21 @@ VERDICT_COLOURS = {
 
 
 def intervals(
-    table: pd.DataFrame, *, label: str, line: float | None = None, line_label: str = ""
+    table: pd.DataFrame,
+    *,
+    label: str,
+    line: float | None = None,
+    line_label: str = "",
+    share: bool = True,
 ) -> Figure:
     """Our values with their intervals, and the published ones if given: a panel for each `column`.
 
     `table` has the columns `row`, `column`, `ours`, `low`, `high` and optionally `published`.
+    Without `share`, each panel has its own scale.
     """
     rows, columns = list(dict.fromkeys(table["row"])), list(dict.fromkeys(table["column"]))
     fig, axes = figure(
-        1, len(columns), height=1.25 + 0.25 * len(rows), sharex=True, sharey=True, squeeze=False
+        1, len(columns), height=1.25 + 0.25 * len(rows), sharex=share, sharey=True, squeeze=False
     )
     for ax, column in zip(axes[0], columns, strict=True):
         part = table[table["column"] == column].set_index("row").reindex(rows)
@@ -58,7 +64,7 @@ def intervals(
                 color=GREY,
                 transform=ax.get_yaxis_transform(),
             )
-        ax.set(title=column, xlabel=label, ylim=(len(rows) - 0.4, -0.6))
+        ax.set(title=column if share else "", xlabel=label or column, ylim=(len(rows) - 0.4, -0.6))
         ax.set_yticks(y, rows)
         ax.grid()
     fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

@@ -129,5 +129,28 @@ def record_diagram(shapes: dict[str, tuple[int, ...]], probed: list[str]) -> Fig
     return fig
 
 
+def bcgdec_diagram() -> Figure:
+    """The concept paper's Fig. 2: the four stages."""
+    fig, ax = figure(height=2.3)
+    stages = {
+        "1. Autoencoder": "learn a latent space\nfrom many maps",
+        "2. Concepts": "encode each basic set,\nfind its centroid (Eq. 3)",
+        "3. Guided clustering": "k-means, pull towards\nthe centroids (Eq. 4),\ntrain (Eq. 5, 6)",
+        "4. Evaluation": "entropy (Eq. 7),\nCAI (Eq. 8),\ndrop small clusters",
+    }
+    for x, (title, text) in enumerate(stages.items()):
+        ax.add_patch(Rectangle((x - 0.42, -0.5), 0.84, 1, fc="#dcebf5", ec="#333333", lw=0.8))
+        ax.text(x, 0.32, title, ha="center", va="center", weight="bold")
+        ax.text(x, -0.12, text, ha="center", va="center", size=8.5)
+        _arrow(ax, (x + 0.42, 0), (x + 0.58, 0))
+    ax.text(3.62, 0, "composite\nconcepts", va="center")
+    back = {"arrowstyle": "->", "color": "#D55E00", "connectionstyle": "arc3,rad=-0.35"}
+    ax.annotate("", (2, -0.5), (3, -0.5), arrowprops=back)
+    ax.text(2.5, -0.92, "entropy above 0.3: try again", ha="center", va="center", color="#D55E00")
+    ax.set(xlim=(-0.45, 4.05), ylim=(-1.05, 0.55))
+    ax.set_axis_off()
+    return fig
+
+
 def _arrow(ax: Axes, start: tuple[float, float], end: tuple[float, float]) -> None:
     ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": "#333333"})

@@ -113,8 +113,8 @@ def from_above(ax: Axes, scene: Scene, frame: int, *, near: float | None = None)
         arrow = {"arrowstyle": "->", "color": shade, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tuple(tip), tuple(axes[0] + [x, y]), arrowprops=arrow)
         if near:
-            *where, strength = mover.scatterers(time_s)
-            ax.scatter(*where, s=2 + 6 * strength**2, color="black", linewidths=0, zorder=3)
+            u, v, strength = mover.scatterers(time_s)
+            ax.scatter(u, v, s=2 + 6 * strength**2, color="black", linewidths=0, zorder=3)
     if near:
         x, y, _ = (float(value) for value in scene.movers[0].track(time_s))
         ax.set(xlim=(x - near, x + near), ylim=(y - near, y + near))

@@ -102,17 +102,21 @@ class ConceptStudy:
         return self.survey[self.survey["alone"]].dropna().reset_index(drop=True)
 
     @cached_property
-    def concept_sets(self) -> pd.DataFrame:
-        """The reader's examples or else the twelve basic concepts', from the concept part.
-
-        Ours leave two bursts in five untouched, so that random examples can be strangers to them.
-        """
-        if self.data.examples is not None:
-            return self.data.examples
+    def candidates(self) -> pd.DataFrame:
+        """The `objects` that may serve as examples: those of three in five of the concept part's
+        bursts. The other bursts are left for random examples, which must be strangers to them."""
         ours = self.objects.query("part == 'concepts'")
-        ours = ours[[zlib.crc32(name.encode()) % 5 < 3 for name in ours["burst"]]]
+        return ours.loc[[zlib.crc32(name.encode()) % 5 < 3 for name in ours["burst"]]]
+
+    @cached_property
+    def concept_sets(self) -> pd.DataFrame:
+        """The reader's examples, or else those of the twelve basic concepts."""
+        if self.data.examples is not None:  # to `tcav`, "random" is the pool
+            return self.data.examples.replace({"concept": {"random": "random set"}})
         borders = basic.cuts(self.objects)
-        sets = basic.choose_examples(ours, borders, self.profile.examples, seed=self.seed)
+        sets = basic.choose_examples(
+            self.candidates, borders, self.profile.examples, seed=self.seed
+        )
         for name in (name for names in basic.SUB_CONCEPTS.values() for name in names):
             if (count := (sets["concept"] == name).sum()) < MIN_EXAMPLES:
                 raise InputError(

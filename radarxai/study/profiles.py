@@ -22,6 +22,17 @@ class DopplerProfile:
 
 
 @dataclass(frozen=True)
+class DiscoveryProfile:
+    frames: int  # to cluster, of each class; each gives four maps
+    thin: int  # columns of a map that are averaged
+    pretrain_frames: int
+    pretrain_epochs: int
+    epochs: int
+    tries: int
+    seeds: int
+
+
+@dataclass(frozen=True)
 class ConceptProfile:
     sequences: tuple[int, int, int, int]  # simulated: to train, validate, test, and for concepts
     design: Design
@@ -29,6 +40,7 @@ class ConceptProfile:
     tests: int  # test frames
     survey: int  # frames on which the basic concepts are measured
     examples: int  # of each concept
+    discovery: DiscoveryProfile
 
 
 class Profile(NamedTuple):
@@ -47,7 +59,15 @@ PROFILES = {
         DopplerProfile(
             2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3)
         ),
-        ConceptProfile((8, 4, 12, 60), _small_detector(2, 8, 2), 4, 12, 320, 10),
+        ConceptProfile(
+            (8, 4, 12, 60),
+            _small_detector(2, 8, 2),
+            4,
+            12,
+            320,
+            10,
+            DiscoveryProfile(12, 16, 20, 2, 2, 2, 2),
+        ),
     ),
     "laptop": Profile(
         DopplerProfile(
@@ -59,11 +79,27 @@ PROFILES = {
             Recipe(50, 3e-3),
             Recipe(10, 1e-3),
         ),
-        ConceptProfile((1200, 60, 300, 600), _small_detector(8, 1000, 10), 60, 900, 4000, 100),
+        ConceptProfile(
+            (1200, 60, 300, 600),
+            _small_detector(8, 1000, 10),
+            60,
+            900,
+            4000,
+            100,
+            DiscoveryProfile(532, 8, 2000, 10, 8, 2, 5),
+        ),
     ),
     "paper": Profile(
         DopplerProfile(3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10)),
-        ConceptProfile((1200, 60, 300, 600), Design(), 1000, 10_000, 4000, 100),
+        ConceptProfile(
+            (1200, 60, 300, 600),
+            Design(),
+            1000,
+            10_000,
+            4000,
+            100,
+            DiscoveryProfile(532, 1, 8000, 50, 100, 5, 5),
+        ),
     ),
 }
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 MIN_GROUPS = 5  # a bootstrap over fewer says next to nothing
@@ -33,6 +34,15 @@ def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
     value, variance, quantile = _moments(values, groups)
     margin = quantile * np.sqrt(variance)
     return Estimate(value, float(value - margin), float(value + margin))
+
+
+def over_runs(values: ArrayLike) -> Estimate:
+    """The mean of independent runs, with Student's interval. It is NaN if a run is, or is alone."""
+    values = np.asarray(values, float)
+    if len(values) < 2:
+        return Estimate(np.nan, np.nan, np.nan)
+    margin = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
+    return Estimate(*(float(values.mean() + side * margin) for side in (0, -1, 1)))
 
 
 def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:

@@ -1,0 +1,52 @@
+"""How often the two tests pass a concept, on a toy where we know whether they should.
+
+python benchmarks/tcav_calibration.py
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from radarxai.concepts import tcav
+
+
+@cache
+def toy_model() -> nn.Module:
+    """Its output rises with the first of 20 features, and with no other."""
+    model = nn.Sequential(nn.Identity(), nn.Tanh(), nn.Linear(20, 1))
+    model.get_parameter("2.weight").data = torch.eye(1, 20)
+    return model
+
+
+def trial(
+    seed: int, *, effect: float = 0, correlated: bool = False, grouped: bool = False, runs: int = 2
+) -> pd.Series:
+    """50 concept examples, shifted by `effect` along the gradient, against 100 random ones.
+
+    If `correlated`, groups of five share a shift along the gradient, on both sides alike.
+    """
+    rng, group = np.random.default_rng(seed), np.arange(150) // 5
+    x = rng.normal(size=(160, 20))
+    x[:150, 0] += 2 * correlated * rng.normal(size=30)[group] + effect * (np.arange(150) < 50)
+    options: dict[str, Any] = {"runs": runs, "seed": seed, "permutations": 199, "batch_size": 100}
+    if grouped:
+        options["groups"] = {"concept": group[:50], "random": group[50:]}
+    return tcav(toy_model(), ["0"], {"concept": x[:50]}, x[50:150], {0: x[150:]}, **options).iloc[0]
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    cases: dict[str, dict[str, Any]] = {
+        "a random set": {},
+        "a random set of correlated groups, not declared": {"correlated": True},
+        "the same, declared": {"correlated": True, "grouped": True},
+        "a true concept": {"effect": 1.5},
+    }
+    for name, case in cases.items():
+        table = pd.DataFrame([trial(seed, runs=20, **case) for seed in range(1000)])
+        ours, theirs = (table[["p_value", "p_ttest"]] <= 0.05).mean()
+        print(f"{name}: permutation test {ours:.1%}, t-test {theirs:.1%}")

@@ -1,0 +1,85 @@
+"""TCAV scores, and clusters."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+
+from radarxai.plots.rangeangle import CLASS_COLOURS
+from radarxai.plots.style import GREY, figure
+from radarxai.rangeangle.sequence import CLASSES
+
+
+def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) -> Figure:
+    """The table of `tcav`: a panel for each target, a row for each concept, a column a layer.
+
+    A concept's row is framed in the panel of its `owner`.
+    """
+    concepts, layers, targets = (list(table[c].unique()) for c in ("concept", "layer", "target"))
+    height = 1.7 + 0.24 * len(concepts)
+    fig, axes = figure(1, len(targets), height=height, sharey=True, squeeze=False)
+    for ax, target in zip(axes[0], targets, strict=True):
+        part = table[table["target"] == target]
+        scores = part.pivot(index="concept", columns="layer", values="score").loc[concepts, layers]
+        image = ax.imshow(scores, cmap="PuOr_r", vmin=-0.15, vmax=1.15, aspect="auto")
+        for row in part.to_dict("records"):
+            signs = "†" * (row["p_ttest"] <= 0.05) + "★" * row["significant"]
+            text = f"{row['score']:.2f}{signs}{'?' * pd.isna(row['p_value'])}"
+            at = layers.index(row["layer"]), concepts.index(row["concept"])
+            shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
+            weight = "bold" if row["significant"] else "normal"
+            ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
+        for i in (i for i, name in enumerate(concepts) if (owner or {}).get(name) == target):
+            frame = Rectangle((-0.5, i - 0.5), len(layers), 1, fill=False, lw=1.1, clip_on=False)
+            ax.add_patch(frame)
+        linear = part.groupby("layer")["constant_gradient"].all()
+        names = [f"{layer}\n(linear head)" if linear[layer] else layer for layer in layers]
+        ax.set_xticks(
+            range(len(layers)), names, rotation=40, ha="right", rotation_mode="anchor", size=8
+        )
+        ax.set_yticks(range(len(concepts)), [name[:40] for name in map(str, concepts)])
+        ax.set_title(str(target))
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+    bar = fig.colorbar(image, ax=axes, label="TCAV score", pad=0.015, aspect=30, ticks=[0, 0.5, 1])
+    bar.ax.set_ylim(0, 1)
+    key = "† passes the t-test     ★ passes the permutation test, corrected"
+    fig.suptitle(
+        key + ("     ? too few groups for it" if table["p_value"].isna().any() else ""), size=8.5
+    )
+    return fig
+
+
+def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "") -> None:
+    """A scatter of (points, 2) without axes, in the classes' colours."""
+    order = np.random.default_rng(0).permutation(len(points))  # so that no class covers another
+    shades = [CLASS_COLOURS[label] for label in np.asarray(labels)[order]]
+    ax.scatter(points[order, 0], points[order, 1], c=shades, s=5, linewidths=0)
+    ax.set(title=title, xticks=[], yticks=[])
+    ax.spines[:].set(visible=True, color="#cccccc")
+
+
+def cai_timeline(ax: Axes, cai: pd.DataFrame) -> None:
+    """(clusters, epochs) of class names, with NaN for an empty cluster."""
+    numbers = cai.map(CLASSES.index, na_action="ignore").to_numpy(float)
+    edges = np.arange(cai.shape[1] + 1) - 0.5, np.arange(len(cai) + 1) + 0.5
+    shades = ListedColormap(list(CLASS_COLOURS.values()))
+    ax.pcolormesh(*edges, numbers, cmap=shades, vmin=0, vmax=2, edgecolors="white", lw=0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="epoch", ylabel="cluster", yticks=range(1, len(cai) + 1), ylim=edges[1][[-1, 0]])
+    ax.spines[:].set_visible(False)
+
+
+def cluster_bars(ax: Axes, counts: pd.DataFrame, cut_off: int, *, title: str = "") -> None:
+    """Each cluster's size, stacked by class. The dotted line is the cut-off for small ones."""
+    bottom = np.zeros(len(counts))
+    for label in (label for label in CLASSES if label in counts):
+        ax.bar(counts.index + 1, counts[label], bottom=bottom, color=CLASS_COLOURS[label])
+        bottom += counts[label].to_numpy()
+    ax.axhline(cut_off, color=GREY, linestyle=":", linewidth=1)
+    ax.set(title=title, xlabel="cluster", xticks=counts.index[::2] + 1)

@@ -1,0 +1,66 @@
+"""Ways to show an object to a clustering method.
+
+Each takes examples (a table of sequence, frame, range_m, angle_rad and perhaps chirp) and gives
+pictures, (examples, channels, rows, columns).
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from radarxai.rangeangle.basic import ROWS, patch
+from radarxai.rangeangle.sensor import SIZE, to_bin
+from radarxai.rangeangle.sequence import RadarSequence
+
+Sequences = Mapping[str, RadarSequence]
+
+
+def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndarray:
+    """Whole maps, as the paper takes them (Eq. 9), with every `thin` columns averaged."""
+    pictures = np.empty((len(examples), 1, SIZE, SIZE // thin), np.float32)
+    for picture, magnitude in zip(pictures, _magnitudes(examples, sequences), strict=True):
+        picture[0] = magnitude.reshape(SIZE, -1, thin).mean(axis=2)
+    return pictures
+
+
+def without_objects(pictures: np.ndarray, examples: pd.DataFrame) -> np.ndarray:
+    """Whole maps, with the rows round each object taken from its sequence's median map."""
+    row, _ = to_bin(examples["range_m"], examples["angle_rad"])
+    near = (abs(np.arange(SIZE) - row[:, None]) <= ROWS)[:, None, :, None]
+    blanked = pictures.copy()
+    for rows in examples.groupby("sequence").indices.values():
+        blanked[rows] = np.where(near[rows], np.median(pictures[rows], axis=0), pictures[rows])
+    return blanked
+
+
+def patches(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
+    """The magnitude round each object, times its range, with every fourth column kept."""
+    places = zip(_magnitudes(examples, sequences), examples.itertuples(), strict=True)
+    cut = [patch(m, *to_bin(e.range_m, e.angle_rad))[:, ::4] * e.range_m for m, e in places]
+    return np.array(cut, np.float32)[:, None]
+
+
+def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
+    """What moves at each object's place, 8, 4 and 0 frames back, each frame scaled to its peak.
+
+    A picture is mirrored in range if need be, so that coming and going look alike.
+    """
+    pictures = []
+    for e in examples.itertuples():
+        window = sequences[e.sequence].window(e.frame, 3, 4)
+        moving = np.sqrt(window.reshape(4, 2, 3, SIZE, SIZE).var(axis=0).sum(axis=0))
+        cells = np.array([patch(m, *to_bin(e.range_m, e.angle_rad))[:, ::4] for m in moving])
+        power = (cells**2).sum(axis=2)
+        middle = power @ np.arange(power.shape[1]) / power.sum(axis=1).clip(1e-12)
+        cells /= cells.max(axis=(1, 2), keepdims=True).clip(1e-12)
+        pictures.append(np.sqrt(cells if middle[0] <= middle[-1] else cells[:, ::-1]))
+    return np.array(pictures, np.float32)
+
+
+def _magnitudes(examples: pd.DataFrame, sequences: Sequences) -> Iterator[np.ndarray]:
+    last, chirps = None, np.empty(0)
+    for row in examples.to_dict("records"):
+        if (moment := (row["sequence"], row["frame"])) != last:
+            last, chirps = moment, sequences[row["sequence"]].read(row["frame"])
+        yield np.abs(chirps[row.get("chirp", 0)])

@@ -1,0 +1,81 @@
+"""The permutation test: equal to refitting, calibrated, and able to find a true concept."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import RidgeClassifier
+
+from benchmarks.tcav_calibration import toy_model, trial
+from radarxai.concepts import tcav
+from radarxai.concepts.cav import Contrast, Pool
+from radarxai.concepts.significance import holm, permutation_test
+
+
+@pytest.mark.parametrize(("kind", "unit"), [("linear", True), ("means", True), ("linear", False)])
+def test_it_equals_refitting_for_every_deal_of_the_groups(kind, unit):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(10), [2, 3] * 5)
+    x, gradients = rng.normal(size=(25, 8)) * np.arange(1, 9), rng.normal(size=(4, 8))
+    statistics = []
+    for chosen in itertools.combinations(range(10), 5):  # the first is the truth
+        y = np.isin(groups, chosen)
+        cav = x[y].mean(axis=0) - x[~y].mean(axis=0)
+        if kind == "linear":
+            cav = RidgeClassifier(x.var(axis=0).sum()).fit(x, y).coef_.ravel()
+        statistics.append(np.abs(gradients @ cav) / (np.linalg.norm(cav) if unit else 1))
+    exact = (np.array(statistics) >= statistics[0] - 1e-9).mean(axis=0)
+    x, gradients = torch.tensor(x).float(), torch.tensor(gradients).float()
+    contrast = Contrast(x[:12], Pool(x[12:]), kind)
+    ours = permutation_test(
+        contrast, gradients, groups, permutations=40_000, smallest=0.05, rng=rng, unit=unit
+    )
+    np.testing.assert_allclose(ours, exact, atol=0.008)
+
+
+def rate(trials, column="p_value", **options):
+    return np.mean([trial(seed, **options)[column] <= 0.05 for seed in range(trials)])
+
+
+def test_a_random_set_passes_at_most_75_times_in_1000():
+    tables = [trial(seed) for seed in range(1000)]
+    assert 0.025 < np.mean([row["p_value"] <= 0.05 for row in tables]) <= 0.075
+
+
+def test_correlated_groups_fool_the_ungrouped_test_only():
+    assert rate(1000, correlated=True, grouped=True) <= 0.075
+    assert rate(100, correlated=True) > 0.2
+
+
+def test_a_true_concept_is_found():
+    assert rate(100, effect=1.5) >= 0.9
+
+
+def test_the_papers_t_test_passes_random_sets():
+    assert rate(100, "p_ttest", runs=30) > 0.25
+
+
+@pytest.mark.parametrize("pool_groups", [np.arange(80) // 20 + 50, np.arange(80) % 10])
+def test_too_few_or_shared_groups_give_no_test(pool_groups):
+    x, groups = torch.randn(140, 20), {"a": np.arange(40) % 10, "random": pool_groups}
+    with pytest.warns(UserWarning, match="no test for 'a'"):
+        table = tcav(toy_model(), ["0"], {"a": x[:40] + 5}, x[40:120], {0: x[120:]}, groups=groups)
+    assert table[["p_value", "p_adjusted"]].isna().all(axis=None) and not table["significant"].any()
+
+
+def test_held_out_accuracy_is_not_fooled_by_groups():
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(60, 1, 200)) + 0.1 * rng.normal(size=(60, 8, 200))).reshape(480, 200)
+    x = torch.tensor(x).float()
+    contrast = Contrast(x[:240], Pool(x[240:]), "linear")
+    assert (
+        contrast.accuracy(np.arange(480) // 8, rng)
+        < 0.7
+        < 0.95
+        < contrast.accuracy(np.arange(480), rng)
+    )
+
+
+def test_holm_worked_by_hand():
+    adjusted = holm(np.array([0.01, np.nan, 0.04, 0.03, 0.005]))
+    np.testing.assert_allclose(adjusted, [0.03, np.nan, 0.06, 0.06, 0.02])
