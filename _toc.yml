@@ -7,6 +7,19 @@ parts:
   - caption: Primer
     chapters:
       - file: notebooks/primer/01_chirps
+  - caption: Concepts in a radar detector
+    chapters:
+      - file: notebooks/concepts/01_maps
+      - file: notebooks/concepts/02_detector
+      - file: notebooks/concepts/03_tcav
+      - file: notebooks/concepts/04_basic
+      - file: notebooks/concepts/05_basic_tcav
+      - file: notebooks/concepts/06_autoencoder
+      - file: notebooks/concepts/07_centroids
+      - file: notebooks/concepts/08_clustering
+      - file: notebooks/concepts/09_entropy
+      - file: notebooks/concepts/10_composite_tcav
+      - file: notebooks/concepts/11_ablation
   - caption: Input formats for micro-Doppler
     chapters:
       - file: notebooks/doppler/01_signatures
@@ -22,7 +35,9 @@ parts:
       - file: book/measured
   - caption: Manual
     chapters:
+      - file: book/rod2021
       - file: book/data
+      - file: book/explainers
       - file: book/choices
       - file: book/claims
       - file: book/performance

@@ -5,29 +5,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from PIL import Image
 
 from radarxai import InputError
 from radarxai.cli import main
-from radarxai.rangeangle import CLASSES, Record, random_scene
-from radarxai.rangeangle.rod2021 import write_simulated
+from radarxai.rangeangle import Record
 from radarxai.rangeangle.splits import PAPER_CONCEPTS
 from radarxai.study import detector_runs
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.results import write_csv
+from tests.download import write_download
 
 ROOT = Path(__file__).parents[1]
-
-
-def write_download(folder):
-    """A small stand-in for ROD2021: the paper's three sequences, a camera, and nine more."""
-    plan = {name: [label] for name, label in zip(PAPER_CONCEPTS, CLASSES, strict=True)}
-    for seed, (name, labels) in enumerate((plan | {f"MIX{i}": CLASSES for i in range(9)}).items()):
-        sequence = random_scene(labels, frames=64 if name in plan else 28, seed=seed).sequence(name)
-        write_simulated(folder, sequence)
-    (images := Path(folder, "TRAIN_CAM_0", PAPER_CONCEPTS[0], "IMAGES_0")).mkdir(parents=True)
-    for frame in range(64):
-        Image.new("RGB", (144, 86), "grey").save(images / f"{frame:010d}.jpg")
 
 
 def test_simulated_parts_share_no_scene_and_the_sets_come_from_the_concept_part():

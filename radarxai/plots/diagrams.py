@@ -135,7 +135,7 @@ def bcgdec_diagram() -> Figure:
     stages = {
         "1. Autoencoder": "learn a latent space\nfrom many maps",
         "2. Concepts": "encode each basic set,\nfind its centroid (Eq. 3)",
-        "3. Guided clustering": "k-means, pull towards\nthe centroids (Eq. 4),\ntrain (Eq. 5, 6)",
+        "3. Clustering": "k-means, pull towards\nthe centroids (Eq. 4),\ntrain (Eq. 5, 6)",
         "4. Evaluation": "entropy (Eq. 7),\nCAI (Eq. 8),\ndrop small clusters",
     }
     for x, (title, text) in enumerate(stages.items()):

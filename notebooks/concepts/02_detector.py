@@ -1,0 +1,456 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The RECORD detector
+#
+# An explanation is only as interesting as the model that it explains. The paper chose RECORD
+# ([Decourt et al.](../../book/references.md)), a small recurrent network that finds pedestrians, cyclists and cars in
+# range-angle maps. We need one that works, and we need to know where it does not.
+#
+# ```{admonition} In this chapter
+# - You will see how a list of objects becomes a training target and back, look inside RECORD (the paper's Section 2.2 and
+#   Fig. 1), train it, and score it by the rules of the ROD2021 challenge.
+# - You need [Range-angle maps](01_maps.ipynb), and to know what a convolution is.
+# - It trains one network, in about four minutes on two cores. A second run loads it from the cache.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai import plots
+from radarxai.rangeangle import CLASSES, Record, sensor
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.page import Page
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page = Page(study.stamp)
+
+# %% [markdown]
+# ## What the network is asked for
+#
+# A detector for photographs draws boxes. A radar echo has no edges to draw them round, so here an object is just a point and a
+# class. The network does not list the points. It paints a **confidence map** for each class, with a blob of height 1 on each
+# object. For an object in row $i_0$ and column $j_0$,
+#
+# $$ y_{ij} = \exp\left(-\frac{4\,(i - i_0)^2 + (j - j_0)^2}{2\sigma^2}\right). $$
+#
+# The width $\sigma$ grows with the class and with nearness. A cyclist at 10 m gets the smallest that cyclists can, 8 columns.
+
+# %%
+from radarxai.rangeangle.detection import confidence_maps
+
+i0, j0 = sensor.to_bin(10.0, 0.3)
+i, j = np.indices((128, 128))
+blob = np.exp(-(4 * (i - i0) ** 2 + (j - j0) ** 2) / (2 * 8**2))
+
+cyclist = pd.DataFrame({"range_m": [10.0], "angle_rad": [0.3], "label": ["cyclist"]})
+print("equal to the package's:", np.allclose(blob, confidence_maps(cyclist)[1], atol=1e-6))
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def variety(moment):
+    objects = moment[0].objects(moment[1])
+    return objects["label"].nunique(), -len(objects)
+
+
+sequence, frame = max(study.test_moments, key=variety)  # chosen without asking the detector
+objects = sequence.objects(frame)
+
+fig, axes = plots.figure(1, 2, height=3.2, sharey=True)
+plots.range_angle(axes[0], np.abs(sequence.read(frame)[0]), title="one of the input maps")
+plots.mark(axes[0], objects)
+plots.range_angle(axes[1], plots.confidence_image(confidence_maps(objects)), title="the target")
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "An input and what the network should make of it. The three confidence maps are drawn as one, each in its class's colour.",
+    alt="A range-angle map with labelled objects, beside a white map with a coloured blob for each.",
+)
+
+# %% [markdown]
+# ## The network
+#
+# RECORD has the shape of a U. The **encoder** halves the map three times and widens it to 128 channels, so that each of its
+# cells sees more of the scene. The **decoder** doubles it back. Two **skip connections** hand it the detail that the halving lost.
+#
+# Its input is a **window** of 12 frames. They pass through the encoder one after another, and two LSTMs carry a memory from each to
+# the next. That lets it average out fading and notice how fast an object moves. Only the last frame is decoded.
+
+# %%
+from radarxai.rangeangle.record import LAYERS
+
+published, shapes = Record(), {}
+layers = dict(published.encoder.named_children()) | dict(published.decoder.named_children())
+for name, layer in layers.items():
+
+    def note_shape(module, inputs, output, name=name):
+        shapes[name] = (output[0] if "lstm" in name else output).shape[1:]
+
+    (layer["cell"] if "lstm" in name else layer).register_forward_hook(note_shape)
+
+with torch.no_grad():
+    output = published(torch.zeros(1, 8, 12, 128, 128))  # (batch, channels, frames, range, angle)
+print(
+    f"{sum(p.numel() for p in published.parameters()):,} parameters; output {tuple(output.shape)}"
+)
+
+# %% tags=["hide-input"]
+page.figure(
+    plots.record_diagram(shapes, [path.split(".")[1] for path in LAYERS.values()]),
+    "RECORD (the paper's Fig. 1), with each layer's output as channels × range × angle. The encoder is on the left. The paper probes the four outlined layers, and calls ir_block4 “the encoder”.",
+    alt="A U-shaped diagram of fifteen layers, with two LSTMs on the way down and two skip connections across.",
+    data="the published architecture",
+)
+
+# %% [markdown]
+# The function that we hung on each layer is a **hook**: torch calls it with the layer's output. We will use hooks again to look for
+# concepts. Notice that both skips go *around* the deepest layer. Whatever we learn about that layer, some of the network's
+# evidence never passes through it.
+#
+# An `ir_block` is a stack of *inverted residuals*. Each widens the channels with a 1 × 1 convolution, filters every channel on
+# its own with a 3 × 3, and narrows them again. That is why so few parameters suffice.
+#
+# ## Training
+#
+# The loss is the binary cross-entropy between the painted maps and the target, cell by cell. One step looks like this, here on a
+# tiny network.
+
+# %% tags=["nbval-ignore-output"]
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+torch.manual_seed(seed)
+tiny, first = Record(width=2, depth=1, thin=8), study.parts["train"][0]
+optimiser = torch.optim.Adam(tiny.parameters(), 0.01)
+x = torch.tensor(first.window(first.frames[-1], length=3, step=4))[None]
+y = torch.tensor(confidence_maps(first.objects(first.frames[-1])))[None]
+for step in range(21):
+    optimiser.zero_grad()
+    loss = binary_cross_entropy_with_logits(tiny.logits(x), y)
+    loss.backward()
+    optimiser.step()
+    if step % 10 == 0:
+        print(f"step {step}: loss {loss:.4f} on this one window")
+
+# %% [markdown]
+# Its authors train the full network for up to 100 epochs on a GPU, and mirror the windows at random in range, angle and time. The
+# `paper` profile does the same. To fit into minutes, the `laptop` profile makes these changes:
+#
+# | | Published | `laptop` | Why it is affordable |
+# |---|---|---|---|
+# | Channels; inverted residuals in a block | 16 to 128; 3 | 8 to 64; 1 | |
+# | Columns that the layers see | 128 | 16 | Eight antennas [fill no more](01_maps.ipynb). The output is interpolated back. |
+# | Window | 12 frames | 3, each 4 apart | It still spans a quarter of a second. |
+# | First layers | random | start as a filter for what moves | They need not discover the last chapter's trick, and still train. |
+# | Optimiser | Adam | Adam and [Muon](../../book/references.md) | It learns more from each window. |
+# | Mirroring | yes | no | It sees each window once or twice, so there is little to memorise. Mirroring only slowed it down. |
+#
+# We chose these on simulated validation scenes, after the simulator was fixed.
+
+# %% tags=["nbval-ignore-output"]
+detector = study.detector  # trained now, or loaded from the cache or from `record_weights`
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+size = f"{sum(p.numel() for p in detector.model.parameters()):,} parameters"
+if curves := detector.curves:
+    epochs = np.arange(1, len(curves["train loss"]) + 1)
+    fig, (left, right) = plots.figure(1, 2, height=2.5, sharex=True)
+    left.plot(epochs, curves["train loss"], "--", color=plots.GREY, label="training")
+    left.plot(epochs, curves["validation loss"], color="black", label="validation")
+    left.set(xlabel="epoch", ylabel="cross-entropy")
+    left.locator_params(axis="x", integer=True)
+    left.legend()
+    right.plot(epochs, curves["validation AP"], color="black")
+    right.set(xlabel="epoch", ylabel="validation AP", ylim=(0, 1))
+    page.figure(
+        fig,
+        f"Training a RECORD of {size}, on {detector.design.windows or 'all'} windows an epoch. The loss cannot reach zero, since most cells of a blob lie between 0 and 1. AP, the challenge's score, is explained below.",
+        alt="Training and validation loss, and the validation AP, against the epoch.",
+    )
+else:
+    page.say(
+        f"This run uses your checkpoint, with {size}, and trains nothing. If it was trained on sequences that are in our "
+        "test or concept part, the scores here are too high and the later chapters explain it on data that it has seen."
+    )
+
+# %% [markdown]
+# ## From maps to objects
+#
+# Every local peak above 0.3 is a candidate. One blob may have several, so the strongest removes those that lie too close. This is
+# **location-based non-maximum suppression**, or L-NMS.
+#
+# How close is close? Half a metre is a bad miss for a pedestrian at 4 m, and nothing for a car at 20 m. The **object location
+# similarity** therefore measures the distance $d$ against the object's range $s$, with a tolerance $\kappa$ for each class:
+#
+# $$ \text{OLS} = \exp\left(-\frac{d^2}{2 s^2 \kappa}\right), \qquad \kappa = 0.005,\ 0.01,\ 0.03 \text{ for a pedestrian, cyclist, car.} $$
+
+# %%
+from radarxai.rangeangle.detection import find_peaks, ols
+
+for label, range_m in [("pedestrian", 4.0), ("car", 20.0)]:
+    similarity = ols((range_m, 0.0), (range_m + 0.5, 0.0), label).item()
+    print(f"0.5 m off a {label} at {range_m:.0f} m: OLS {similarity:.2f}")
+
+# %% tags=["nbval-ignore-output"]
+confidence, found = detector.confidence(sequence, frame), []  # (classes, range, angle)
+for label, plane in zip(CLASSES, confidence, strict=True):
+    peaks = sorted(map(tuple, find_peaks(plane)), key=lambda cell: -plane[cell])
+    places = [(sensor.RANGES_M[i], sensor.ANGLES_RAD[j]) for i, j in peaks]
+    while places:
+        best = places[0]
+        found.append((*best, label))
+        places = [place for place in places if ols(best, place, label).item() <= 0.3]
+
+theirs = detector(sequence, frame)[["range_m", "angle_rad", "label"]]  # the best 20 of them
+print("the package finds the same:", set(theirs.itertuples(index=False)) <= set(found))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 2, height=3.3, sharey=True)
+
+
+def draw(number):
+    maps = (
+        np.abs(sequence.read(number)[0]),
+        plots.confidence_image(detector.confidence(sequence, number)),
+    )
+    titles = f"input at {(number - shown[0]) * sensor.FRAME_S:.2f} s", "the detector's maps"
+    for ax, values, title in zip(axes, maps, titles, strict=True):
+        ax.clear()
+        plots.range_angle(ax, values, title=title, interpolation="nearest")
+        plots.mark(ax, sequence.objects(number))
+    plots.mark(axes[1], detector(sequence, number), found=True)
+
+
+shown = range(max(frame - 12, sequence.frames[8]), sequence.frames[-1] + 1)[
+    : 2 if profile == "smoke" else 24
+]
+plots.class_legend(fig)
+page.animation(
+    fig,
+    draw,
+    shown,
+    "The detector on a test sequence, at a sixth of the real speed. Open markers are labels and small filled ones are detections. L-NMS works within a class, so an object whose class is in doubt can be reported twice.",
+    alt="An animation: flickering stripes on the left, and on the right coloured blobs with detections that follow the labelled objects.",
+)
+
+# %% [markdown]
+# ## Scoring
+#
+# A detection is right if its class is, and if its OLS with a true object that is still unclaimed reaches a threshold. Go through all
+# detections of a class from the most confident down. At each point, **precision** is the share so far that were right, and
+# **recall** is the share of the true objects found so far. Say there are four objects and five detections:
+
+# %%
+right = np.array([1, 1, 0, 1, 0])  # by falling confidence
+precision, recall = np.cumsum(right) / np.arange(1, 6), np.cumsum(right) / 4
+best = [precision[recall >= wanted].max(initial=0) for wanted in np.arange(101) / 100]
+print(f"precision {precision.round(2)}, recall {recall}, AP {np.mean(best):.3f}")
+
+# %% [markdown]
+# The **average precision** (AP) is the best precision on offer at each recall, averaged from 0 to 1. The **average recall** (AR) is
+# the last recall. The challenge averages both over nine OLS thresholds from 0.5 to 0.9, and over the classes by their numbers
+# of objects. It ignores whatever lies outside 1 to 25 m and ±60°.
+#
+# A score means little without something to beat. Our baseline learns nothing. It finds the peaks in the map of what moves, and calls
+# an echo a pedestrian if it is less than 1 m deep and a car if it is more than 2.2 m.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.rangeangle.baseline import baseline
+from radarxai.rangeangle.detector import collect, truths
+from radarxai.rangeangle.scoring import Matches
+
+truth = truths(study.test_moments)
+detections = {"RECORD": study.detections(), "baseline": collect(baseline, study.test_moments)}
+matches = {name: Matches(found, truth) for name, found in detections.items()}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.rangeangle.scoring import RECALLS
+from radarxai.study.statistics import bootstrap, tabulate
+
+fig, axes = plots.figure(1, 3, height=2.8, sharey=True)
+for k, (ax, label) in enumerate(zip(axes, CLASSES, strict=True)):
+    shade, ours = plots.CLASS_COLOURS[label], matches["RECORD"].score().precision[k]
+    ax.fill_between(
+        RECALLS, ours[-1], ours[0], color=shade, alpha=0.2, lw=0, label="RECORD, OLS 0.5 to 0.9"
+    )
+    ax.plot(RECALLS, ours[4], color=shade, label="RECORD, OLS 0.7")
+    ax.plot(
+        RECALLS,
+        matches["baseline"].score().precision[k, 4],
+        "--",
+        color=plots.GREY,
+        label="baseline, OLS 0.7",
+    )
+    ax.set(title=label, xlabel="recall", xlim=(0, 1), ylim=(0, 1.02))
+axes[0].set_ylabel("precision")
+fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+page.figure(
+    fig,
+    "Precision against recall on the test sequences. The area under a curve is its AP. The width of a band is what imprecise positions cost: its upper edge is the most forgiving threshold, and its lower edge the strictest.",
+    alt="Three precision-recall plots, one for each class, with a band for RECORD and a dashed line for the baseline.",
+)
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def with_interval(match, figure):
+    def statistic(weights):
+        return np.array([figure(match.score(row)) for row in weights])
+
+    return bootstrap(statistic, np.array(match.sequences), times=200)
+
+
+figures = {"AP": lambda score: score.ap, "AR": lambda score: score.ar}
+figures |= {f"AP, {label}": lambda score, k=k: score.class_ap[k] for k, label in enumerate(CLASSES)}
+scores = {
+    (row, name): with_interval(match, figure)
+    for row, figure in figures.items()
+    for name, match in matches.items()
+}
+page.table(
+    tabulate(scores),
+    f"Scores on {len(study.test_moments):,} frames of {len(study.parts['test'])} test sequences. The 95% intervals come from resampling the sequences. They are for this one network, and leave out the luck of its training.",
+    save="detector_scores",
+)
+
+# %% [markdown]
+# RECORD is reported to reach an AP of 0.728 on ROD2021's own test set, whose labels are not public. That figure cannot be compared
+# with ours, on either kind of data.
+#
+# ## Where it fails
+#
+# AP mixes three kinds of error: missing an object, inventing one, and naming it wrongly. To separate them, we give each true object to
+# the most confident detection near it, *whatever its class*.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.rangeangle.scoring import confusion
+
+counts = {name: confusion(found, truth) for name, found in detections.items()}
+fig, axes = plots.figure(1, 2, height=2.9)
+for ax, (name, table) in zip(axes, counts.items(), strict=True):
+    shares = table[:3].div(table[:3].sum(axis=1), axis=0)
+    plots.matrix(
+        ax, shares.to_numpy(), CLASSES, columns=list(shares), title=name, xlabel="reported as"
+    )
+axes[0].set_ylabel("true class")
+spare = {
+    name: table.loc["nothing"].sum() / len(study.test_moments) for name, table in counts.items()
+}
+page.figure(
+    fig,
+    f"What became of the true objects, as shares of each class. Besides these, RECORD makes {spare['RECORD']:.2f} detections a frame that answer to no object or repeat one, and the baseline {spare['baseline']:.2f}.",
+    alt="Two confusion matrices with a column for missed objects, for RECORD and for the baseline.",
+)
+
+# %% [markdown]
+# The last column is about *finding* and the others are about *naming*. The concept paper is about naming: what is it in an echo that
+# makes the network say “cyclist”? Where the network names classes much better than the rule about depth does, it must be using
+# something more.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} How well must it aim?
+# :label: detector-tolerance
+#
+# *Derivation; easy; 10 minutes.*
+#
+# How far off in angle may a detection be, at the right range, and still reach an OLS of 0.9? Compare that with the 17° of a stripe.
+# ```
+#
+# ```{solution-start} detector-tolerance
+# :class: dropdown
+# ```
+#
+# For a small error, $d = s\,\Delta\theta$, so the range cancels: $\Delta\theta = \sqrt{-2\kappa \ln 0.9}$. A pedestrian must be placed to
+# a tenth of its stripe's width. Finding the middle of a peak is much easier than separating two.
+
+# %%
+from radarxai.rangeangle.detection import KAPPA
+
+for label, kappa in KAPPA.items():
+    print(f"{label}: {np.degrees(np.sqrt(-2 * kappa * np.log(0.9))):.1f}°")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Does it use its memory?
+# :label: detector-memory
+#
+# *Implementation; medium; 20 minutes.*
+#
+# Score the detector on some test frames twice: with its usual window, and with the last frame repeated in every place. Which classes
+# should suffer, and why does the result not say how a network *trained* on single frames would do?
+# ```
+#
+# ```{solution-start} detector-memory
+# :class: dropdown
+# ```
+#
+# A step of 0 repeats the frame. Everything then seems to stay where it is, which should make fast classes look slow. The network has never
+# seen such a window, so the drop mixes lost information with surprise.
+
+# %% tags=["nbval-ignore-output"]
+from dataclasses import replace
+
+some = study.test_moments[:: max(len(study.test_moments) // 150, 1)]
+frozen = replace(detector, design=replace(detector.design, step=0))
+for name, find in [("usual", detector), ("frozen", frozen)]:
+    score = Matches(collect(find, some), truths(some)).score()
+    print(
+        f"{name}:",
+        ", ".join(f"{c} {ap:.2f}" for c, ap in zip(CLASSES, score.class_ap, strict=True)),
+    )
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Near and far
+# :label: detector-range
+#
+# *Interpretation; medium; 15 minutes.*
+#
+# Score the objects nearer than 12 m apart from those beyond. Far echoes are fainter. Must their AP be lower?
+# ```
+#
+# ```{solution-start} detector-range
+# :class: dropdown
+# ```
+#
+# No. The OLS forgives an error in proportion to the range, so the test gets easier as the signal gets weaker. And a near car is
+# spread over a wide angle, which makes its centre hard to place. A score is a property of the metric as much as of the detector.
+
+# %% tags=["nbval-ignore-output"]
+for name, zone in [("near", "range_m < 12"), ("far", "range_m >= 12")]:
+    if len(there := truth.query(f"{zone} and 1 <= range_m <= 25 and abs(angle_rad) < 1.04")):
+        print(f"{name}: AP {Matches(detections['RECORD'].query(zone), there).score().ap:.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - RECORD turns a window of complex maps into one confidence map for each class. Peaks and L-NMS turn those into objects.
+# - Its output is a map and not a class score, and two skips bypass its deepest layer. Both will complicate explaining it.
+# - AP rewards finding, naming and placing at once. A confusion matrix and a baseline take them apart.
+# - We now have a network that tells the classes apart, and no idea how. The [next chapter](03_tcav.ipynb) builds the tool to ask it.

@@ -1,0 +1,407 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # TCAV from scratch
+#
+# A saliency map says *where* a network looked. On a radar map the answer is “at the echo”, which helps nobody. An engineer wants to know
+# *what about* the echo mattered: its brightness, or its depth? **Testing with concept activation vectors**, or TCAV
+# ([Kim et al.](../../book/references.md)), answers such questions about any concept of which you can give examples.
+#
+# It is easy to run and easy to misread. So we build it first on a toy, where we know the right answer.
+#
+# ```{admonition} In this chapter
+# - You will build TCAV (the paper's Section 2.1, Eq. 1 and 2), watch its usual significance test approve of nonsense, and
+#   build a test that does not.
+# - You need gradients and linear classifiers, and no radar.
+# - It trains nothing and runs in half a minute.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # "smoke" runs fewer trials
+seed = 0
+
+# %%
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from radarxai import plots
+from radarxai.study.page import Page
+from radarxai.study.results import Stamp
+
+page = Page(Stamp("a toy", profile, seed))
+
+
+# %% [markdown]
+# ## A network with nothing to hide
+#
+# Cut a network in two at some layer. The first half, $f$, turns an input into that layer's **activations**. The second half, $h$, turns
+# those into a class's **logit**: the larger it is, the more the network believes in that class. In our toy the layer has 30 channels, and we invent the activations directly. Channel 1 responds to
+# how deep an echo is, channel 2 to how bright, and the other 28 to things that do not interest us. The logit for “car” rises with depth.
+# Brightness matters a little, in that either extreme counts against a car.
+
+
+# %%
+def h(a):
+    return 3 * torch.tanh(0.6 * a[:, 0] - 0.1 * a[:, 1] ** 2)
+
+
+def examples(count, rng, depth=0.0, brightness=0.0):
+    a = rng.normal(size=(count, 30))
+    a[:, :2] += [depth, brightness]
+    return a
+
+
+rng = np.random.default_rng(0)
+deep, bright = examples(50, rng, depth=2.5), examples(50, rng, brightness=2.5)
+pool, cars = examples(500, rng), examples(100, rng, depth=1.0)
+
+# %% [markdown]
+# TCAV needs three kinds of data: examples of a **concept**, a **pool** of random examples to contrast them with, and **inputs** of the
+# class that we want to explain.
+#
+# ## Step 1: a concept is a direction
+#
+# Train a linear classifier to tell the concept's activations from a random set's. Its weight vector points from “random” towards the
+# concept. Scaled to length 1, it is the **concept activation vector**, or CAV.
+
+# %%
+from sklearn.linear_model import RidgeClassifier
+
+
+def cav(concept, random):
+    a, is_concept = (
+        np.concatenate([concept, random]),
+        np.arange(len(concept) + len(random)) < len(concept),
+    )
+    weights = RidgeClassifier(alpha=a.var(axis=0).sum()).fit(a, is_concept).coef_.ravel()
+    return weights / np.linalg.norm(weights)
+
+
+cavs = {"deep": cav(deep, pool[:50]), "bright": cav(bright, pool[:50])}
+for name, v in cavs.items():
+    print(f"{name}: {v[0]:+.2f} along channel 1, {v[1]:+.2f} along channel 2")
+
+# %% [markdown]
+# ## Step 2: does the logit rise in that direction?
+#
+# Take a car, and nudge its activations a little way along the CAV $v$. If a step of 0.01 raises its logit by 0.012, its **sensitivity** to
+# the concept is 1.2. That is a directional derivative, so it is the gradient's inner product with $v$ (Eq. 1):
+#
+# $$ S(x) = \lim_{\epsilon \to 0} \frac{h(f(x) + \epsilon v) - h(f(x))}{\epsilon} = \nabla h(f(x)) \cdot v. $$
+
+# %%
+a = torch.tensor(cars, requires_grad=True)
+gradients = torch.autograd.grad(h(a).sum(), a)[0].numpy()  # (cars, channels)
+sensitivities = {name: gradients @ v for name, v in cavs.items()}
+
+nudged = (h(a + 1e-6 * torch.tensor(cavs["deep"])) - h(a)).detach().numpy() / 1e-6
+print("nudging gives the same:", np.allclose(nudged, sensitivities["deep"], atol=1e-4))
+
+# %% tags=["hide-input"]
+shades = {"deep": "#882255", "bright": "#44AA99"}
+fig, (left, right) = plots.figure(1, 2, height=3.6, sharex=True, sharey=True)
+left.scatter(*pool[:50, :2].T, s=10, color="#999999", label="random")
+for name, points in {"deep": deep, "bright": bright}.items():
+    left.scatter(*points[:, :2].T, s=10, color=shades[name], label=name)
+    for ax, start in [(left, np.zeros(2)), (right, np.array([-2.6, -2.6]))]:
+        ax.arrow(
+            *start,
+            *(1.9 * cavs[name][:2]),
+            width=0.07,
+            fc=shades[name],
+            ec="white",
+            lw=0.5,
+            zorder=3,
+        )
+left.legend(loc="upper right", handletextpad=0)
+grid = np.stack(np.meshgrid(*[np.linspace(-3, 5, 80)] * 2), axis=-1)
+height = h(torch.tensor(grid.reshape(-1, 2))).reshape(80, 80)
+plots.colourbar(
+    right.contourf(*grid.T.swapaxes(1, 2), height, 12, cmap="Greys_r", vmin=-9, vmax=3),
+    right,
+    "logit for “car”",
+)
+right.quiver(*cars[:40, :2].T, *gradients[:40, :2].T, angles="xy", scale=22, width=0.005)
+left.set(title="step 1: two CAVs", ylabel="channel 2 (brightness)")
+right.set(title="step 2: the gradient at some cars")
+for ax in (left, right):
+    ax.set(xlabel="channel 1 (depth)", xlim=(-3, 5), ylim=(-3, 5), aspect="equal")
+page.figure(
+    fig,
+    "Two of the layer's 30 channels. Every gradient leans along the CAV for “deep”. Along the one for “bright”, some lean forwards and some back.",
+    alt="Left: three clouds of points and two arrows. Right: a shaded landscape with small gradient arrows that mostly point right.",
+    data="a toy",
+)
+
+# %% [markdown]
+# ## Step 3: one number for the class
+#
+# The paper gives two ways to sum up the sensitivities. Its Eq. 2 takes their mean. Its text and figures take the share that are positive, as
+# Kim et al. do. We call the first **sensitivity** and the second the **score**. A score of 1 means that the concept helps every input, 0
+# that it harms every one, and 0.5 neither.
+
+# %%
+for name, s in sensitivities.items():
+    print(f"{name}: score {np.mean(s > 0):.2f}, mean sensitivity {s.mean():+.2f}")
+
+# %% [markdown]
+# The score ignores size. A concept that helps every input by a hair scores 1.
+#
+# ## The trap
+#
+# Try a concept that means nothing: 50 more random examples.
+
+# %%
+nonsense = [examples(50, rng) for _ in range(8)]
+print(
+    "scores:", *(f"{np.mean(gradients @ cav(concept, pool[:50]) > 0):.2f}" for concept in nonsense)
+)
+
+# %% [markdown]
+# These are nowhere near 0.5. A classifier always finds *some* direction. The gradients all point much the same way, so any direction agrees
+# with most of them or with few. **A high score alone is no evidence.**
+#
+# Kim et al. saw this and added a test, which the paper uses. Repeat the experiment in many **runs**, each with a new random set. Do the same
+# with a random set in the concept's place. Then compare the two lists of scores by a t-test.
+
+# %%
+from scipy.stats import ttest_ind
+
+
+def draw():
+    return pool[rng.choice(len(pool), 50, replace=False)]
+
+
+random_scores = [np.mean(gradients @ cav(draw(), draw()) > 0) for _ in range(30)]
+runs = [[np.mean(gradients @ cav(concept, draw()) > 0) for _ in range(30)] for concept in nonsense]
+p_values = [ttest_ind(scores, random_scores).pvalue for scores in runs]
+print(f"{np.sum(np.array(p_values) < 0.05)} of {len(nonsense)} meaningless concepts pass at 5%")
+
+
+# %% [markdown]
+# A test at the 5% level should pass one meaningless concept in twenty. What went wrong? The runs change the random set but keep the concept's
+# examples. If those 50 happen to be a little deeper than average, they are so in every run. The t-test correctly finds that *these 50 examples*
+# differ from the pool. It says nothing about the concept that they were drawn to stand for.
+#
+# ## A test that asks the right question
+#
+# If the concept means nothing, its examples are just more random examples, and the word “concept” could as well have been stuck on any 50 of
+# them. So let us do that: shuffle the labels, fit the CAV again, and see how often its mean sensitivity is as large as the real one, of either
+# sign. This is a **permutation test**.
+
+
+# %%
+def permutation_test(concept, times=199):
+    both, n = np.concatenate([concept, pool]), len(concept)
+    deals = [both] + [rng.permutation(both) for _ in range(times)]
+    found = np.array([np.mean(gradients @ cav(deal[:n], deal[n:])) for deal in deals])
+    return found, np.mean(np.abs(found) >= abs(found[0]))  # the real deal counts as one
+
+
+tests = {
+    "deep": permutation_test(deep),
+    "bright": permutation_test(bright),
+    "meaningless": permutation_test(nonsense[0]),
+}
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 3, height=2.1, sharex=True, sharey=True)
+for ax, (name, (found, p)) in zip(axes, tests.items(), strict=True):
+    ax.hist(found[1:], np.linspace(-1.3, 1.3, 40), color="#bbbbbb")
+    ax.axvline(found[0], color=shades.get(name, "black"), linewidth=2)
+    ax.set(title=f"{name}: p = {p:.3f}", xlabel="mean sensitivity")
+axes[0].set_ylabel("shuffles")
+page.figure(
+    fig,
+    "The real mean sensitivity (line) among those of shuffled labels (grey). “Bright” is a real concept that the layer represents well. It fails because the logit does not, on average, rise with it.",
+    alt="Three histograms round zero. The line for deep lies far to the right, and those for bright and meaningless lie inside.",
+    data="a toy",
+)
+
+# %% [markdown]
+# ## The same thing, in the package
+#
+# `tcav` does all of this for any torch model. It fits the same classifier, but from the examples' inner products, so thousands of shuffles cost
+# little more than one fit.
+
+# %%
+from radarxai.concepts import tcav
+
+
+class Toy(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Identity()  # the inputs are already its activations
+
+    def forward(self, x):
+        return h(self.layer(x))[:, None]  # (batch, classes)
+
+
+sets = {"deep": deep, "bright": bright, "meaningless": nonsense[0]}
+table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={0: cars})
+
+# %% tags=["hide-input"]
+page.table(
+    table.drop(columns=["target", "layer", "constant_gradient"]),
+    "Score and sensitivity are means over 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing three concepts at once, by Holm's method.",
+    data="a toy",
+)
+
+
+# %% [markdown]
+# Start with `cav_accuracy`. If it is near 0.5, the layer does not represent the concept, and the rest is noise. If it is high, `significant`
+# says whether the class's logit follows the concept, and only then is the `score` worth a look.
+#
+# Now we can put both tests on trial. We give them many meaningless concepts, and count how many they pass.
+
+
+# %% tags=["nbval-ignore-output"]
+def trial(number, runs):
+    rng = np.random.default_rng([seed, number])
+    concept, random = {"nothing": examples(50, rng)}, examples(300, rng)
+    options = {"runs": runs, "seed": number, "permutations": 199, "batch_size": 300}
+    return tcav(Toy(), ["layer"], concept, random, {0: cars}, **options).assign(runs=runs)
+
+
+count = 5 if profile == "smoke" else 120
+trials = pd.concat(trial(number, runs) for runs in (5, 20, 60) for number in range(count))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.statistics import tabulate, wilson
+
+passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
+names = {"p_ttest": "the usual t-test", "p_value": "the permutation test"}
+rates = tabulate(
+    {
+        (f"{runs} runs", names[test]): wilson(share, count)
+        for (runs, test), share in passed.stack().items()
+    }
+)
+page.figure(
+    plots.intervals(
+        rates,
+        label="share of meaningless concepts passed",
+        line=0.05,
+        line_label="what a 5% test should pass",
+    ),
+    f"False positives in {count} trials. More runs make the t-test worse: it grows ever surer of the same accident. The permutation test does not use the runs.",
+    alt="The t-test's false positive rate climbs far above 5% with the number of runs. The permutation test's stays near 5%.",
+    data="a toy",
+)
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A linear head
+# :label: tcav-linear
+#
+# *Derivation; easy; 10 minutes.*
+#
+# Suppose everything after the layer is linear: $h(a) = w \cdot a + b$. Which scores can one CAV get? What do the inputs have to do with it?
+# ```
+#
+# ```{solution-start} tcav-linear
+# :class: dropdown
+# ```
+#
+# The gradient is $w$ for every input, so all sensitivities equal $w \cdot v$ and the score is 0 or 1. The inputs play no part: pictures of cats
+# would give the same result. A mean over runs can lie in between, but then it only counts runs. `tcav` marks such layers.
+
+# %%
+torch.manual_seed(0)
+linear = nn.Sequential(nn.Identity(), nn.Linear(30, 1))
+for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
+    [row] = tcav(linear, ["0"], {"deep": deep}, pool, {0: inputs}).itertuples()
+    print(f"{name}: sensitivity {row.sensitivity:.3f}, constant gradient {row.constant_gradient}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Fifty examples, or ten?
+# :label: tcav-groups
+#
+# *Implementation; medium; 20 minutes.*
+#
+# Radar examples come in bursts of near copies. Make meaningless concepts and pools out of bursts of five. How often does the permutation test pass
+# them? Mend it with the `groups` argument.
+# ```
+#
+# ```{solution-start} tcav-groups
+# :class: dropdown
+# ```
+#
+# Shuffling single examples breaks the bursts up, so shuffled sets vary less than the real one. Shuffling whole bursts keeps the comparison fair.
+
+# %% tags=["nbval-ignore-output"]
+burst, found = np.arange(250) // 5, []
+for number in range(3 * count):
+    rng = np.random.default_rng(number)
+    x = 0.3 * examples(250, rng)
+    x[:, :1] += 0.5 * rng.normal(size=(50, 1))[burst]  # a burst shares its depth
+    given = {
+        "concepts": {"c": x[:50]},
+        "random": x[50:],
+        "inputs": {0: cars},
+        "runs": 2,
+        "batch_size": 200,
+    }
+    for name, groups in [("ignored", None), ("declared", {"c": burst[:50], "random": burst[50:]})]:
+        found.append((name, tcav(Toy(), ["layer"], **given, groups=groups)["p_value"][0] <= 0.05))
+print(
+    pd.DataFrame(found, columns=["bursts", "passed"])
+    .groupby("bursts")["passed"]
+    .mean()
+    .round(2)
+    .to_string()
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Guilt by association
+# :label: tcav-companion
+#
+# *Interpretation; medium; 10 minutes.*
+#
+# All your examples of “bright” happen to be somewhat deep as well. What will TCAV say, and is any significance test a defence?
+# ```
+#
+# ```{solution-start} tcav-companion
+# :class: dropdown
+# ```
+#
+# It will call brightness important, and the test will agree, because the *set* really does differ from the pool in a direction that matters. The name of a
+# set is our claim and not the network's. The only defence is to match the pool to the concept in everything else.
+
+# %%
+rng = np.random.default_rng(1)
+tangled = {"bright": examples(50, rng, depth=2.0, brightness=2.5)}
+for name, random in [("plain pool", pool), ("equally deep pool", examples(500, rng, depth=2.0))]:
+    [row] = tcav(Toy(), ["layer"], tangled, random, {0: cars}).itertuples()
+    print(f"{name}: score {row.score:.2f}, p = {row.p_value:.3f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - A CAV is the direction that separates a concept's activations from random ones. TCAV asks whether a class's logit rises along it.
+# - Any direction gets an extreme score, and the usual t-test passes meaningless concepts far too often. Shuffling the labels, by whole groups,
+#   gives a test that keeps its promise.
+# - Above a linear head the inputs do not matter, and no test can tell a concept from what comes with it.
+# - Next we need [concepts for radar](04_basic.ipynb).

@@ -1,0 +1,495 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Basic concepts
+#
+# To ask whether a network looks for stripes in a photograph, you collect pictures of striped things. Anyone can do that. But what are
+# the concepts of a radar map? The paper's authors studied many maps and name four: **brightness**, **striping**, **size** and
+# **shape**. Each has three levels, which they tie to the three classes, and they picked 100 maps of each level by eye.
+#
+# | Concept | Pedestrian | Cyclist | Car | The paper's reason |
+# |---|---|---|---|---|
+# | brightness | low | moderate | high | metal reflects more, and keeps the wave's polarisation |
+# | striping | minimal | moderate | high | a complex object has more separate reflectors |
+# | size | small | medium | large | a larger object covers more of the map |
+# | shape | elongated | thin | thick | the echo follows the object's outline |
+#
+# We have neither their examples nor their eyes. So we write each concept down as a rule. A rule can be checked and repeated, and it
+# cannot be swayed by knowing the class.
+#
+# ```{admonition} In this chapter
+# - You will measure the four concepts, build the twelve sets of examples (the paper's Sections 3 and 5.2, and Fig. 4), and test
+#   whether the table above holds.
+# - You need [Range-angle maps](01_maps.ipynb).
+# - It trains no network and runs in under a minute.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page = Page(study.stamp)
+ledger = Ledger("basic", study.stamp)  # judges the paper's claims
+
+# %% [markdown]
+# ## Four rules
+#
+# We cut a **patch** of 29 rows and 49 columns round an object, from the magnitude of one chirp. A cell is **lit** if it reaches a third
+# of the patch's peak and four times the **floor**, which is the median of the whole map. The first condition drops side lobes, and the
+# second drops clutter.
+
+# %% tags=["nbval-ignore-output"]
+cars = study.survey.query("label == 'car'")
+car = cars.sort_values(
+    ["striping", "brightness"], key=lambda c: c.clip(upper=3), na_position="first"
+).iloc[-1]
+magnitude = np.abs(study.sequences[car["sequence"]].read(car["frame"])[0])  # a bright, stripy one
+
+cells = basic.patch(magnitude, *sensor.to_bin(car["range_m"], car["angle_rad"]))
+lit = cells > max(cells.max() / 3, 4 * np.median(magnitude))
+
+# %% [markdown]
+# Brightness is the peak, and size is the number of lit cells. Shape is the height of the lit region over its width, so “elongated” is low
+# and “thick” is high. For striping, we take each row's maximum and count the lit peaks of that profile that stand out by a fifth.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.signal import find_peaks
+
+by_range = np.pad(cells.max(axis=1), 1)  # the padding lets a peak lie on the edge
+peaks, found = find_peaks(by_range, prominence=0)
+stripes = peaks[(found["prominences"] >= by_range[peaks] / 5) & lit[peaks - 1].any(axis=1)] - 1
+
+if lit.any():
+    height, width = np.sqrt(np.argwhere(lit).var(axis=0) + 1 / 12)  # 1/12: a cell's own extent
+    ours = [cells.max(), len(stripes), lit.sum(), height / width]
+    theirs = basic.measure(magnitude, car["range_m"], car["angle_rad"])
+    print(", ".join(f"{rule} {value:.3g}" for rule, value in zip(basic.RULES, ours, strict=True)))
+    print("equal to the package's:", np.allclose(ours, list(theirs.values())))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, (left, middle, right) = plots.figure(1, 3, height=2.4, sharey=True, width_ratios=[1, 1, 0.8])
+offset_m = np.arange(-basic.ROWS, basic.ROWS + 1) * sensor.RANGE_BIN_M
+look = {
+    "origin": "lower",
+    "aspect": "auto",
+    "extent": (-24.5, 24.5, -14.5 * sensor.RANGE_BIN_M, 14.5 * sensor.RANGE_BIN_M),
+}
+left.imshow(cells, vmin=0, interpolation="nearest", **look)
+left.set(
+    title="the patch: brightness",
+    xlabel="columns from the label",
+    ylabel="range from the label (m)",
+)
+middle.imshow(lit, cmap="Greys", vmin=0, vmax=1.3, interpolation="nearest", **look)
+middle.set(title="lit cells: size and shape", xlabel="columns from the label")
+right.plot(cells.max(axis=1), offset_m, color="black")
+right.plot(cells.max(axis=1)[stripes], offset_m[stripes], "o", color="#D55E00")
+right.axvline(max(cells.max() / 3, 4 * np.median(magnitude)), color=plots.GREY, linestyle=":")
+right.set(title="row maxima: striping", xlabel="magnitude", xlim=(0, None))
+page.figure(
+    fig,
+    "The four rules on one car. The dotted line is the level above which a cell is lit, and the dots are the stripes.",
+    alt="A patch of a map, its lit cells in grey, and its profile along range with the counted peaks marked.",
+)
+
+
+# %% [markdown]
+# ### Do the rules measure what they should?
+#
+# Try them where the answer is known: on points without noise, where we change one thing at a time.
+
+
+# %%
+def measure_points(ranges_m, angles_rad=0.0, amplitude=0.5):
+    echo = adc_to_map(sensor.echo(ranges_m, angles_rad, amplitude))
+    return basic.measure(np.abs(echo), 10.0, 0.0)
+
+
+r = sensor.RANGES_M  # r[44] is 10 m
+known = {
+    "one point": measure_points([r[44]]),
+    "twice as strong": measure_points([r[44]], amplitude=1.0),
+    "three in a row, 0.85 m apart": measure_points(r[[40, 44, 48]]),
+    "two side by side, 18° apart": measure_points(r[[44, 44]], np.radians([-9, 9])),
+}
+
+# %% tags=["hide-input"]
+page.table(
+    pd.DataFrame.from_dict(known, orient="index").rename_axis("points").reset_index(),
+    "The rules on maps of known points.",
+    data="simulated",
+)
+
+# %% [markdown]
+# Doubling the strength doubles the brightness and changes nothing else. Three points make three stripes. Two points side by side make a
+# more elongated echo. But the third row carries a warning: more stripes also mean a larger size and a thicker shape. The four concepts are
+# not independent, even here.
+#
+# ## Twelve sets of examples
+#
+# Now we measure thousands of objects, in the sequences that the detector is not trained on. A rule needs the object to be alone in its
+# patch, and something in the patch to be lit.
+
+# %% tags=["nbval-ignore-output"]
+objects = study.objects  # one row for each object that can be measured
+borders = basic.cuts(objects)  # thirds; for striping, one, two, or more
+level = basic.levels(objects, borders)  # 0, 1 or 2 for each rule
+sets = study.concept_sets  # sequence, frame, range_m, angle_rad, concept
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.results import results_folder, write_csv
+
+survey = study.survey
+dark = (
+    survey[survey["alone"]].groupby("label")["brightness"].agg(lambda values: values.isna().mean())
+)
+page.say(
+    f"Of {len(survey):,} labelled objects, {len(objects):,} can be measured. {1 - survey['alone'].mean():.0%} have a neighbour too close. "
+    f"Of the rest, nothing is lit for {', '.join(f'{dark.get(label, 0):.0%} of the {label}s' for label in CLASSES)}."
+)
+per_set = sets.groupby("concept")["sequence"].agg(["size", "nunique"])
+whose = "Your file gives" if concepts else "The rules give"
+page.say(
+    f"{whose} {len(per_set)} sets. The smallest has {per_set['size'].min()} examples, and each draws on at least "
+    f"{per_set['nunique'].min()} sequences."
+)
+write_csv(sets, results_folder() / "concept_sets.csv")
+
+# %% [markdown]
+# Examples are drawn at random from within each level, from the concept sequences, and from as many different ones as possible. Otherwise
+# “high brightness” might come to mean “that one car park”. The class plays no part. The sets are saved as `concept_sets.csv`, and
+# you can [supply your own](../../book/rod2021.md#your-own-concept-sets) in the same form.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+names = list(sets["concept"].unique())[:12]
+rows = -(-len(names) // 3)
+fig, axes = plots.figure(rows, 3, height=0.3 + 1.45 * rows, squeeze=False)
+for ax, name in zip(axes.flat, names, strict=False):
+    own_scale = not concepts and "brightness" not in name
+    image = plots.gallery(
+        ax, sets[sets["concept"] == name], study.sequences, title=name, own_scale=own_scale
+    )
+for ax in axes.flat:
+    ax.set_axis_off()
+plots.colourbar(image, axes[0], "magnitude")
+page.figure(
+    fig,
+    "The paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m high and about 45° wide."
+    + (
+        ""
+        if concepts
+        else " The top row has one colour scale. Below it, each patch is scaled to its own peak."
+    ),
+    alt="A grid of concept sets, each with six small patches of range-angle maps.",
+)
+
+# %% [markdown]
+# ## What else do the concepts measure?
+#
+# If we later find that the detector responds to “large size”, we want to know what else came with those examples. Rank correlations
+# give a first answer.
+
+# %% tags=["nbval-ignore-output"]
+number = objects["label"].map(CLASSES.index)  # pedestrian 0, cyclist 1, car 2
+table = objects[basic.RULES].assign(range=objects["range_m"], **{"class": number})
+correlation = table.corr(method="spearman")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, ax = plots.figure(height=3.3)
+plots.matrix(ax, correlation.to_numpy(), list(table), signed=True)
+pairs = (
+    correlation.loc[basic.RULES, basic.RULES].where(np.tri(4, k=-1, dtype=bool)).stack().dropna()
+)
+closest = pairs.abs().idxmax()
+page.figure(
+    fig,
+    f"Spearman correlations, with the classes in the paper's order. The closest pair of concepts is {closest[0]} and {closest[1]}. "
+    f"Brightness correlates {correlation.loc['brightness', 'range']:+.2f} with range and {correlation.loc['brightness', 'class']:+.2f} with the class.",
+    alt="A matrix of correlations between the four concepts, range and class.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 4, height=2.7, sharex=True)
+band = objects["range_m"] // 3 * 3 + 1.5
+for ax, rule in zip(axes, basic.RULES, strict=True):
+    for label, part in objects.groupby("label"):
+        values, shade = part[rule].groupby(band), plots.CLASS_COLOURS[label]
+        middle = values.mean() if rule == "striping" else values.median()
+        ax.plot(middle, marker=plots.MARKERS[label], ms=3.5, color=shade)
+        ax.fill_between(
+            middle.index,
+            values.quantile(0.25),
+            values.quantile(0.75),
+            color=shade,
+            alpha=0.15,
+            lw=0,
+        )
+    for border in borders[rule]:
+        ax.axhline(border, color=plots.GREY, linestyle=":", linewidth=0.9)
+    ax.set(title=rule, xlabel="range (m)", ylim=(0, None))
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "Each concept against range: the median (for striping, the mean) and the middle half of each class. The dotted lines part the three levels. Where a curve crosses them, the same class changes its level just by moving away.",
+    alt="Four plots of a concept's value against range, with a curve and a band for each class.",
+)
+
+# %% [markdown]
+# A concept that follows range is **confounded** with it. Its “high” set is largely a set of near objects, and a network that responds to
+# the set may be responding to nearness. The rules add links of their own: beside a faint echo, a post or a patch of clutter is lit
+# too, and counts as one more stripe.
+#
+# ## Does the paper's table hold?
+#
+# The paper says that the classes show their levels “in most cases”, “typically” or “generally”. We read that as a modest claim: of the
+# three levels, the class's own is its commonest.
+
+# %% tags=["nbval-ignore-output"]
+shares = {
+    rule: pd.crosstab(objects["label"], level[rule], normalize="index") for rule in basic.RULES
+}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study import class_order
+from radarxai.study.concept_claims import NEIGHBOURS, ordered, typical
+
+fig, axes = plots.figure(1, 4, height=2.5)
+for ax, (rule, names) in zip(axes, basic.SUB_CONCEPTS.items(), strict=True):
+    values = shares[rule].reindex(CLASSES, columns=range(3), fill_value=0).to_numpy()
+    plots.matrix(ax, values, CLASSES, columns=[name.split()[0] for name in names], title=rule)
+    ax.tick_params(labelleft=rule == "brightness")
+page.figure(
+    fig,
+    "The share of each class at each level. The paper's table says that the diagonal holds the largest share of every row.",
+    alt="Four three-by-three matrices of class against level.",
+)
+for rule in basic.RULES:
+    for k, label in enumerate(CLASSES):
+        known_level, member = level[rule].to_numpy(), (objects["label"] == label).to_numpy()
+        statistic = partial(class_order.lead, known_level, member, own=k)
+        ledger.record({typical(label, rule): class_order.over_sequences(objects, statistic, label)})
+
+# %% [markdown]
+# This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
+# our borders. And the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders.
+#
+# Draw one car and one cyclist at random. How often does the car have the higher value? A half means no order, and 1 a perfect one. To
+# compare like with like, we draw both from one **stratum**: a band of 3 m in range and 20° off the axis.
+
+# %% tags=["nbval-ignore-output"]
+from itertools import product
+
+stratum = class_order.strata(objects)
+wins = pairs = 0
+for _, part in objects.groupby(stratum):
+    cars, cyclists = (
+        part.loc[part["label"] == label, "size"].to_numpy() for label in ("car", "cyclist")
+    )
+    gaps = np.subtract.outer(cars, cyclists)
+    wins, pairs = wins + (gaps > 0).sum() + (gaps == 0).sum() / 2, pairs + gaps.size
+print(
+    f"in {pairs:,} pairs, the car is the larger with a chance of {np.divide(wins, max(pairs, 1)):.3f}"
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.statistics import tabulate
+
+chances = {}
+for rule, pair, alike in product(basic.RULES, NEIGHBOURS, (False, True)):
+    statistic = partial(class_order.exceeds, objects, rule=rule, pair=pair, alike=alike)
+    chance = class_order.over_sequences(objects, statistic, *pair)
+    chances[f"{rule}, {'within strata' if alike else 'all pairs'}", " above ".join(pair)] = chance
+    if alike:
+        ledger.record({ordered(*pair, rule): chance and chance.less(0.5)})
+page.figure(
+    plots.intervals(
+        tabulate(chances), label="chance of the higher value", line=0.5, line_label="no order"
+    ),
+    "The paper's order of the classes holds where an interval lies to the right of the line. The intervals come from resampling whole sequences.",
+    alt="Chances with intervals that a car exceeds a cyclist and a cyclist a pedestrian, for four concepts, over all pairs and within strata.",
+)
+
+# %% [markdown]
+# Last, the paper calls the link between concepts and classes significant but not absolute. How much do the four numbers say together?
+# We let a logistic regression name the class from them, and test it on sequences that it was not fitted on.
+
+# %% tags=["nbval-ignore-output"]
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+
+def right_answers(columns):
+    model, folds = (
+        LogisticRegression(class_weight="balanced", max_iter=500),
+        GroupKFold(min(5, objects["sequence"].nunique())),
+    )
+    said = cross_val_predict(
+        model, np.log(objects[columns]), number, groups=objects["sequence"], cv=folds
+    )
+    return said == number.to_numpy()
+
+
+def balanced_accuracy(right, weights):
+    members = [(number == k).to_numpy() for k in range(3)]
+    return np.mean([weights[:, m] @ right[m] / weights[:, m].sum(axis=1) for m in members], axis=0)
+
+
+testable = all(objects["sequence"][number == k].nunique() >= 5 for k in range(3))
+accuracy = (
+    class_order.over_sequences(objects, partial(balanced_accuracy, right_answers(basic.RULES)))
+    if testable
+    else None
+)
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def clearer(weights):
+    order = partial(class_order.exceeds, objects, weights, "brightness")
+    return np.mean(
+        [order(pair, alike=True) - order(pair, alike=False) for pair in NEIGHBOURS], axis=0
+    )
+
+
+ledger.record(
+    {
+        "Basic concepts tell the classes apart better than guessing": accuracy
+        and accuracy.less(1 / 3),
+        "The order in brightness is clearer at like range and angle": class_order.over_sequences(
+            objects, clearer, *CLASSES
+        ),
+    }
+)
+if accuracy:
+    page.say(
+        f"From the four concepts alone, the balanced accuracy is {accuracy}. Guessing gives 0.333."
+    )
+page.table(
+    ledger.conclusions().drop(columns="published"),
+    "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the lead of the class's own level over the next commonest; a chance less 0.5; the gain in that chance within strata; and the accuracy less a third.",
+)
+
+# %% [markdown]
+# ```{admonition} On simulated data, these verdicts describe the simulator
+# We built its cars longer than its bicycles and gave them more reflectors, so an order in striping, size or shape is **true by construction**.
+# Its brightness follows a handful of measured peaks, in which the classes hardly differ, and it has no polarisation. Only a run on
+# ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
+# ```
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Take the range out
+# :label: basic-compensate
+#
+# *Implementation; easy; 10 minutes.*
+#
+# Fit a line to the logarithm of brightness against that of range. Use its slope to define a brightness that does not depend on range, and
+# check the correlation. What slope would a single point have?
+# ```
+#
+# ```{solution-start} basic-compensate
+# :class: dropdown
+# ```
+#
+# The power from a point falls with $r^4$, so its magnitude has a slope of −2. The [measured peaks](01_maps.ipynb) fall more like $1/r$,
+# and the simulator follows them. Dropping the unlit objects flattens the line a little more.
+
+# %% tags=["nbval-ignore-output"]
+slope, _ = np.polyfit(np.log(objects["range_m"]), np.log(objects["brightness"]), 1)
+compensated = objects["brightness"] / objects["range_m"] ** slope
+print(
+    f"slope {slope:.2f}; correlation with range now {compensated.corr(objects['range_m'], method='spearman'):+.2f}"
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Is a level a property of the object?
+# :label: basic-steady
+#
+# *Implementation; medium; 20 minutes.*
+#
+# Measure some objects again on the *last* chirp of the same frame, 23 ms later. How often does each rule give the same level? What does
+# that mean for a set that was picked on one chirp, when the detector reads many?
+# ```
+#
+# ```{solution-start} basic-steady
+# :class: dropdown
+# ```
+#
+# Chance agreement is at least a third. Whatever is missing to 1 is fading and noise. A set that was picked on one chirp shows its concept
+# more weakly in the others, so it is a noisy example of it for the detector.
+
+# %% tags=["nbval-ignore-output"]
+some = objects.sample(min(300, len(objects)), random_state=seed)
+later = pd.DataFrame(
+    [
+        basic.measure(np.abs(study.sequences[o.sequence].read(o.frame)[-1]), o.range_m, o.angle_rad)
+        for o in some.itertuples()
+    ],
+    index=some.index,
+).dropna()
+print((basic.levels(later, borders) == level.loc[later.index]).mean().round(2).to_string())
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} A set that knows the answer
+# :label: basic-leak
+#
+# *Interpretation; medium; 10 minutes.*
+#
+# Suppose you picked “high brightness” by eye with the camera image beside each map, believing that cars are bright, and took only cars. A
+# test then finds that this concept matters for detecting cars. What have you learnt? Compare with the mix in our own sets.
+# ```
+#
+# ```{solution-start} basic-leak
+# :class: dropdown
+# ```
+#
+# That cars matter for detecting cars. A set stands for *everything* that its examples have in common. Ours are chosen blind, but any concept
+# that goes with a class still brings that class along, as the table shows. We cannot know the mix of the paper's sets.
+
+# %% tags=["nbval-ignore-output"]
+mix = sets.merge(survey, on=["sequence", "frame", "range_m"])
+if len(mix):
+    print(pd.crosstab(mix["concept"], mix["label"]).to_string())
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - Four short rules turn brightness, striping, size and shape into numbers, and those into twelve sets of examples, blind to the class.
+# - The concepts overlap with each other and with range. A set of examples carries all of that along.
+# - Comparing classes within strata of range and angle removes the confounder, and needs no borders between levels.
+# - That a concept goes with a class does not show that the *detector* uses it. That takes [TCAV](05_basic_tcav.ipynb).

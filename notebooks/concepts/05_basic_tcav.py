@@ -1,0 +1,350 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # TCAV of basic concepts
+#
+# We have a detector, twelve concepts and a way to test them. The paper's result is as tidy as one could wish. Each class scores high on its own four
+# concepts: cars on high brightness, high striping, large size and thick, and so on down to pedestrians. The authors conclude that RECORD reads a
+# map as an expert does. We run the same experiment, and then check whether the instrument could have told us otherwise.
+#
+# ```{admonition} In this chapter
+# - You will apply TCAV to a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and use controls to learn what they can show.
+# - You need [The RECORD detector](02_detector.ipynb), [TCAV from scratch](03_tcav.ipynb) and [Basic concepts](04_basic.ipynb).
+# - It takes two minutes, and four more if the detector is not in the cache yet.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.rangeangle import CLASSES
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+from radarxai.study.tcav_runs import Explainer
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page = Page(study.stamp)
+ledger = Ledger("basic_tcav", study.stamp)  # judges the paper's claims
+explainer = Explainer(study)
+
+
+# %% [markdown]
+# ## Three things that the paper does not say
+#
+# **What is a class's logit?** TCAV was made for classifiers, which give one number for “car”. RECORD gives 16,384. We take the one that decides
+# whether this car is reported: the car map's logit in the cell of its label.
+
+
+# %%
+def logit_at_object(confidence, label, cells):  # (batch, 3, 128, 128), a class's name, (batch, 2)
+    return confidence[range(len(cells)), CLASSES.index(label), cells[:, 0], cells[:, 1]].logit()
+
+
+# %% [markdown]
+# **What is fed in?** A concept's example is one map, but the detector reads a window. We give it the window that ends at that frame.
+#
+# **What is random?** Objects of any class and level, drawn like the concepts' own examples. Pure noise would be a poor contrast, since every CAV would then mean
+# “there is an object”. The detector was trained on none of these sequences. Examples within two seconds of one sequence form a **burst**, and the test
+# shuffles whole bursts.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import tcav
+
+sets = pd.concat([study.concept_sets, explainer.controls])
+first = sets[sets["concept"] == sets["concept"].iloc[0]]  # one concept, to see the call
+arguments = explainer.arguments(first) | {"layers": ["decoder.up_conv3"], "output": logit_at_object}
+one = tcav(**arguments, permutations=0)
+print(
+    one[["concept", "target", "score", "sensitivity", "cav_accuracy"]]
+    .round(3)
+    .to_string(index=False)
+)
+
+# %% [markdown]
+# We have added three sets that the paper does not have. “Any car” is simply a set of cars, and likewise for the other classes. If anything matters for detecting
+# cars, being a car does. These **positive controls** show what a true finding looks like with this instrument.
+#
+# ## The paper's figures
+
+# %% tags=["nbval-ignore-output"]
+table = explainer.scores(sets)  # the same call for all sets and the paper's four layers, cached
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.concept_claims import OWNER
+
+owner = OWNER | {f"any {label}": label for label in CLASSES}
+page.figure(
+    plots.tcav_grid(table, owner),
+    "The paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. The frames mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
+    alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns.",
+)
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def tally(table):
+    control = table["concept"].str.startswith("any ")
+    basic, own = table[~control], table[control & (table["concept"].map(owner) == table["target"])]
+    return (
+        f"Of the {len(basic)} scores of concepts, {(basic['p_ttest'] <= 0.05).sum()} pass the t-test. {(basic['p_value'] <= 0.05).sum()} pass "
+        f"the permutation test singly, where chance alone would pass {len(basic) / 20:.0f}, and {basic['significant'].sum()} after the correction. "
+        f"Of the {len(own)} framed controls, {(own['significant'] & (own['sensitivity'] > 0)).sum()} pass it with the expected sign, "
+        f"and {(own['significant'] & (own['sensitivity'] < 0)).sum()} with the opposite one."
+    )
+
+
+page.say(tally(table))
+page.table(table, "All scores, on whole feature maps.", save="basic_tcav", fold=True)
+
+# %% [markdown]
+# The paper shows only scores that pass the t-test, so every cell with a dagger would be a bar in its figures. We saw in the toy what a dagger is worth.
+#
+# ## Is there a concept in the CAV?
+#
+# A CAV can only be as good as the classifier behind it. The paper does not report how well its classifiers do on examples that they were not fitted on.
+
+# %% tags=["nbval-ignore-output"]
+sharp = explainer.scores(sets, centred=True, cav="means", statistic="strength")  # explained below
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+names = list(table["concept"].unique())
+fig, axes = plots.figure(1, 2, height=1.2 + 0.2 * len(names), sharex=True, sharey=True)
+for ax, (title, found) in zip(
+    axes,
+    {"as in the paper": table, "centred objects, difference of means": sharp}.items(),
+    strict=True,
+):
+    for marker, (layer, part) in zip("os^v", found.groupby("layer", sort=False), strict=True):
+        accuracy = part.groupby("concept")["cav_accuracy"].first()[names]
+        ax.plot(
+            accuracy,
+            range(len(names)),
+            marker,
+            ms=5,
+            color="black",
+            fillstyle="full" if layer == "encoder" else "none",
+            label=layer,
+        )
+    ax.axvline(0.5, color=plots.GREY, linestyle=":")
+    ax.set(
+        title=title,
+        xlabel="held-out accuracy of the CAV",
+        xlim=(0.3, 1),
+        ylim=(len(names) - 0.5, -0.5),
+    )
+    ax.set_yticks(range(len(names)), names)
+    ax.grid(axis="y")
+fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+page.figure(
+    fig,
+    "How well each CAV tells its concept from random examples; the dotted line is guessing. The right panel is the variant of the next section. Where a third of the pool has the concept too, even a perfect CAV reaches only 0.83.",
+    alt="Held-out CAV accuracy for each concept at four layers, in two panels.",
+)
+
+# %% [markdown]
+# Where the accuracy is near guessing, there is no concept in the CAV, and its score describes an accident. The detector may simply not represent the concept. Or the set may
+# show it only weakly: we measured it on one chirp, the detector reads several frames, and [echoes fade](04_basic.ipynb). Two more things bear on the scores, whatever the sets.
+#
+# **Position.** A layer's activations are a map too. An object lights up a few cells, and other cells in each example. A linear classifier has a separate weight
+# for each cell, so what it learns about a large echo at 8 m is no use at 15 m. And the gradient is concentrated on the cell of one object. The score then depends on
+# whether the concept's examples happened to lie *where the inputs do*.
+#
+# **A linear head.** After `conv_head1` come only linear steps. There, and at `conv_head2`, which is the output itself, the gradient does not depend on what the input
+# holds, only on which cell we asked about. Two of the paper's four layers can therefore tell us where the concept's examples raised the confidence maps, and nothing more.
+#
+# ## A sharper instrument
+#
+# We can remove position. A convolution treats all places alike, so we roll every window round until its object lies in the middle. Two more changes help. The CAV becomes
+# the plain difference of the two sets' means, because a classifier turns *away* from directions in which the pool varies much, and the class is one of them. And the
+# test counts the CAV's length as well as its direction. We picked this variant among ten by how many of the controls it found.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.tcav_grid(sharp, owner),
+    "The same experiment with centred objects and the difference of means. All gradients now lie at one place, so scores are more extreme, and at the last two layers each run gives 0 or 1.",
+    alt="Three heat maps of TCAV scores for centred objects.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.say(tally(sharp))
+found = sharp[sharp["significant"] & ~sharp["concept"].str.startswith("any ")]
+for (concept, target, helps), part in found.groupby(
+    ["concept", "target", found["sensitivity"] > 0], sort=False
+):
+    page.say(
+        f"“{concept.capitalize()}” {'raises' if helps else 'lowers'} the logit of {target}s, at {', '.join(part['layer'])}."
+    )
+page.table(sharp, "All scores, for centred objects.", save="basic_tcav_centred", fold=True)
+
+# %% [markdown]
+# If the controls pass and a concept does not, the instrument works and that concept's effect is too small for it, or absent. A score of 1.00 without a star is a hint and no more. If a concept does pass, remember
+# [what came with it](04_basic.ipynb): a set of large echoes is also a set with many cars.
+#
+# ## The paper's claims
+#
+# We judge the claims on the paper's own variant. They need intervals, and the spread between runs cannot supply one, because all runs share their examples. So we cut each
+# set into five parts that share no burst, and repeat the experiment on each. A fifth of the examples gives a noisier CAV, which pulls scores towards 0.5. The pool, the
+# inputs and the detector stay the same, so their luck is not counted.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.statistics import over_runs
+from radarxai.study.tcav_runs import lead
+
+parts = explainer.replicates(study.concept_sets)
+leads = {label: over_runs(lead(parts[parts["target"] == label], OWNER)) for label in CLASSES}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.concept_claims import matters, own_score_higher
+
+
+def by_part(rows):
+    return rows.groupby("part")["score"].mean()
+
+
+for concept, label in [*OWNER.items(), ("medium size", "pedestrian"), ("thin", "pedestrian")]:
+    rows = parts[(parts["concept"] == concept) & (parts["target"] == label)]
+    ledger.record({matters(concept, label): over_runs(by_part(rows) - 0.5)})
+ledger.record({own_score_higher(label, "basic"): leads[label] for label in CLASSES})
+
+known = parts[parts["concept"].isin(list(OWNER))]
+encoder, decoder = known[known["layer"] == "encoder"], known[known["layer"] != "encoder"]
+foreign = [
+    by_part(rows[rows["concept"].map(OWNER) != rows["target"]]) for rows in (encoder, decoder)
+]
+ledger.record(
+    {
+        "Other classes' concepts score higher at the encoder than in the decoder": over_runs(
+            foreign[0] - foreign[1]
+        ),
+        "The decoder tells a class's concepts from the others better than the encoder": over_runs(
+            lead(decoder, OWNER) - lead(encoder, OWNER)
+        ),
+    }
+)
+page.table(
+    ledger.conclusions().drop(columns="published"),
+    "The claims of Section 5.3.1. Each holds if its value is above zero: a score less 0.5, as the mean over the four layers, or the difference of two such means. We do not have the paper's figures, so there are no published values.",
+)
+
+# %% [markdown]
+# The paper explains its high scores at the encoder by calling that layer primitive. There is another reading. It is the *deepest* layer, and it lies beside two skip
+# connections, so it need not carry the class at all. If it mainly reports that an object is there, any set of conspicuous objects will raise every class's logit alike. Look for
+# rows whose encoder cell has the same colour in all three panels, and for a control with the wrong sign there.
+#
+# None of this shows that the paper is wrong about its own detector. Its sets were picked by eye, and may be much purer than ours. But its figures alone cannot show that it is right.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Average the position away
+# :label: basic-tcav-pooled
+#
+# *Implementation; easy; 10 minutes.*
+#
+# The usual cure for position is to average each channel over the map. Try `pooling="mean"` on the controls. Why is `conv_head2` then nearly impossible to pass?
+# ```
+#
+# ```{solution-start} basic-tcav-pooled
+# :class: dropdown
+# ```
+#
+# That layer is left with three numbers. In three dimensions a random direction often lies close to the gradient, so no direction is a surprise. Pooling also mixes the few cells of
+# the object with thousands of empty ones.
+
+# %% tags=["nbval-ignore-output"]
+if len(explainer.controls) >= 15:
+    pooled = explainer.scores(explainer.controls, pooling="mean")
+    own = pooled[pooled["concept"].map(owner) == pooled["target"]]
+    print(
+        own.pivot_table("p_value", "concept", "layer", sort=False, dropna=False)
+        .round(3)
+        .to_string()
+    )
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} How many shuffles?
+# :label: basic-tcav-many
+#
+# *Derivation; easy; 10 minutes.*
+#
+# The paper's figures hold 144 scores. To keep the chance of even one false finding at 5%, the smallest p-value must be below 0.05 / 144. How many shuffles does that take? If
+# examples come in bursts, how many bursts do you need on each side?
+# ```
+#
+# ```{solution-start} basic-tcav-many
+# :class: dropdown
+# ```
+#
+# With $B$ shuffles the smallest p-value is $1 / (B + 1)$. And $k$ bursts a side can be dealt in only $\binom{2k}{k}$ ways, half of them mirror images of the others.
+
+# %%
+from math import comb
+
+needed = round(144 / 0.05)
+print(
+    f"{needed - 1:,} shuffles, and {next(k for k in range(1, 20) if comb(2 * k, k) / 2 >= needed)} bursts a side"
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Concept or class?
+# :label: basic-tcav-mix
+#
+# *Interpretation; hard; 25 minutes.*
+#
+# Suppose the detector ignored our concepts and only the mix of classes in each set counted. Predict the sensitivities at `conv_head2` from that mix and the controls, and compare. What
+# experiment would settle the matter?
+# ```
+#
+# ```{solution-start} basic-tcav-mix
+# :class: dropdown
+# ```
+#
+# Under that hypothesis a set acts on a class as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and
+# the concept need not. To settle it, draw the pool with the same mix as the set, or better, change one physical property of the same scene and watch the output.
+
+# %% tags=["nbval-ignore-output"]
+labelled = study.concept_sets.merge(study.survey, on=["sequence", "frame", "range_m"])
+output = sharp.query("layer == 'conv_head2'").pivot(
+    index="concept", columns="target", values="sensitivity"
+)
+if labelled["concept"].nunique() > 2:
+    mix = pd.crosstab(labelled["concept"], "any " + labelled["label"], normalize="index")
+    predicted = mix @ output.reindex(mix.columns).fillna(0)
+    print(
+        f"correlation {np.corrcoef(predicted.to_numpy().ravel(), output.loc[mix.index].to_numpy().ravel())[0, 1]:.2f}"
+    )
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - A detector needs a choice of scalar before TCAV applies. The logit at the object's cell is the natural one.
+# - On whole feature maps a CAV mostly encodes position, and above a linear head the score can encode nothing else.
+# - Report held-out accuracy, and run positive controls. Without them neither a finding nor its absence can be read.
+# - The paper, too, finds hand-picked concepts too vague, and goes on to [discover better ones](06_autoencoder.ipynb).

@@ -1,0 +1,315 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # BCG-DEC 3: guided clustering
+#
+# K-means takes the space as it finds it. **Deep embedded clustering** (DEC, [Xie et al.](../../book/references.md)) goes on to bend the space round the clusters, by training the encoder on its own most confident
+# guesses. BCG-DEC adds one step between the two: it pulls the starting centres towards the basic concepts.
+#
+# ```{admonition} In this chapter
+# - You will build the paper's Eq. 4 to 6, run the clustering on its protocol, and rebuild its Fig. 5.
+# - You need [the autoencoder](06_autoencoder.ipynb), [the centroids](07_centroids.ipynb) and k-means.
+# - It takes about two minutes, and one more if the autoencoder is not in the cache yet.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai import plots
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.discovery import Discovery, Setup
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+from radarxai.study.statistics import over_runs
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page, discovery = Page(study.stamp), Discovery(study)
+ledger = Ledger("clustering", study.stamp)  # judges the paper's claims
+
+# %% [markdown]
+# ## The maps
+#
+# The paper clusters 6,384 maps with a single object: 2,128 from each of three recordings, one for each class. Those recordings have only about 900 frames, so it must count each chirp as a map. We take 532 frames of four chirps. In
+# the simulator, the three objects drive round the same circle in three different car parks.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import concept_centroid
+
+examples = discovery.examples("one recording")
+autoencoder, _ = discovery.autoencoder()
+x = torch.tensor(discovery.pictures(examples))
+with torch.no_grad():
+    z = autoencoder.encode(x)
+    sets = [discovery.pictures(rows) for _, rows in study.concept_sets.groupby("concept")]
+    centroids = np.array([concept_centroid(autoencoder.encode(torch.tensor(s))) for s in sets])
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.say(
+    f"This run has {len(examples):,} maps from {examples['sequence'].nunique()} sequences. "
+    f"{(examples['crowd'] == 1).mean():.0%} of them show a single object."
+)
+
+# %% [markdown]
+# ## Guidance
+#
+# K-means gives twelve centres $\mu_j$. Each then moves half-way to the nearest concept centroid $h$ (Eq. 4):
+#
+# $$ \mu_j' = \frac{\mu_j + h_{\text{nearest}}}{2}. $$
+
+# %% tags=["nbval-ignore-output"]
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+from radarxai.concepts import dec
+
+centres = KMeans(12, n_init=20, random_state=seed).fit(z).cluster_centers_
+nearest = cdist(centres, centroids).argmin(axis=1)
+guided = (centres + centroids[nearest]) / 2
+print("equal to the package's:", np.allclose(guided, dec.guide(centres, centroids)))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from sklearn.decomposition import PCA
+
+plane = PCA(2).fit(z)
+before, after, signs = (plane.transform(points) for points in (centres, guided, centroids))
+fig, ax = plots.figure(height=3.8)
+ax.scatter(*plane.transform(z).T, s=3, color="#cccccc", linewidths=0)
+ax.quiver(*before.T, *(after - before).T, angles="xy", scale_units="xy", scale=1, width=0.003)
+ax.plot(*before.T, "o", color="black", fillstyle="none", label="k-means centres")
+ax.plot(*after.T, "o", color="black", ms=4, label="after Eq. 4")
+ax.plot(*signs.T, "*", color="#D55E00", ms=8, label="concept centroids")
+ax.set(xlabel="first principal direction of the codes", ylabel="second")
+fig.legend(loc="outside upper center", ncols=3)
+page.figure(
+    fig,
+    f"Guidance, seen in two of the ten dimensions. The twelve centres choose {len(set(nearest))} of the {len(centroids)} centroids. This is the only moment at which the concepts act.",
+    alt="A grey cloud of codes with arrows from the k-means centres towards a knot of concept centroids.",
+)
+
+
+# %% [markdown]
+# ## Learning from one's own confidence
+#
+# Each code $z_i$ now gets a **soft assignment** to each centre, which falls off with the squared distance (Eq. 5). At distances of 1 and 2 from two centres, the raw values are 1/2 and 1/5, so the shares are 0.71 and 0.29.
+#
+# $$ q_{ij} \propto \frac{1}{1 + \lVert z_i - \mu_j' \rVert^2}. $$
+#
+# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's total $f_j = \sum_i q_{ij}$, so that big clusters do not swallow
+# the rest (Eq. 6):
+#
+# $$ p_{ij} \propto \frac{q_{ij}^2}{f_j}. $$
+#
+# Both are scaled so that each map's row adds up to 1.
+
+
+# %% tags=["nbval-ignore-output"]
+def soft_assignment(z, centres):
+    raw = 1 / (1 + torch.cdist(z, centres) ** 2)  # (maps, clusters)
+    return raw / raw.sum(dim=1, keepdim=True)
+
+
+q = soft_assignment(z, torch.tensor(guided).float())
+p = q**2 / q.sum(dim=0)  # the totals are over all maps, not over a batch
+p /= p.sum(dim=1, keepdim=True)
+print(
+    "equal to the package's:",
+    torch.allclose(
+        p, dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).float())), atol=1e-3
+    ),
+)
+
+# %% [markdown]
+# The loss is the Kullback-Leibler divergence, which is zero when Q equals P. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
+
+# %% tags=["nbval-ignore-output"]
+import copy
+
+torch.manual_seed(seed)
+tuned, mu = copy.deepcopy(autoencoder), torch.tensor(guided).float().requires_grad_()
+optimiser = torch.optim.SGD([*tuned.encoder.parameters(), mu], lr=0.01, momentum=0.9)
+for batch in torch.randperm(len(x)).split(256):
+    q_batch = soft_assignment(tuned.encode(x[batch]), mu)
+    loss = (p[batch] * (p[batch] / q_batch).log()).sum(dim=1).mean()
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+
+with torch.no_grad():
+    later = soft_assignment(tuned.encode(x), mu)
+print(
+    f"a map's largest share, on average: {q.amax(1).mean():.2f} before, {later.amax(1).mean():.2f} after"
+)
+
+# %% [markdown]
+# `BCGDEC` repeats that, with a new P for each epoch. We run it from several seeds, and show the first.
+
+# %% tags=["nbval-ignore-output"]
+[runs] = discovery.cluster(
+    Setup()
+)  # BCGDEC(...).fit(x, concepts=..., classes=...) for each seed, cached
+run = runs[0]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from sklearn.manifold import TSNE
+
+from radarxai.concepts import category_association
+
+last = len(run.z) - 1
+some = np.random.default_rng(seed).permutation(len(examples))[:700]
+epochs = sorted({0, last // 2, last})
+fig, axes = plots.figure(2, len(epochs), height=4.8, squeeze=False)
+for (above, below), epoch in zip(axes.T, epochs, strict=True):
+    flat = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed).fit_transform(
+        run.z[epoch][some]
+    )
+    clusters, classes = run.labels[epoch][some], examples["label"].to_numpy()[some]
+    plots.by_class(
+        above, flat, classes, title=f"epoch {epoch}: confidence {run.confidence[epoch]:.2f}"
+    )
+    above.scatter(*flat.T, c=clusters, cmap="Paired", vmin=-0.5, vmax=11.5, s=7, linewidths=0)
+    for cluster in np.unique(clusters):
+        above.text(
+            *np.median(flat[clusters == cluster], axis=0),
+            cluster + 1,
+            ha="center",
+            va="center",
+            weight="bold",
+        )
+    plots.by_class(below, flat, classes)
+axes[0, 0].set_ylabel("by cluster")
+axes[1, 0].set_ylabel("by class")
+plots.class_legend(fig)
+page.figure(
+    fig,
+    f"The paper's Fig. 5: t-SNE of {len(some)} codes as training goes on. Confidence is a map's largest share, on average. Each column is laid out afresh, so compare the tightness of the groups and not their places.",
+    alt="Two rows of three scatter plots, coloured by cluster above and by class below.",
+)
+
+
+# %% [markdown]
+# The paper reads its tightening clusters as a sign that the method learns the structure of the data. Be careful: tightening is what the loss asks for. DEC tightens whatever clusters it starts from, good or bad. Only the lower row can say
+# whether they have anything to do with the classes.
+#
+# ## Do clusters change their minds?
+#
+# The paper names each cluster after its commonest class, and calls that its **category association index**, or CAI. One of its clusters changes from pedestrian to cyclist half-way through, which the authors take as the method refining itself.
+
+
+# %% tags=["nbval-ignore-output"]
+def timeline(run):  # (clusters, epochs)
+    by_epoch = [category_association(labels, examples["label"]) for labels in run.labels]
+    return pd.concat(by_epoch, axis=1).reindex(range(12))
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, (left, right) = plots.figure(1, 2, height=3.0)
+plots.cai_timeline(left, timeline(run))
+left.set_title("CAI")
+for other in runs:
+    moved = (other.labels != other.labels[0]).mean(axis=1)
+    right.plot(moved, color="black" if other is run else "#bbbbbb", zorder=2 + (other is run))
+right.set(
+    title="maps that have left their first cluster", xlabel="epoch", ylabel="share", ylim=(0, None)
+)
+right.locator_params(axis="x", integer=True)
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "Left, the paper's Fig. 5f: each cluster's CAI over the epochs. Right: how much training changes the clusters at all, for this seed (black) and the others. In a cluster with two classes in near balance, a few maps can tip the CAI.",
+    alt="A grid of class colours by cluster and epoch, beside curves of the share of maps that have changed cluster.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+ledger.record(
+    {
+        "Training makes the clusters more distinct": over_runs(
+            [r.confidence[-1] - r.confidence[0] for r in runs]
+        ),
+        "Some cluster changes its CAI during training": over_runs(
+            [(timeline(r).nunique(axis=1) > 1).sum() for r in runs]
+        ),
+    }
+)
+page.table(
+    ledger.conclusions().drop(columns="published"),
+    f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the number of clusters that change.",
+)
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} One batch's totals
+# :label: clustering-batch
+#
+# *Implementation; medium; 15 minutes.*
+#
+# Two popular versions of DEC compute P within each batch. Do that for a batch of neighbouring frames, such as the first 64 maps, and compare it with the same rows of `p`. Why is the difference largest when the batch is alike?
+# ```
+#
+# ```{solution-start} clustering-batch
+# :class: dropdown
+# ```
+#
+# If all maps of a batch favour one cluster, that cluster's total is large, and dividing by it pushes them *away* from it. The term that should balance the whole data set then tries to spread each batch evenly.
+
+# %% tags=["nbval-ignore-output"]
+own = dec.target_distribution(q[:64])
+print(
+    f"largest share, on average: {p[:64].amax(1).mean():.2f} from all maps, {own.amax(1).mean():.2f} from the batch"
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Clusters in nothing
+# :label: clustering-noise
+#
+# *Implementation; medium; 20 minutes.*
+#
+# Run `BCGDEC` on pictures of pure noise, and follow its confidence. What does that say about the upper row of Fig. 5?
+# ```
+#
+# ```{solution-start} clustering-noise
+# :class: dropdown
+# ```
+#
+# It rises here too. A picture of tightening clusters would look much the same if there were nothing to find.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import BCGDEC
+
+noise = np.random.default_rng(seed).normal(size=(512, 8, 8))
+confidence = (
+    BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80).fit(noise).history_.confidence
+)
+print(f"confidence {confidence[0]:.2f} at the start, {confidence[-1]:.2f} at the end")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - The concepts act once, by moving the starting centres. After that it is plain DEC.
+# - DEC trains the encoder towards a sharpened copy of its own assignments. Its clusters grow more confident whether or not they are right.
+# - Whether they are right is the business of the [fourth stage](09_entropy.ipynb).

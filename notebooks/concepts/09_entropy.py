@@ -1,0 +1,398 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # BCG-DEC 4: entropy and CAI
+#
+# The paper's Table 1 is its most striking result. Without ever being told a class, BCG-DEC sorts 6,384 maps into twelve clusters, and ten of them are pure or all but pure. This chapter builds the measure behind that table, applies it to our
+# clusters, and then asks what else could produce such a table.
+#
+# ```{admonition} In this chapter
+# - You will build the paper's Eq. 7 and 8, rebuild its Table 1, run two controls on its protocol, and try to discover better concepts.
+# - You need [Guided clustering](08_clustering.ipynb).
+# - It takes about three minutes, and two more if the last chapters' results are not in the cache yet.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.rangeangle import CLASSES
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.discovery import Discovery, Setup
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+from radarxai.study.statistics import over_runs, tabulate
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page, discovery = Page(study.stamp), Discovery(study)
+ledger = Ledger("entropy", study.stamp)  # judges the paper's claims
+
+# %% [markdown]
+# ## How mixed is a cluster?
+#
+# The paper's cluster 10 holds 493 cyclists and 243 pedestrians: shares of 0.67 and 0.33. Its entropy is $-0.67 \ln 0.67 - 0.33 \ln 0.33 = 0.63$. A pure cluster has 0, and an even mix of three classes has $\ln 3 = 1.10$. Eq. 7 averages that over the clusters,
+# weighted by their sizes $n_i$:
+#
+# $$ H = -\sum_i \frac{n_i}{N} \sum_j p_{ij} \ln p_{ij}, $$
+#
+# where $p_{ij}$ is now the share of class $j$ in cluster $i$. The paper names no base for the logarithm, and we use the natural one. Eq. 8 is the CAI: a cluster's commonest class. Try both on the paper's own table.
+
+# %%
+from scipy.special import xlogy
+
+from radarxai.study.concept_claims import TABLE_1
+
+counts = TABLE_1[list(CLASSES)]
+sizes = counts.sum(axis=1)
+shares = counts.div(sizes, axis=0)
+entropy = -(
+    sizes / sizes.sum() * xlogy(shares, shares).sum(axis=1)
+).sum()  # xlogy takes 0 ln 0 as 0
+print(
+    f"H = {entropy:.4f}; the CAIs are the paper's: {counts.idxmax(axis=1).equals(TABLE_1['CAI'])}"
+)
+
+# %% [markdown]
+# A clustering is accepted if $H < 0.3$, and is otherwise done again. The paper sets no limit to that; we stop after a few tries and keep the best. Clusters of fewer than 100 maps are dropped. From each of the others, 100 maps are drawn in the cluster's own
+# mix of classes, and those are the composite concepts.
+#
+# ## Our Table 1
+
+# %% tags=["nbval-ignore-output"]
+[runs] = discovery.cluster(Setup())
+run = runs[0]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.concepts.clusters import cut_off
+
+least = cut_off(len(run.examples))
+fig, (left, right) = plots.figure(1, 2, height=2.8)
+plots.cluster_bars(
+    left, counts.set_axis(range(12)), 100, title=f"the paper's Table 1: H = {entropy:.2f}"
+)
+plots.cluster_bars(
+    right,
+    run.counts,
+    least,
+    title=f"ours: H = {run.entropy:.2f}" + ("" if run.passed else ", failing"),
+)
+left.set_ylabel("maps")
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "Each cluster's maps by class. Clusters below the dotted line are dropped.",
+    alt="Two stacked bar charts of twelve clusters. The paper's bars are nearly all of one colour.",
+    data=f"left, as published; right, {study.stamp.data}, {profile} profile",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+ours = run.counts.assign(
+    total=run.counts.sum(axis=1), CAI=[run.cai.get(f"cluster {i + 1}") for i in range(12)]
+)
+ours = ours.assign(kept=np.where(ours.index.isin(run.kept), "yes", "no")).rename_axis(columns=None)
+ours.insert(0, "cluster", ours.index + 1)
+tries = ", ".join(f"{h:.3f}" for h in run.entropies)
+outcome = (
+    "It passes."
+    if run.passed
+    else "None is below 0.3, so by the paper's rule these are not concepts. We carry on with the best try, marked as failing."
+)
+page.table(
+    ours,
+    f"Our Table 1, for the first seed. The entropy of each try: {tries}. {outcome}",
+    save="concepts_table1",
+)
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def cluster_gallery(run, caption):
+    sets = run.concept_sets(100)
+    names = list(sets["concept"].unique())
+    fig, axes = plots.figure(rows := -(-len(names) // 4), 4, height=0.2 + 1.2 * rows, squeeze=False)
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for ax, name in zip(axes.flat, names, strict=False):
+        members = sets[sets["concept"] == name]
+        title = f"{name}: {run.cai[name]}, {members['range_m'].quantile(0.25):.0f}–{members['range_m'].quantile(0.75):.0f} m"
+        plots.gallery(ax, members, study.sequences, title=title, own_scale=True)
+        ax.title.set_size(8.5)
+    page.figure(fig, caption, alt="A grid of clusters, each with six patches round their objects.")
+
+
+cluster_gallery(
+    run,
+    "Six random members of each kept cluster, each scaled to its own peak. A title gives the CAI, and the ranges that hold the middle half of the cluster.",
+)
+
+# %% [markdown]
+# The authors checked by eye that each cluster's maps look alike. We measure it: the share of the variance of the four basic concepts that the clusters account for, beyond what random clusters would.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.rangeangle import basic
+
+some = run.examples.sample(min(800, len(run.examples)), random_state=seed)
+measures = [
+    basic.measure(
+        np.abs(study.sequences[e.sequence].read(e.frame)[e.chirp]), e.range_m, e.angle_rad
+    )
+    for e in some.itertuples()
+]
+measures = np.log(pd.DataFrame(measures, index=some.index).dropna())
+
+
+def coherence(clusters):
+    within = measures - measures.groupby(clusters[measures.index]).transform("mean")
+    return (1 - within.var() / measures.var()).mean()
+
+
+shuffled = np.random.default_rng(seed).permutation
+coherent = over_runs([coherence(r.labels[-1]) - coherence(shuffled(r.labels[-1])) for r in runs])
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+entropies = np.array([r.entropy for r in runs])
+ledger.record(
+    {
+        "The entropy gets below 0.3": over_runs(0.3 - entropies),
+        "Entropy of the discovered concepts": over_runs(entropies),
+        "Clusters kept as concepts": over_runs([len(r.kept) for r in runs]),
+        "The discovered concepts are coherent": coherent,
+    }
+)
+page.table(
+    ledger.conclusions(),
+    f"The claims about Table 1, over {len(runs)} seeds. The first value is 0.3 less the entropy. The published entropy is Eq. 7 of the paper's table.",
+)
+
+# %% [markdown]
+# ## What does a low entropy prove?
+#
+# In the paper's protocol, every pedestrian comes from one recording, every cyclist from a second and every car from a third. So “class” and “recording” are the same variable. A cluster that is pure in one is pure in the other, and recordings
+# differ in more than their object: in what stands about, and in the path that the object takes.
+#
+# Two controls can separate them. The first **removes the object**: we fill the rows round it with its recording's median map. If the clusters stay pure, purity does not need the object. The second takes the maps from **many recordings** a class, so that the
+# background is no clue. We also let each clustering sort maps from recordings that it never saw.
+
+# %% tags=["nbval-ignore-output"]
+setups = {
+    "the paper's protocol": Setup("one recording"),
+    "the same, objects removed": Setup("one recording", "no objects"),
+    "many recordings": Setup("many"),
+}
+results = dict(zip(setups, discovery.cluster(*setups.values(), seeds=3), strict=True))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.rangeangle import views
+
+pictures = discovery.pictures(run.examples)
+blanked = views.without_objects(pictures, run.examples)
+fig, axes = plots.figure(1, 6, height=2.6, sharey=True)
+for k, label in enumerate(CLASSES):
+    i = np.flatnonzero(run.examples["label"] == label)[0]
+    for ax, values, title in zip(
+        axes[2 * k :], (pictures, blanked), (label, "removed"), strict=False
+    ):
+        image = plots.range_angle(ax, values[i, 0], title=title, vmax=0.2, interpolation="bilinear")
+        ax.set_xticks([-0.5, 0.5], ["−30", "30"])
+plots.colourbar(image, axes, "magnitude")
+page.figure(
+    fig,
+    "One map from each of the three recordings, with and without its object. The background is each recording's fingerprint.",
+    alt="Three pairs of maps. In the second of each pair the object is gone and the mottled background remains.",
+)
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def entropy_table(results):
+    cells = {}
+    for name, found in results.items():
+        cells[name, "on the clustered maps"] = over_runs([r.entropy for r in found])
+        cells[name, "on unseen recordings"] = over_runs([r.unseen_entropy for r in found])
+    return tabulate(cells)
+
+
+def entropy_figure(results, caption):
+    fig = plots.intervals(
+        entropy_table(results),
+        label="entropy (1.10 is chance)",
+        line=0.3,
+        line_label="the paper's threshold",
+    )
+    fig.axes[0].set_xlim(-0.05, 1.15)
+    page.figure(
+        fig,
+        caption,
+        alt="Entropy with intervals for each variant, on the clustered maps and on unseen recordings.",
+    )
+
+
+entropy_figure(
+    results,
+    "The protocol and its two controls, over the seeds. Lower is purer. The unseen maps all show their objects.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+empty = results["the same, objects removed"]
+passed = sum(bool(r.passed) for r in empty)
+page.say(
+    f"With no object in any map, the entropy is {np.mean([r.entropy for r in empty]):.3f}, and {passed} of {len(empty)} seeds pass the paper's threshold. "
+    + (
+        "So on these data, passing it does not show that the clusters describe the objects."
+        if passed
+        else "So on these data, the background alone does not pass it."
+    )
+)
+
+# %% [markdown]
+# This cannot tell us what the paper's clusters hold. Its three recordings were made on one day, perhaps in one place, and its autoencoder is far larger than ours. But a larger autoencoder has more room for the background, and the protocol has no way to
+# notice. The right-hand panel is the test that a concept should pass: it must mean the same in a recording that it was not found in.
+#
+# ## Can we do better?
+#
+# The autoencoder spent its code on position and brightness, so let us not show it those. First we cut out a **patch** round the object, and multiply it by the range to undo the fading with distance. Then we go further and show it **motion**: the map of
+# what moves, in three frames, each scaled to its own peak. Both use the label's position, but not its class. Each gets an autoencoder of its own, trained on the clustered recordings only.
+
+# %% tags=["nbval-ignore-output"]
+better = {
+    "many recordings, patches": Setup("many", "patches"),
+    "many recordings, motion": Setup("many", "motion"),
+}
+results |= dict(zip(better, discovery.cluster(*better.values(), seeds=3), strict=True))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(3, 5, height=3.2)
+for row, label in zip(axes, CLASSES, strict=True):
+    one = study.showcase(label).to_frame().T.infer_objects()
+    panels = [discovery.pictures(one, view)[0] for view in ("maps", "patches", "motion")]
+    titles = ["whole map", "patch", "motion, 8 frames ago", "4 frames ago", "now"]
+    for ax, values, title in zip(
+        row, [c for channels in panels for c in channels], titles, strict=True
+    ):
+        ax.imshow(values, origin="lower", aspect="auto", vmin=0, interpolation="bilinear")
+        ax.set(xticks=[], yticks=[], title=title if label == CLASSES[0] else "")
+    row[0].set_ylabel(label)
+page.figure(
+    fig,
+    "Three ways to show an object to the autoencoder, with range upwards and angle across. A patch is 6 m high. The three frames of motion are the channels of one picture.",
+    alt="For each class: a whole map, a patch round the object, and three patches of what moves.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+entropy_figure(results, "All five variants. Only the last three keep class and recording apart.")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    entropy_table(results),
+    "The numbers behind the figure. The intervals are over seeds, with one autoencoder for each view.",
+    save="concepts_entropy",
+)
+best = min(
+    better, key=lambda name: np.mean([r.entropy for r in results[name]])
+)  # not chosen on the unseen recordings
+reached = over_runs([r.unseen_entropy for r in results[best]])
+page.say(
+    f"The best variant on the clustered maps is “{best}”. On unseen recordings it has an entropy of {reached}, "
+    f"which {'meets' if reached.high < 0.3 else 'does not meet'} the threshold of 0.3."
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+cluster_gallery(
+    results[best][0],
+    f"The clusters of “{best}”, shown like those above. Compare the spans of range in the titles.",
+)
+
+# %% [markdown]
+# How the object is shown to the method matters more than anything in the method. And the threshold is demanding: the last exercise works out what it asks for.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} More clusters, less entropy
+# :label: entropy-many
+#
+# *Implementation; easy; 10 minutes.*
+#
+# Compute the entropy of *random* clusters on 600 maps of three classes, for 12, 100 and 600 clusters. What follows for comparing clusterings?
+# ```
+#
+# ```{solution-start} entropy-many
+# :class: dropdown
+# ```
+#
+# Small clusters are pure by luck, and a cluster of one always is. Compare entropies only at the same number of clusters, or on unseen data. Near copies, such as the four chirps of a frame, make the clusters smaller than they look.
+
+# %%
+from radarxai.concepts import clustering_entropy
+
+rng, classes = np.random.default_rng(0), np.arange(600) % 3
+for k in (12, 100, 600):
+    print(f"{k} clusters: {clustering_entropy(rng.integers(k, size=600), classes):.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} What does 0.3 ask for?
+# :label: entropy-threshold
+#
+# *Derivation; medium; 15 minutes.*
+#
+# Suppose every cluster has a share $a$ of its own class, and the rest is one other class. Which $a$ gives an entropy of 0.3? Compare that with how often [the detector](02_detector.ipynb), which was trained with labels, names a class rightly.
+# ```
+#
+# ```{solution-start} entropy-threshold
+# :class: dropdown
+# ```
+#
+# Solve $-a \ln a - (1 - a) \ln(1 - a) = 0.3$. The threshold asks a method without labels for a purity that a trained detector may not reach. A clustering that meets it with ease deserves a control.
+
+# %%
+from scipy.optimize import brentq
+
+print(f"a = {brentq(lambda a: -xlogy(a, a) - xlogy(1 - a, 1 - a) - 0.3, 0.5, 1):.3f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Trying again is choosing
+# :label: entropy-retry
+#
+# *Interpretation; medium; 10 minutes.*
+#
+# BCG-DEC is said to need no labels, yet it clusters again until the entropy, which uses the labels, is low. In what sense is the final entropy then too good? How would you report an honest one?
+# ```
+#
+# ```{solution-start} entropy-retry
+# :class: dropdown
+# ```
+#
+# It is the smallest of several tries, so it is a training score: the labels chose the clustering. With few tries that differ little the bias is small, but it grows with their number. Report the entropy on recordings that played no part in the choice, as the right-hand panels do.
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - Entropy says how well clusters follow the classes, and the CAI names them. Neither says *why* they do.
+# - With one recording a class, the background alone can be enough. Remove the object, use many recordings, and test on new ones.
+# - What the autoencoder is shown decides what can be discovered.
+# - Next we ask whether the detector [cares about the discovered concepts](10_composite_tcav.ipynb).

@@ -1,0 +1,260 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Ablation
+#
+# BCG-DEC is k-means, plus DEC's training, plus guidance by concepts. An **ablation** takes the parts away one at a time to see what each contributes. The paper counts the **small clusters**, those with fewer than 100 maps, and finds 5 for k-means alone, 2 for DEC and 1 for
+# BCG-DEC. It concludes that guidance steers the clusters towards frequent and meaningful traits.
+#
+# Those are three numbers from one run each, and clustering depends on its start. And a small count is not yet a good clustering.
+#
+# ```{admonition} In this chapter
+# - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and test whether it takes *concepts* to get its effect.
+# - You need [Guided clustering](08_clustering.ipynb) and [Entropy and CAI](09_entropy.ipynb).
+# - It takes about a minute, and three more if the earlier chapters' results are not in the cache yet.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # simulated; or the folder of the ROD2021 download
+record_weights = None  # train the detector; or the path of a checkpoint
+concepts = None  # the twelve basic concepts; or the path of your own table
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai import plots
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.discovery import Discovery, Setup
+from radarxai.study.ledger import Ledger
+from radarxai.study.page import Page
+from radarxai.study.statistics import over_runs, tabulate
+
+study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+page, discovery = Page(study.stamp), Discovery(study)
+ledger = Ledger("ablation", study.stamp)  # judges the paper's claims
+
+# %% [markdown]
+# ## A fair comparison
+#
+# The three methods are one estimator with parts switched off.
+#
+# | Method | In code |
+# |---|---|
+# | AE + k-means | `BCGDEC(epochs=0).fit(x, classes=y)` |
+# | DEC | `BCGDEC().fit(x, classes=y)` |
+# | BCG-DEC | `BCGDEC().fit(x, concepts=sets, classes=y)` |
+#
+# All get the same maps and the same autoencoder. All may try again equally often, since a method that alone keeps its best try would win by that. And for a given seed they start from the same k-means centres, so we can compare them seed by seed.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts.clusters import cut_off
+from radarxai.study.discovery import METHODS
+
+results = dict(zip(METHODS, discovery.cluster(*(Setup(method=m) for m in METHODS)), strict=True))
+least = cut_off(len(discovery.examples("one recording")))  # 100, or its share of fewer maps
+small = {
+    m: np.array([(run.counts.sum(axis=1) < least).sum() for run in runs])
+    for m, runs in results.items()
+}
+print(pd.DataFrame(small).rename_axis("seed").T.to_string())
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 3, height=2.7, sharey=True)
+for ax, (method, runs) in zip(axes, results.items(), strict=True):
+    plots.cluster_bars(ax, runs[0].counts, least, title=f"{method}: {small[method][0]} small")
+axes[0].set_ylabel("maps")
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "The first seed's clusters under each method. Those below the dotted line are small; an empty one counts too.",
+    alt="Three stacked bar charts of twelve cluster sizes.",
+)
+
+# %% [markdown]
+# ## Table 2
+#
+# Beside the paper's count we put what the method is *for*: clusters that follow the classes, also in new recordings. We add the share of the largest cluster, since a count of small clusters says nothing about the other end.
+
+# %% tags=["nbval-ignore-output"]
+measures = {
+    "entropy": lambda run: run.entropy,
+    "entropy, unseen": lambda run: run.unseen_entropy,
+    "largest cluster": lambda run: run.counts.sum(axis=1).max() / len(run.examples),
+}
+cells = {
+    (m, name): over_runs([f(run) for run in runs])
+    for name, f in measures.items()
+    for m, runs in results.items()
+}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+table2 = ledger.record_table(
+    "Table 2", {(m, "small clusters"): over_runs(small[m]) for m in METHODS}
+)
+beside = tabulate(cells)
+fig = plots.intervals(pd.concat([table2, beside]), label="", share=False)
+page.figure(
+    fig,
+    f"The three methods over {len(discovery.seeds)} seeds. Lower is better in every panel, and each has its own scale.",
+    alt="Four panels of intervals for the three methods: small clusters, entropy, entropy on unseen recordings, and the largest cluster's share.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    table2, "Table 2. A published count is “seen” if our interval holds it.", save="concepts_table2"
+)
+page.table(beside, "What the paper's table leaves out.", save="concepts_ablation")
+ledger.record(
+    {
+        "DEC leaves fewer small clusters than k-means": over_runs(
+            small["AE + k-means"] - small["DEC"]
+        ),
+        "BCG-DEC leaves fewer small clusters than DEC": over_runs(small["DEC"] - small["BCG-DEC"]),
+    }
+)
+page.table(
+    ledger.conclusions(),
+    "The conclusions of Section 5.4, as differences in the count, seed by seed.",
+)
+gain = over_runs(
+    [a.entropy - b.entropy for a, b in zip(results["DEC"], results["BCG-DEC"], strict=True)]
+)
+page.say(
+    f"Guidance lowers the entropy by {gain}. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100."
+)
+
+# %% [markdown]
+# ## Does it take concepts?
+#
+# Why would guidance remove small clusters? K-means gives a few far-out maps a centre of their own. Eq. 4 pulls that centre half-way in, where it picks up more maps. But *any* point in the thick of the data would pull it in. The ablation that tests the paper's
+# explanation keeps the pull and takes away the meaning. We look at the moment after Eq. 4, before any training.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+from radarxai.concepts import clustering_entropy, concept_centroid, dec
+
+autoencoder, _ = discovery.autoencoder()
+z, classes = results["AE + k-means"][0].z[0], discovery.examples("one recording")["label"]
+with torch.no_grad():
+    codes = autoencoder.encode(torch.tensor(discovery.pictures(study.concept_sets))).numpy()
+
+
+def centroids(names):
+    return np.array([concept_centroid(codes[names == name]) for name in np.unique(names)])
+
+
+names, rows = study.concept_sets["concept"].to_numpy(), []
+for s in discovery.seeds:
+    centres = KMeans(12, n_init=3, random_state=s).fit(z).cluster_centers_
+    starts = {
+        "no guidance": centres,
+        "the concepts": dec.guide(centres, centroids(names)),
+        "their examples, shuffled": dec.guide(
+            centres, centroids(np.random.default_rng(s).permutation(names))
+        ),
+    }
+    for name, start in starts.items():
+        clusters = cdist(z, start).argmin(axis=1)
+        rows.append(
+            (
+                name,
+                (np.bincount(clusters, minlength=12) < least).sum(),
+                clustering_entropy(clusters, classes),
+            )
+        )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+found = pd.DataFrame(rows, columns=["guide", "small clusters", "entropy"]).groupby(
+    "guide", sort=False
+)
+placebo = tabulate(
+    {
+        (name, column): over_runs(part[column])
+        for column in ("small clusters", "entropy")
+        for name, part in found
+    }
+)
+page.figure(
+    plots.intervals(placebo, label="", share=False),
+    "Guidance by the real concepts, beside guidance by a placebo: the same examples, dealt into sets at random. Only a difference between the last two rows is due to what the concepts mean.",
+    alt="Intervals of the small-cluster count and the entropy without guidance, with concepts and with shuffled concepts.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(placebo, "The numbers behind the figure.", save="concepts_placebo")
+
+# %% [markdown]
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} A perfect score for nothing
+# :label: ablation-perfect
+#
+# *Implementation; easy; 5 minutes.*
+#
+# Invent a method that never leaves a small cluster and discovers nothing. What does that say about Table 2's measure?
+# ```
+#
+# ```{solution-start} ablation-perfect
+# :class: dropdown
+# ```
+#
+# Deal the maps out like cards. A measure that such a method wins cannot stand alone. It needs one beside it that the method loses, such as the entropy.
+
+# %% tags=["nbval-ignore-output"]
+dealt = np.random.default_rng(0).permutation(len(classes)) % 12
+print(
+    f"{(np.bincount(dealt) < least).sum()} small clusters, entropy {clustering_entropy(dealt, classes):.2f}"
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Two against one
+# :label: ablation-luck
+#
+# *Derivation; medium; 15 minutes.*
+#
+# Suppose DEC and BCG-DEC were equally good, and each of their twelve clusters turned out small with a chance of 1.5 / 12, independently. How often would single runs show BCG-DEC ahead?
+# ```
+#
+# ```{solution-start} ablation-luck
+# :class: dropdown
+# ```
+#
+# More than a third of the time. One run each cannot support the step from 2 to 1, whichever way the truth lies.
+
+# %%
+from scipy.stats import binom
+
+count = binom(12, 1.5 / 12)
+print(f"{sum(count.pmf(k) * count.sf(k) for k in range(13)):.0%}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - An ablation needs the same autoencoder, the same tries and several seeds.
+# - Count small clusters beside a measure of what the clusters are for.
+# - To credit the concepts, compare them with a placebo that pulls as hard and means nothing.
+#
+# That completes the concept paper. Its questions are the right ones, and it was, by its authors' account, the first to put them to a radar detector. What we would add is controls: a meaningless concept for the test, a sure one for the instrument, an empty map for the
+# clustering and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts.
