@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import nbformat
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 from radarxai import InputError
+from radarxai.cli import FILES
 from radarxai.notebooks import BuildError, execute, in_step
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery
@@ -58,7 +60,7 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     """Write the site to `out/html` and every table to `out/results`. Nothing else is changed."""
     sources = chapters(book)
     chosen = select(sources, only)
-    _claim(out, book)
+    _claim(out, book, [Path(parameters[name]) for name in FILES if parameters[name]])
     parts = {source.parent.name for source in chosen}
     _check_data(parts, **parameters)
     if parts & {"concepts", "doppler"}:
@@ -135,8 +137,11 @@ def _check_data(
             print(f"  dropped {line}")
 
 
-def _claim(out: Path, book: Path) -> None:
+def _claim(out: Path, book: Path, given: list[Path]) -> None:
     """Make sure that the folders we will replace hold no reader's work."""
+    for path, name in product(given, OUTPUTS):
+        if path.is_relative_to(out / name):
+            raise InputError(f"{path}: a build replaces {out / name}; move this elsewhere first")
     if (book / "book") in (out, *out.parents):
         raise InputError(f"{out}: the output cannot lie among the book's own pages")
     if out != book / "_build" and not (out / MARK).exists():

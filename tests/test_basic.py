@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 
-from radarxai.rangeangle import adc_to_map, basic, open_rod2021
+from radarxai.rangeangle import RadarSequence, adc_to_map, basic, open_rod2021
 from radarxai.rangeangle.sensor import ANGLES_RAD, RANGES_M, echo
 from radarxai.study import class_order
 
@@ -36,6 +36,12 @@ def test_points_in_noise_make_one_stripe_each(count, gap, seed):
 def test_an_echo_on_the_edge_counts(row, column):
     found = measured_at(np.abs(adc_to_map(echo(RANGES_M[row], ANGLES_RAD[column], 1))), row, column)
     assert found["striping"] == 1 and found["brightness"] == pytest.approx(1, 0.02)
+
+
+def test_neighbours_across_the_edge_of_the_map_are_not_alone():
+    labels = pd.DataFrame({"frame": 0, "range_m": [10, 10, 20.0], "angle_rad": [-1, 1, 1.0]})
+    sequence = RadarSequence("a", range(1), labels, lambda _: np.ones((4, 128, 128)))
+    assert [row["alone"] for row in basic.measure_frame(sequence, 0)] == [False, False, True]
 
 
 def test_a_bare_floor_has_no_measures():

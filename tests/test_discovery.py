@@ -9,8 +9,10 @@ import pytest
 from radarxai.rangeangle import CLASSES, Scene, random_scene, views
 from radarxai.rangeangle.simulator import circling_scene
 from radarxai.study import discovery as module
+from radarxai.study.concept_data import SequenceData
 from radarxai.study.concepts import ConceptStudy, burst
 from radarxai.study.discovery import METHODS, Discovery, Setup
+from radarxai.study.discovery_data import example_tables
 from radarxai.study.profiles import get_profile
 from radarxai.study.statistics import over_runs
 from radarxai.study.tcav_runs import Explainer, Windows, lead
@@ -31,7 +33,7 @@ def test_removing_the_object_leaves_the_background():
     assert (
         np.abs(pictures - empty).max()
         > 1
-        > 10 * np.abs(views.without_objects(pictures, examples) - empty).max()
+        > 10 * np.abs(views.without_objects(pictures, examples, sequences) - empty).max()
     )
 
 
@@ -95,3 +97,27 @@ def test_lead_and_its_interval_by_hand():
     assert leads.tolist() == pytest.approx([0.5, 0.1])
     assert over_runs(leads) == pytest.approx((0.3, 0.3 - 12.7062 * 0.2, 0.3 + 12.7062 * 0.2), 1e-4)
     assert np.isnan(over_runs([0.5])).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_mixed_sequences_still_give_every_class_its_share(seed):
+    sequences = [random_scene(CLASSES, seed=s).sequence(f"S{s}") for s in range(10)]
+    labels = sequences[0].labels
+    alone = labels[(labels["label"] == "cyclist") | (labels["frame"] < 34)]  # for just two frames
+    parts = {
+        "concepts": [replace(sequences[0], labels=alone), *sequences[1:3]],
+        "test": sequences[3:],
+    }
+    tables = example_tables(SequenceData(parts, "", "", [], {}, (), None), 30, seed)
+    counts = [table["label"].value_counts().tolist() for table in tables.values()]
+    assert counts == [[30] * 3, [30] * 3, [15] * 3]
+    assert not set(tables["unseen"]["sequence"]) & set(tables["many"]["sequence"])
+
+
+def test_every_object_of_a_frame_is_removed():
+    labels = pd.DataFrame({"frame": [0, 0, 1, 2], "range_m": [5, 15, 25, 25.0], "angle_rad": 0.0})
+    sequences = {"a": replace(random_scene().sequence("a"), labels=labels)}
+    pictures = np.zeros((3, 1, 128, 16))
+    pictures[0, 0, [20, 67]] = 1
+    examples = labels.drop(1).assign(sequence="a")
+    assert not views.without_objects(pictures, examples, sequences).any()

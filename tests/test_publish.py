@@ -99,6 +99,13 @@ def test_a_reader_s_folder_is_never_replaced(book, capsys):
     assert (work / "thesis.csv").read_text() == "mine"
 
 
+def test_a_given_file_in_the_build_folder_is_not_deleted(book, capsys):
+    (mine := book / "_build/results/concept_sets.csv").parent.mkdir(parents=True)
+    mine.write_text("edited")
+    assert main(["build", "--concepts", str(mine)]) == 1
+    assert "move this elsewhere" in capsys.readouterr().err and mine.read_text() == "edited"
+
+
 def test_refresh_keeps_edits_made_in_the_notebook_alone(book, capsys):
     source = book / "notebooks/part/01_first.py"
     notebook = execute(source, stored := source.with_suffix(".ipynb"), {})

@@ -58,6 +58,12 @@ def test_it_equals_the_plain_loop_and_remembers(model):
     assert not torch.allclose(model.logits(other), model.logits(window), atol=1e-3)
 
 
+def test_without_the_sigmoid_it_shares_its_layers(model):
+    window, twin = torch.randn(1, 8, 1, 16, 16), model.without_sigmoid()
+    torch.testing.assert_close(twin(window).sigmoid(), model(window))
+    assert twin.decoder is model.decoder
+
+
 def test_thinning_keeps_a_peak_between_two_columns_in_place(monkeypatch):
     thinned = Record(2, 1, thin=8)
     parabola = -((torch.arange(3.5, 128, 8) - 70) ** 2) / 50

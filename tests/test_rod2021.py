@@ -114,6 +114,10 @@ def test_parts_are_disjoint_and_hold_every_class(others, seed):
     parts = split_sequences(sequences, concepts={"MINE"}, seed=seed)
     assert sorted(s.name for part in parts.values() for s in part) == sorted(names)
     assert {*PAPER_CONCEPTS, "MINE"} <= {s.name for s in parts["concepts"]}
+    usual = split_sequences(sequences, seed=seed)
+    assert (
+        split_sequences(sequences, concepts={s.name for s in usual["concepts"]}, seed=seed) == usual
+    )
     assert parts["validation"] and len(parts["train"]) >= 0.27 * len(names)
     for part in ("train", "test", "concepts"):
         assert {s.labels["label"][0] for s in parts[part]} == set(CLASSES)

@@ -129,6 +129,9 @@ def test_the_form_of_model_and_data_changes_nothing(monkeypatch):
     same(run(network().requires_grad_(False), layers))
     same(run(layers=layers, batch_size=7, random=data["random"].double().numpy()))
     same(run(layers=layers, random=TensorDataset(data["random"], torch.zeros(80))))
+    same(run(layers=layers, random=[[x, 0] for x in data["random"].numpy().astype(">f4")]))
+    extras = {k: torch.full((20, 1), k) for k in (0, 1)}
+    same(run(layers=layers, extras=extras, output=lambda y, _, k: y.gather(1, k)))
     model = network()
     with torch.inference_mode():
         same(run(model, layers))
@@ -201,6 +204,7 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
         ({"inputs": {0: torch.full((5, 1, 8, 8), torch.inf)}}, "are not finite"),
         ({"groups": {"up": range(20)}}, r"groups\['none'\]` must have 20"),
         ({"permutations": 20}, "take 79 to"),
+        ({"random": [{"x": 1}] * 20}, "an example must be numbers"),
         ({"cav": "svm"}, "`cav` must be"),
         ({"output": lambda y, k, _: y}, "a number an input"),
         ({"output": lambda y, k, _: y.argmax(1)}, "no gradient"),
@@ -217,3 +221,14 @@ def test_a_dead_layer_is_not_significant():
     table = run(model, ["1"])
     assert (table["p_value"] == 1).all() and (table[["score", "sensitivity"]] == 0).all(axis=None)
     assert (table["p_ttest"] == 1).all() and (table["cav_accuracy"] == 0.5).all()
+
+
+def test_a_models_own_train_method_is_called_back():
+    class Merging(nn.Linear):  # as some adapters fold their weights in for eval mode
+        def train(self, mode=True):
+            self.merged = not mode
+            return super().train(mode)
+
+    model, x = nn.Sequential(Merging(3, 2)), pd.DataFrame(np.random.default_rng(0).random((30, 3)))
+    tcav(model, ["0"], {"a": x[:10]}, x[10:], {0: x[:5]})
+    assert model.training and not model[0].merged

@@ -34,7 +34,12 @@ def saved(tmp_path, text):
 
 @pytest.mark.parametrize(
     "text",
-    [*forms(LABELS, " "), LABELS.replace(" ", "   "), "Frame Range_m Angle_rad Class\n" + LABELS],
+    [
+        *forms(LABELS, " "),
+        LABELS.replace(" ", "   "),
+        LABELS.replace(".", ","),
+        "Frame Range_m Angle_rad Class\n" + LABELS,
+    ],
 )
 def test_labels_in_any_form(tmp_path, text):
     table = read_labels(saved(tmp_path, text))

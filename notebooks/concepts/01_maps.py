@@ -12,7 +12,8 @@
 # A car's radar works in fog and in the dark, but what it delivers looks nothing like a street. It is a dark
 # field with a few bright dashes, and a detector has to say which dash is a pedestrian. This part of the book
 # follows [Shang et al. (2024)](../../book/references.md), who ask what such a detector looks for. Before we
-# can ask that, we have to be able to read its input ourselves.
+# can ask that, we have to be able to read its input ourselves. We worked from the paper's text and tables,
+# and have not seen its figures: where we rebuild one, we follow its description.
 #
 # ```{admonition} In this chapter
 # - You will turn raw samples into the maps of the ROD2021 data set (the paper's Section 5.1, Eq. 9 and Fig. 3), see why
@@ -61,7 +62,7 @@ page.figure(
 # ## From samples to a map
 #
 # ROD2021 was recorded with a 77 GHz radar that has two transmitters and four receivers. Each pair acts as one
-# antenna, so it behaves like a row of eight. For one chirp it stores 128 complex samples from each.
+# antenna, so it behaves like a row of eight. For one chirp it takes 128 complex samples from each.
 
 # %%
 adc = scene.adc(frame=0)[0]  # the frame's first chirp
@@ -69,7 +70,9 @@ print(adc.shape, "= (samples, antennas)")
 
 # %% [markdown]
 # As in the primer, an FFT along the samples gives range, and one across the antennas gives angle. Each is preceded by
-# a window, which trades a wider peak for lower side lobes. The odd lengths are the data set's.
+# a window, which trades a wider peak for lower **side lobes**, the ripples beside it. The data set holds only finished maps.
+# The unusual lengths follow its makers' scripts, which we infer were used. The paper also names a low-pass filter; we need none to match
+# the measured noise.
 
 # %%
 from scipy.signal import windows
@@ -155,7 +158,7 @@ page.figure(
 )
 
 # %% [markdown]
-# Nineteen columns are about 17°, which is 3 m at a range of 10 m. A pedestrian and a car are both narrower than that, so
+# Nineteen columns are about 17°, which is 3 m at a range of 10 m. A pedestrian, and a car seen end-on, are narrower than that, so
 # both are drawn about equally *wide*. What differs is their *depth*: a car has reflecting parts at several ranges, and
 # each makes its own stripe. Keep this in mind when the paper speaks of the size and the shape of an echo.
 #
@@ -209,10 +212,11 @@ for (above, below), label in zip(axes.T, CLASSES, strict=True):
     above.set_title(label)
     image = plots.range_angle(below, np.abs(shown.read(at)[0]))
     plots.mark(below, shown.objects(at))
+    below.set_ylim(max(where["range_m"] - 7, 0.6), min(where["range_m"] + 7, 27.7))
 plots.colourbar(image, axes[1], "magnitude")
 page.figure(
     fig,
-    "The paper's Fig. 3: what was there, and its map. The top row shows the camera's image where the data have one. For a simulated scene it shows the scatterers from above, larger where they reflect more towards the radar, which lies below.",
+    "Our version of the paper's Fig. 3: what was there, and its map. The top row shows the camera's image where the data have one. For a simulated scene it shows the scatterers from above, larger where they reflect more towards the radar, which lies below.",
     alt="A pedestrian, a cyclist and a car at about the same range, each above its range-angle map.",
 )
 
@@ -261,7 +265,8 @@ page.table(
 
 # %% [markdown]
 # Two things in the *measured* column deserve a look. Brightness falls with range, far enough that a near pedestrian is seven times
-# brighter than a far car. And at like range, the classes differ little. Both will matter when we try to use brightness as a
+# brighter than a far car. And at like range, these few peaks cannot rank the classes. (We also know of one frame in which a cyclist
+# reached 1.0 at 13 m. The simulator has such flashes, but they are far above its median.) Both will matter when we try to use brightness as a
 # concept. The last row shows a limit of the simulator: the real data set has more of the very bright echoes.
 #
 # The simulator has one great advantage over any recording. It can show the same moment again with one physical property changed
@@ -407,6 +412,6 @@ for speed in np.array([1, 1.5, 2]) * sensor.WAVELENGTH_M / (2 * gap_s):
 #
 # - Two FFTs turn 128 × 8 samples into a map that is sharp in range and blurred in angle. Every reflector becomes a stripe, and
 #   classes differ more in depth than in width.
-# - Brightness depends on range and on fading at least as much as on the class.
+# - Brightness depends strongly on range and on fading, whatever the class.
 # - Four complex chirps separate what moves from what stands still. The magnitude alone does not.
 # - The [next chapter](02_detector.ipynb) trains a network to read these maps.

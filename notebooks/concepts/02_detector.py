@@ -89,7 +89,7 @@ page.figure(
 # RECORD has the shape of a U. The **encoder** halves the map three times and widens it to 128 channels, so that each of its
 # cells sees more of the scene. The **decoder** doubles it back. Two **skip connections** hand it the detail that the halving lost.
 #
-# Its input is a **window** of 12 frames. They pass through the encoder one after another, and two LSTMs carry a memory from each to
+# Its input is a **window** of 12 frames, each with eight channels: the real and imaginary parts of four chirps. The frames pass through the encoder one after another, and two LSTMs carry a memory from each to
 # the next. That lets it average out fading and notice how fast an object moves. Only the last frame is decoded.
 
 # %%

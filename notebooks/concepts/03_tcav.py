@@ -144,7 +144,7 @@ page.figure(
 # %% [markdown]
 # ## Step 3: one number for the class
 #
-# The paper gives two ways to sum up the sensitivities. Its Eq. 2 takes their mean. Its text and figures take the share that are positive, as
+# The paper gives two ways to sum up the sensitivities. Its Eq. 2 takes their mean. Elsewhere its text takes the share that are positive, as
 # Kim et al. do. We call the first **sensitivity** and the second the **score**. A score of 1 means that the concept helps every input, 0
 # that it harms every one, and 0.5 neither.
 
@@ -170,7 +170,8 @@ print(
 # with most of them or with few. **A high score alone is no evidence.**
 #
 # Kim et al. saw this and added a test, which the paper uses. Repeat the experiment in many **runs**, each with a new random set. Do the same
-# with a random set in the concept's place. Then compare the two lists of scores by a t-test.
+# with a random set in the concept's place. Then compare the two lists of scores by a t-test. That gives a **p-value**: how often two lists would lie so far apart
+# by chance. Below 5%, the difference is called significant.
 
 # %%
 from scipy.stats import ttest_ind
@@ -251,7 +252,7 @@ table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={0: cars})
 # %% tags=["hide-input"]
 page.table(
     table.drop(columns=["target", "layer", "constant_gradient"]),
-    "Score and sensitivity are means over 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing three concepts at once, by Holm's method.",
+    "Score and sensitivity are means over 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing three concepts at once, since more tests give chance more tries (Holm's method).",
     data="a toy",
 )
 
@@ -403,5 +404,5 @@ for name, random in [("plain pool", pool), ("equally deep pool", examples(500, r
 # - A CAV is the direction that separates a concept's activations from random ones. TCAV asks whether a class's logit rises along it.
 # - Any direction gets an extreme score, and the usual t-test passes meaningless concepts far too often. Shuffling the labels, by whole groups,
 #   gives a test that keeps its promise.
-# - Above a linear head the inputs do not matter, and no test can tell a concept from what comes with it.
+# - Just before a linear head the inputs do not matter, and no test can tell a concept from what comes with it.
 # - Next we need [concepts for radar](04_basic.ipynb).

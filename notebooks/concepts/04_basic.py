@@ -15,7 +15,7 @@
 #
 # | Concept | Pedestrian | Cyclist | Car | The paper's reason |
 # |---|---|---|---|---|
-# | brightness | low | moderate | high | metal reflects more, and keeps the wave's polarisation |
+# | brightness | low | moderate | high | a car has the largest cross-section, and metal keeps the wave's polarisation (the direction in which it swings) |
 # | striping | minimal | moderate | high | a complex object has more separate reflectors |
 # | size | small | medium | large | a larger object covers more of the map |
 # | shape | elongated | thin | thick | the echo follows the object's outline |
@@ -197,7 +197,7 @@ for ax in axes.flat:
 plots.colourbar(image, axes[0], "magnitude")
 page.figure(
     fig,
-    "The paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m high and about 45° wide."
+    "Our version of the paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m high and about 45° wide."
     + (
         ""
         if concepts
@@ -294,7 +294,8 @@ for rule in basic.RULES:
 
 # %% [markdown]
 # This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
-# our borders. And the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders.
+# our borders. And of brightness, the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders. We
+# apply it to all four concepts.
 #
 # Draw one car and one cyclist at random. How often does the car have the higher value? A half means no order, and 1 a perfect one. To
 # compare like with like, we draw both from one **stratum**: a band of 3 m in range and 20° off the axis.
@@ -334,7 +335,11 @@ page.figure(
 
 # %% [markdown]
 # Last, the paper calls the link between concepts and classes significant but not absolute. How much do the four numbers say together?
-# We let a logistic regression name the class from them, and test it on sequences that it was not fitted on.
+# We let a logistic regression name the class from them, and test it on sequences that it was not fitted on. Its **balanced accuracy** is the mean of
+# the three classes' accuracies.
+#
+# Then we collect the verdicts. A claim is `seen` if its 95% interval lies above zero, `not seen` if it lies below, and otherwise `inconclusive`
+# ([the rules](../../book/claims.md)).
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.linear_model import LogisticRegression
@@ -394,7 +399,7 @@ page.table(
 # %% [markdown]
 # ```{admonition} On simulated data, these verdicts describe the simulator
 # We built its cars longer than its bicycles and gave them more reflectors, so an order in striping, size or shape is **true by construction**.
-# Its brightness follows a handful of measured peaks, in which the classes hardly differ, and it has no polarisation. Only a run on
+# Its brightness follows a handful of measured peaks, which cannot rank the classes, and it has no polarisation. Only a run on
 # ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
 # ```
 #
@@ -475,7 +480,7 @@ print((basic.levels(later, borders) == level.loc[later.index]).mean().round(2).t
 # ```
 #
 # That cars matter for detecting cars. A set stands for *everything* that its examples have in common. Ours are chosen blind, but any concept
-# that goes with a class still brings that class along, as the table shows. We cannot know the mix of the paper's sets.
+# that goes with a class tends to bring that class along. We cannot know the mix of the paper's sets.
 
 # %% tags=["nbval-ignore-output"]
 mix = sets.merge(survey, on=["sequence", "frame", "range_m"])

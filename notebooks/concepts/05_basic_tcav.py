@@ -9,9 +9,10 @@
 # %% [markdown]
 # # TCAV of basic concepts
 #
-# We have a detector, twelve concepts and a way to test them. The paper's result is as tidy as one could wish. Each class scores high on its own four
-# concepts: cars on high brightness, high striping, large size and thick, and so on down to pedestrians. The authors conclude that RECORD reads a
-# map as an expert does. We run the same experiment, and then check whether the instrument could have told us otherwise.
+# We have a detector, twelve concepts and a way to test them. In the paper, each class scores high on its own four
+# concepts: cars on high brightness, high striping, large size and thick, and so on down to pedestrians. The authors find that “consistent with our visual
+# analytical experience”. They also note two blemishes: pedestrians score high on medium size and thin too, and at the encoder every concept scores. We run
+# the same experiment, and check what the instrument is able to tell us.
 #
 # ```{admonition} In this chapter
 # - You will apply TCAV to a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and use controls to learn what they can show.
@@ -52,8 +53,8 @@ explainer = Explainer(study)
 
 
 # %%
-def logit_at_object(confidence, label, cells):  # (batch, 3, 128, 128), a class's name, (batch, 2)
-    return confidence[range(len(cells)), CLASSES.index(label), cells[:, 0], cells[:, 1]].logit()
+def logit_at_object(logits, label, cells):  # (batch, 3, 128, 128), a class's name, (batch, 2)
+    return logits[range(len(cells)), CLASSES.index(label), cells[:, 0], cells[:, 1]]
 
 
 # %% [markdown]
@@ -91,7 +92,7 @@ from radarxai.study.concept_claims import OWNER
 owner = OWNER | {f"any {label}": label for label in CLASSES}
 page.figure(
     plots.tcav_grid(table, owner),
-    "The paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. The frames mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
+    "Our version of the paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. The frames mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
     alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns.",
 )
 
@@ -100,7 +101,10 @@ page.figure(
 def tally(table):
     control = table["concept"].str.startswith("any ")
     basic, own = table[~control], table[control & (table["concept"].map(owner) == table["target"])]
-    return (
+    framed = basic[(basic["concept"].map(owner) == basic["target"]) & (basic["layer"] != "encoder")]
+    leaning = (framed.groupby("concept")["score"].mean() > 0.5).sum()
+    agree = f"In the decoder, {leaning} of {framed['concept'].nunique()} concepts score above 0.5 for the class that the paper ties them to. "
+    return agree * bool(len(framed)) + (
         f"Of the {len(basic)} scores of concepts, {(basic['p_ttest'] <= 0.05).sum()} pass the t-test. {(basic['p_value'] <= 0.05).sum()} pass "
         f"the permutation test singly, where chance alone would pass {len(basic) / 20:.0f}, and {basic['significant'].sum()} after the correction. "
         f"Of the {len(own)} framed controls, {(own['significant'] & (own['sensitivity'] > 0)).sum()} pass it with the expected sign, "
@@ -169,9 +173,13 @@ page.figure(
 #
 # ## A sharper instrument
 #
-# We can remove position. A convolution treats all places alike, so we roll every window round until its object lies in the middle. Two more changes help. The CAV becomes
-# the plain difference of the two sets' means, because a classifier turns *away* from directions in which the pool varies much, and the class is one of them. And the
-# test counts the CAV's length as well as its direction. We picked this variant among ten by how many of the controls it found.
+# We can remove position. A convolution treats all places alike, so we roll every window round until its object lies in the middle. Two more changes help.
+#
+# - **The CAV** becomes the plain difference of the two sets' means. A classifier plays down any direction in which the pool varies much. The pool holds all
+#   three classes, so the directions that we care about are among those.
+# - **The test** also counts how *far* apart the two means are, and not only in which direction.
+#
+# We picked this variant among ten, by how many controls it found on the simulated data. So there, its controls are no independent check of it.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
@@ -197,7 +205,7 @@ page.table(sharp, "All scores, for centred objects.", save="basic_tcav_centred",
 #
 # ## The paper's claims
 #
-# We judge the claims on the paper's own variant. They need intervals, and the spread between runs cannot supply one, because all runs share their examples. So we cut each
+# We judge the claims on the first variant, which is our plainest reading of the paper. They need intervals, and the spread between runs cannot supply one, because all runs share their examples. So we cut each
 # set into five parts that share no burst, and repeat the experiment on each. A fifth of the examples gives a noisier CAV, which pulls scores towards 0.5. The pool, the
 # inputs and the detector stay the same, so their luck is not counted.
 
@@ -236,9 +244,28 @@ ledger.record(
         ),
     }
 )
+cars = decoder[decoder["target"] == "car"]
+shown = cars.assign(score=((cars["p_ttest"] <= 0.05) & (cars["score"] > 0.5)).astype(float))
+cyclist = encoder["target"] == "cyclist"
+ledger.record(
+    {
+        "Cars' own concepts pass the t-test in more of the decoder than the others": over_runs(
+            lead(shown, OWNER)
+        ),
+        "At the encoder, concepts of every kind score high": over_runs(by_part(encoder) - 0.5),
+        "At the encoder, cars and pedestrians score higher than cyclists": over_runs(
+            by_part(encoder[~cyclist]) - by_part(encoder[cyclist])
+        ),
+    }
+)
+own = table[table["concept"] == "any " + table["target"]].groupby("target")["score"].mean()
+for label in own.index[own <= 0.5]:
+    page.say(
+        f"Even the control “any {label}” scores only {own[label]:.2f} for {label}s in this variant. So the verdicts on {label}s judge the instrument more than the concepts."
+    )
 page.table(
     ledger.conclusions().drop(columns="published"),
-    "The claims of Section 5.3.1. Each holds if its value is above zero: a score less 0.5, as the mean over the four layers, or the difference of two such means. We do not have the paper's figures, so there are no published values.",
+    "The claims of Section 5.3.1. Each holds if its value is above zero: a score less 0.5, as the mean over the four layers, or the difference of two such means or shares. We do not have the paper's figures, so there are no published values.",
 )
 
 # %% [markdown]
@@ -246,7 +273,7 @@ page.table(
 # connections, so it need not carry the class at all. If it mainly reports that an object is there, any set of conspicuous objects will raise every class's logit alike. Look for
 # rows whose encoder cell has the same colour in all three panels, and for a control with the wrong sign there.
 #
-# None of this shows that the paper is wrong about its own detector. Its sets were picked by eye, and may be much purer than ours. But its figures alone cannot show that it is right.
+# None of this shows that the paper is wrong about its own detector. Its sets were picked by eye, and may be much purer than ours. But scores and a t-test alone cannot show that it is right.
 #
 # ## Exercises
 
@@ -256,14 +283,14 @@ page.table(
 #
 # *Implementation; easy; 10 minutes.*
 #
-# The usual cure for position is to average each channel over the map. Try `pooling="mean"` on the controls. Why is `conv_head2` then nearly impossible to pass?
+# The usual cure for position is to average each channel over the map. Try `pooling="mean"` on the controls. Why does that weaken the test?
 # ```
 #
 # ```{solution-start} basic-tcav-pooled
 # :class: dropdown
 # ```
 #
-# That layer is left with three numbers. In three dimensions a random direction often lies close to the gradient, so no direction is a surprise. Pooling also mixes the few cells of
+# Each layer is left with a few numbers, and `conv_head2` with three. In so few dimensions a random direction often lies close to the gradient, so no direction is a surprise. Pooling also mixes the few cells of
 # the object with thousands of empty ones.
 
 # %% tags=["nbval-ignore-output"]
@@ -345,6 +372,6 @@ if labelled["concept"].nunique() > 2:
 # ## Summary
 #
 # - A detector needs a choice of scalar before TCAV applies. The logit at the object's cell is the natural one.
-# - On whole feature maps a CAV mostly encodes position, and above a linear head the score can encode nothing else.
+# - On whole feature maps a CAV mixes the concept with position. At the last two layers it only compares confidence maps in the input's cell.
 # - Report held-out accuracy, and run positive controls. Without them neither a finding nor its absence can be read.
 # - The paper, too, finds hand-picked concepts too vague, and goes on to [discover better ones](06_autoencoder.ipynb).

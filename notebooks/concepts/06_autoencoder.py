@@ -43,7 +43,7 @@ page, discovery = Page(study.stamp), Discovery(study)
 # %% tags=["hide-input"]
 page.figure(
     plots.bcgdec_diagram(),
-    "The four stages (the paper's Fig. 2). The detector plays no part in them. The classes enter only at the end, to judge the result.",
+    "The four stages, after the paper's Fig. 2. The detector plays no part in them. No label enters a loss, but the classes shape the choice of basic concepts and judge the result.",
     alt="Four boxes in a row: autoencoder, concepts, guided clustering and evaluation, with an arrow back from the last to the third.",
     data="the paper's method",
 )
@@ -52,7 +52,7 @@ page.figure(
 # ## Why not cluster the maps themselves?
 #
 # Clustering needs a distance, and the distance between pixels is a poor one. Two maps of the same pedestrian, a metre apart, share no bright cell. They are as far from each other as
-# from a car. An **autoencoder** is meant to supply a better one. Its encoder squeezes a map into a few numbers, the **code** $z$, and its decoder must rebuild the map from those
+# from a car. An **autoencoder** is meant to supply a better one. Its encoder squeezes a map into a few numbers, the **code** $z$ (a point in **latent space**), and its decoder must rebuild the map from those
 # alone. The loss is the mean squared error of the rebuilt map. Whatever helps most to rebuild a map ends up in the code.
 #
 # The paper gives no layout, so we use a plain one, and the ten numbers that [DEC](../../book/references.md) uses. The input is the magnitude of one chirp (Eq. 9).
@@ -92,7 +92,7 @@ ax.set(xlabel="epoch", ylabel="squared error / variance", ylim=(0, 1.1))
 ax.locator_params(axis="x", integer=True)
 page.figure(
     fig,
-    f"Training on maps of {x.shape[2]} × {x.shape[3]} cells (neighbouring columns are averaged below 128). An error of 1 is that of a uniform grey guess; the last epoch's is {losses[-1]:.2f}.",
+    f"Training on maps of {x.shape[2]} × {x.shape[3]} cells, each the mean of {discovery.size.thin} column(s). An error of 1 is that of a uniform grey guess; the last epoch's is {losses[-1]:.2f}.",
     alt="The autoencoder's loss against the epoch.",
 )
 

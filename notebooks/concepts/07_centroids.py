@@ -10,7 +10,7 @@
 # # BCG-DEC 2: concept sets in latent space
 #
 # Left alone, clustering may settle on traits that nobody cares about. BCG-DEC brings in the expert's knowledge through the basic concepts. Each set of 100 maps becomes a cloud of 100 codes, and each
-# cloud is boiled down to one point, its **centroid**. The centroids will act as signposts. This chapter asks how they are placed, and whether they point anywhere.
+# cloud is boiled down to one point, its **centroid**. The centroids will act as signposts. The paper counts them to its third stage; we take them here, with the sets, and ask how they are placed and whether they point anywhere.
 #
 # ```{admonition} In this chapter
 # - You will build the weighted centroid of the paper's Eq. 3, see what its bandwidth does, and test whether the concepts' centroids differ from a random set's.
@@ -135,13 +135,15 @@ for ax in (wide, close):
     ax.plot(*flat.T, "*", color="#D55E00", ms=9 if ax is close else 6)
     ax.set(xlabel="first direction", ylabel="second direction")
 for number, point in enumerate(flat, 1):
-    close.annotate(number, point, xytext=(4, 3), textcoords="offset points")
+    if np.linalg.norm(point - plane.transform([middle])[0]) > np.ptp(flat, axis=0).max() / 6:
+        close.annotate(number, point, xytext=(4, 3), textcoords="offset points")
+close.set_aspect("equal", adjustable="datalim")
 close.plot(*plane.transform([middle]).T, "+", color="black", ms=10)
 wide.set_title("among the maps' codes")
 close.set_title("close up")
 page.figure(
     fig,
-    "The centroids (stars, numbered as in the table below), in the plane where they differ most. The cross is the centroid of all objects. Mind the two scales.",
+    "The centroids (stars; the outer ones are numbered as in the table below), in the plane where they differ most. The cross is the centroid of all objects. Mind the two scales.",
     alt="A wide grey cloud of codes with a tight knot of stars in it, and a close-up of the stars.",
 )
 

@@ -172,6 +172,7 @@ from radarxai.concepts import category_association
 
 last = len(run.z) - 1
 some = np.random.default_rng(seed).permutation(len(examples))[:700]
+badge = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.8}
 epochs = sorted({0, last // 2, last})
 fig, axes = plots.figure(2, len(epochs), height=4.8, squeeze=False)
 for (above, below), epoch in zip(axes.T, epochs, strict=True):
@@ -182,22 +183,25 @@ for (above, below), epoch in zip(axes.T, epochs, strict=True):
     plots.by_class(
         above, flat, classes, title=f"epoch {epoch}: confidence {run.confidence[epoch]:.2f}"
     )
-    above.scatter(*flat.T, c=clusters, cmap="Paired", vmin=-0.5, vmax=11.5, s=7, linewidths=0)
+    above.scatter(
+        *flat.T, c=clusters * 5 % 19, cmap="tab20b", vmin=-0.5, vmax=19.5, s=7, linewidths=0
+    )
     for cluster in np.unique(clusters):
         above.text(
             *np.median(flat[clusters == cluster], axis=0),
             cluster + 1,
             ha="center",
             va="center",
-            weight="bold",
+            size=8,
+            bbox=badge,
         )
     plots.by_class(below, flat, classes)
 axes[0, 0].set_ylabel("by cluster")
 axes[1, 0].set_ylabel("by class")
-plots.class_legend(fig)
+plots.class_legend(fig, "outside lower center")
 page.figure(
     fig,
-    f"The paper's Fig. 5: t-SNE of {len(some)} codes as training goes on. Confidence is a map's largest share, on average. Each column is laid out afresh, so compare the tightness of the groups and not their places.",
+    f"Our version of the paper's Fig. 5: t-SNE of {len(some)} codes as training goes on. Confidence is a map's largest share, on average. Each column is laid out afresh, so compare the tightness of the groups and not their places.",
     alt="Two rows of three scatter plots, coloured by cluster above and by class below.",
 )
 
@@ -236,19 +240,21 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.statistics import wilson
+
 ledger.record(
     {
         "Training makes the clusters more distinct": over_runs(
             [r.confidence[-1] - r.confidence[0] for r in runs]
         ),
-        "Some cluster changes its CAI during training": over_runs(
-            [(timeline(r).nunique(axis=1) > 1).sum() for r in runs]
+        "Some cluster changes its CAI during training": wilson(
+            np.mean([timeline(r).nunique(axis=1).max() > 1 for r in runs]), len(runs)
         ),
     }
 )
 page.table(
     ledger.conclusions().drop(columns="published"),
-    f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the number of clusters that change.",
+    f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the share of seeds in which a cluster changes.",
 )
 
 # %% [markdown]

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # BCG-DEC 4: entropy and CAI
 #
-# The paper's Table 1 is its most striking result. Without ever being told a class, BCG-DEC sorts 6,384 maps into twelve clusters, and ten of them are pure or all but pure. This chapter builds the measure behind that table, applies it to our
+# The paper's Table 1 is its most striking result. With no label in its loss, BCG-DEC sorts 6,384 maps into twelve clusters, and ten of them are pure or all but pure. This chapter builds the measure behind that table, applies it to our
 # clusters, and then asks what else could produce such a table.
 #
 # ```{admonition} In this chapter
@@ -169,7 +169,7 @@ ledger.record(
     {
         "The entropy gets below 0.3": over_runs(0.3 - entropies),
         "Entropy of the discovered concepts": over_runs(entropies),
-        "Clusters kept as concepts": over_runs([len(r.kept) for r in runs]),
+        "Clusters kept as concepts": over_runs([len(r.kept) for r in runs], 0, 12),
         "The discovered concepts are coherent": coherent,
     }
 )
@@ -184,7 +184,7 @@ page.table(
 # In the paper's protocol, every pedestrian comes from one recording, every cyclist from a second and every car from a third. So “class” and “recording” are the same variable. A cluster that is pure in one is pure in the other, and recordings
 # differ in more than their object: in what stands about, and in the path that the object takes.
 #
-# Two controls can separate them. The first **removes the object**: we fill the rows round it with its recording's median map. If the clusters stay pure, purity does not need the object. The second takes the maps from **many recordings** a class, so that the
+# Two controls can separate them. The first **removes the object**: we fill the rows round it with its recording's median map. If the clusters come out pure, purity does not need the object. The second takes the maps from **many recordings** a class, so that the
 # background is no clue. We also let each clustering sort maps from recordings that it never saw.
 
 # %% tags=["nbval-ignore-output"]
@@ -199,7 +199,7 @@ results = dict(zip(setups, discovery.cluster(*setups.values(), seeds=3), strict=
 from radarxai.rangeangle import views
 
 pictures = discovery.pictures(run.examples)
-blanked = views.without_objects(pictures, run.examples)
+blanked = views.without_objects(pictures, run.examples, study.sequences)
 fig, axes = plots.figure(1, 6, height=2.6, sharey=True)
 for k, label in enumerate(CLASSES):
     i = np.flatnonzero(run.examples["label"] == label)[0]
@@ -220,7 +220,7 @@ page.figure(
 def entropy_table(results):
     cells = {}
     for name, found in results.items():
-        cells[name, "on the clustered maps"] = over_runs([r.entropy for r in found])
+        cells[name, "on the clustered maps"] = over_runs([r.entropy for r in found], 0)
         cells[name, "on unseen recordings"] = over_runs([r.unseen_entropy for r in found])
     return tabulate(cells)
 
@@ -249,7 +249,7 @@ entropy_figure(
 empty = results["the same, objects removed"]
 passed = sum(bool(r.passed) for r in empty)
 page.say(
-    f"With no object in any map, the entropy is {np.mean([r.entropy for r in empty]):.3f}, and {passed} of {len(empty)} seeds pass the paper's threshold. "
+    f"With no object in any map, the entropy is {np.mean([r.entropy for r in empty]):.3f}, against {run.entropy:.3f} with the objects, and {passed} of {len(empty)} seeds pass the paper's threshold. "
     + (
         "So on these data, passing it does not show that the clusters describe the objects."
         if passed
@@ -258,13 +258,19 @@ page.say(
 )
 
 # %% [markdown]
-# This cannot tell us what the paper's clusters hold. Its three recordings were made on one day, perhaps in one place, and its autoencoder is far larger than ours. But a larger autoencoder has more room for the background, and the protocol has no way to
+# Removing the object can *raise* the purity. An echo is far louder than the background, so while it is there the clusters follow its position, which all classes share. Once it is gone, only the background is left to follow.
+#
+# ```{admonition} On simulated data, the empty maps are separable by construction
+# We gave each recording a car park of its own that never changes. The control shows that the criterion can be met for the wrong reason, and not how likely that is.
+# ```
+#
+# Nor can it tell us what the paper's clusters hold. Its three recordings were made on one day, perhaps in one place, and its autoencoder is far larger than ours. But a larger autoencoder has more room for the background, and the protocol has no way to
 # notice. The right-hand panel is the test that a concept should pass: it must mean the same in a recording that it was not found in.
 #
 # ## Can we do better?
 #
-# The autoencoder spent its code on position and brightness, so let us not show it those. First we cut out a **patch** round the object, and multiply it by the range to undo the fading with distance. Then we go further and show it **motion**: the map of
-# what moves, in three frames, each scaled to its own peak. Both use the label's position, but not its class. Each gets an autoencoder of its own, trained on the clustered recordings only.
+# If the autoencoder [spends its code](06_autoencoder.ipynb) on position and brightness, let us not show it those. First we cut out a **patch** round the object, and multiply it by the range to undo the weakening with distance. Then we go further and show it **motion**: the map of
+# what moves, in three frames, each scaled to its own peak. We take its square root to bring up the faint parts, and mirror it in range if need be, so that coming and going look alike. Both views use the label's position, but not its class. The simulator's labels are exact centres, which helps them. Each gets an autoencoder of its own, trained on the clustered recordings only.
 
 # %% tags=["nbval-ignore-output"]
 better = {
@@ -287,7 +293,7 @@ for row, label in zip(axes, CLASSES, strict=True):
     row[0].set_ylabel(label)
 page.figure(
     fig,
-    "Three ways to show an object to the autoencoder, with range upwards and angle across. A patch is 6 m high. The three frames of motion are the channels of one picture.",
+    "Three ways to show an object to the autoencoder, with range upwards and angle across. A patch is 6 m high. The three frames of motion are the channels of one picture, and may be mirrored.",
     alt="For each class: a whole map, a patch round the object, and three patches of what moves.",
 )
 
@@ -304,9 +310,9 @@ best = min(
     better, key=lambda name: np.mean([r.entropy for r in results[name]])
 )  # not chosen on the unseen recordings
 reached = over_runs([r.unseen_entropy for r in results[best]])
+outcome = f"it has an entropy of {reached}, which {'meets' if reached.high < 0.3 else 'does not meet'} the threshold of 0.3"
 page.say(
-    f"The best variant on the clustered maps is “{best}”. On unseen recordings it has an entropy of {reached}, "
-    f"which {'meets' if reached.high < 0.3 else 'does not meet'} the threshold of 0.3."
+    f"The best variant on the clustered maps is “{best}”. On unseen recordings {'there are too few data to test it' if np.isnan(reached.value) else outcome}."
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -316,7 +322,7 @@ cluster_gallery(
 )
 
 # %% [markdown]
-# How the object is shown to the method matters more than anything in the method. And the threshold is demanding: the last exercise works out what it asks for.
+# Keep the gaps between these rows in mind, and compare them with what the parts of the method contribute in the [ablation](11_ablation.ipynb). The threshold is demanding: the second exercise works out what it asks for.
 #
 # ## Exercises
 
@@ -376,7 +382,7 @@ print(f"a = {brentq(lambda a: -xlogy(a, a) - xlogy(1 - a, 1 - a) - 0.3, 0.5, 1):
 #
 # *Interpretation; medium; 10 minutes.*
 #
-# BCG-DEC is said to need no labels, yet it clusters again until the entropy, which uses the labels, is low. In what sense is the final entropy then too good? How would you report an honest one?
+# No label enters BCG-DEC's loss, yet it clusters again until the entropy, which uses the labels, is low. In what sense is the final entropy then too good? How would you report an honest one?
 # ```
 #
 # ```{solution-start} entropy-retry

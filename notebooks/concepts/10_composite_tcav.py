@@ -9,7 +9,7 @@
 # %% [markdown]
 # # TCAV of composite concepts
 #
-# With its eleven discovered concepts, the paper gets its cleanest figure. Each class scores highest on the clusters whose CAI is that class, and pedestrians score a perfect 1 on theirs at every layer. The authors conclude that composite concepts explain
+# With its eleven discovered concepts, the paper reports its clearest result. Each class scores highest on the clusters whose CAI is that class, and pedestrians score a perfect 1 on theirs at every layer. The authors conclude that composite concepts explain
 # the detector better than basic ones, and that its reasoning is sound. We rebuild the figure, and ask what would have had to happen for it to come out otherwise.
 #
 # ```{admonition} In this chapter
@@ -63,7 +63,7 @@ def status(run):
 
 page.figure(
     plots.tcav_grid(table, run.cai),
-    f"The paper's Fig. 9. Each cluster is framed under the class of its CAI, where the paper finds high scores. {status(run)}",
+    f"Our version of the paper's Fig. 9. Each cluster is framed under the class of its CAI, where the paper finds high scores. {status(run)}",
     alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns.",
 )
 
@@ -77,22 +77,31 @@ page.say(
 # Take even the stars with care. These sets come from three recordings, so the test has to treat bursts of one recording as independent, though they share an object and a background. And a cluster that is a *place* in the map will act on the inputs that lie
 # at that place, whatever their class.
 #
-# The claims get their intervals as before, from five parts of each set that share no burst.
+# The claims get their intervals as before, from five parts of each set that share no burst. Parts give scores nearer to 0.5 than the whole sets above. And where our clustering fails the paper's own threshold, the verdicts are about clusters that the authors would have thrown away.
 
 # %% tags=["nbval-ignore-output"]
 parts, basic_parts = explainer.replicates(sets), explainer.replicates(study.concept_sets)
 leads = {label: over_runs(lead(parts[parts["target"] == label], run.cai)) for label in CLASSES}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.concept_claims import OWNER, own_score_higher
+from radarxai.study.concept_claims import OWNER, own_count, own_score_higher
 
 walkers = parts[parts["target"] == "pedestrian"]
 kind = walkers["concept"].map(run.cai)
 ledger.record({own_score_higher(label, "composite"): leads[label] for label in CLASSES})
+own = parts[parts["concept"].map(run.cai) == parts["target"]]
+for label in ("cyclist", "car"):
+    ledger.record(
+        {
+            own_count(label): over_runs(
+                own[own["target"] == label].groupby("part")["score"].mean() - 0.5
+            )
+        }
+    )
 ledger.record(
     {
         "Score of pedestrians' own composite concepts": over_runs(
-            walkers[kind == "pedestrian"].groupby("part")["score"].mean()
+            walkers[kind == "pedestrian"].groupby("part")["score"].mean(), 0, 1
         ),
         "Pedestrians score higher on their own composite concepts than on cyclists'": over_runs(
             lead(walkers[kind != "car"], run.cai)
@@ -104,7 +113,7 @@ ledger.record(
 )
 page.table(
     ledger.conclusions(),
-    f"The claims of Section 5.3.2, as mean scores over the four layers or differences of such. The one published value is stated in the paper's text. {status(run)}",
+    f"The claims of Section 5.3.2, as mean scores over the four layers, less 0.5 or less another such mean. The one published value is stated in the paper's text. {status(run)}",
 )
 
 # %% [markdown]
@@ -179,22 +188,21 @@ page.figure(
 #
 # *Interpretation; medium; 20 minutes.*
 #
-# At `conv_head2`, find the cluster that does most for a class that is *not* its CAI. Look it up in the last chapter's gallery. What might it share with that class?
+# At `conv_head2`, fit a line to the points above, and find the one that lies farthest above it. Look that cluster up in the last chapter's gallery. What might it share with the class that it helps?
 # ```
 #
 # ```{solution-start} composite-exception
 # :class: dropdown
 # ```
 #
-# Such a cluster points at a confusion of the detector, which is something that a user can act on. Check it against the [confusion matrix](02_detector.ipynb) before you believe it, since we picked the largest of many values.
+# A cluster that does more for a class than its mix explains may point at a confusion of the detector, which is something that a user can act on. Check it against the [confusion matrix](02_detector.ipynb) before you believe it, since we picked the largest of many values.
 
 # %% tags=["nbval-ignore-output"]
-foreign = points[
-    (points["layer"] == "conv_head2") & (points["concept"].map(better.cai) != points["target"])
-]
-top = foreign.loc[foreign["sensitivity"].idxmax()]
+last = points[points["layer"] == "conv_head2"]
+line = np.polyval(np.polyfit(last["share"], last["sensitivity"], 1), last["share"])
+top = last.loc[(last["sensitivity"] - line).idxmax()]
 print(
-    f"{top['concept']} (CAI {better.cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f}, of which class it holds {top['share']:.0%}"
+    f"{top['concept']} (CAI {better.cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f} from a share of {top['share']:.0%}"
 )
 
 # %% [markdown]
@@ -225,6 +233,6 @@ print(
 # ## Summary
 #
 # - Composite concepts are tested like basic ones, with the same traps, and with fewer independent examples if they come from three recordings.
-# - A cluster that matches a class scores high for that class by construction. That shows the detector works, and not how.
+# - If a cluster that matches a class scores high for it, that shows that the detector works, and not how.
 # - Compare a discovered concept with a set of the same classes. What is left is the explanation.
 # - One question remains: does the [guidance](11_ablation.ipynb) do anything?

@@ -12,7 +12,7 @@
 # BCG-DEC is k-means, plus DEC's training, plus guidance by concepts. An **ablation** takes the parts away one at a time to see what each contributes. The paper counts the **small clusters**, those with fewer than 100 maps, and finds 5 for k-means alone, 2 for DEC and 1 for
 # BCG-DEC. It concludes that guidance steers the clusters towards frequent and meaningful traits.
 #
-# Those are three numbers from one run each, and clustering depends on its start. And a small count is not yet a good clustering.
+# It gives no spread and no number of runs, and clustering depends on its start. And a small count is not yet a good clustering.
 #
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and test whether it takes *concepts* to get its effect.
@@ -55,7 +55,7 @@ ledger = Ledger("ablation", study.stamp)  # judges the paper's claims
 # | DEC | `BCGDEC().fit(x, classes=y)` |
 # | BCG-DEC | `BCGDEC().fit(x, concepts=sets, classes=y)` |
 #
-# All get the same maps and the same autoencoder. All may try again equally often, since a method that alone keeps its best try would win by that. And for a given seed they start from the same k-means centres, so we can compare them seed by seed.
+# All get the same maps and the same autoencoder. All may try again equally often, since a method that alone keeps its best try would win by that. And for a given seed they are offered the same k-means starts, so we compare them seed by seed. Each keeps its own best try, so the clusters' numbers may differ.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts.clusters import cut_off
@@ -100,7 +100,7 @@ cells = {
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 table2 = ledger.record_table(
-    "Table 2", {(m, "small clusters"): over_runs(small[m]) for m in METHODS}
+    "Table 2", {(m, "small clusters"): over_runs(small[m], 0, 12) for m in METHODS}
 )
 beside = tabulate(cells)
 fig = plots.intervals(pd.concat([table2, beside]), label="", share=False)
@@ -124,7 +124,7 @@ ledger.record(
     }
 )
 page.table(
-    ledger.conclusions(),
+    ledger.conclusions()[:2],
     "The conclusions of Section 5.4, as differences in the count, seed by seed.",
 )
 gain = over_runs(
@@ -158,7 +158,7 @@ def centroids(names):
 
 names, rows = study.concept_sets["concept"].to_numpy(), []
 for s in discovery.seeds:
-    centres = KMeans(12, n_init=3, random_state=s).fit(z).cluster_centers_
+    centres = KMeans(12, n_init=20, random_state=s).fit(z).cluster_centers_
     starts = {
         "no guidance": centres,
         "the concepts": dec.guide(centres, centroids(names)),
@@ -182,7 +182,7 @@ found = pd.DataFrame(rows, columns=["guide", "small clusters", "entropy"]).group
 )
 placebo = tabulate(
     {
-        (name, column): over_runs(part[column])
+        (name, column): over_runs(part[column], 0)
         for column in ("small clusters", "entropy")
         for name, part in found
     }
@@ -195,6 +195,14 @@ page.figure(
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(placebo, "The numbers behind the figure.", save="concepts_placebo")
+real, sham = (
+    found.get_group(name)["small clusters"].to_numpy()
+    for name in ("the concepts", "their examples, shuffled")
+)
+ledger.record({"Concepts leave fewer small clusters than a placebo": over_runs(sham - real)})
+page.table(
+    ledger.conclusions()[-1:].drop(columns="published"), "The paper's explanation, as a claim."
+)
 
 # %% [markdown]
 # ## Exercises
@@ -237,7 +245,7 @@ print(
 # :class: dropdown
 # ```
 #
-# More than a third of the time. One run each cannot support the step from 2 to 1, whichever way the truth lies.
+# More than a third of the time. So two *independent* runs could not support a step from 2 to 1. Runs from the same start share most of their luck, which is why our comparison seed by seed can resolve a step that small.
 
 # %%
 from scipy.stats import binom

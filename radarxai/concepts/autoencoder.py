@@ -63,7 +63,9 @@ def train_autoencoder(
 
 def as_pictures(x: Any, what: str = "x") -> np.ndarray:
     """(N, channels, height, width) in float32. Fewer axes mean one channel, and then one row."""
-    x = np.asarray(x.detach().cpu() if torch.is_tensor(x) else x)
+    if torch.is_tensor(x):
+        x = x.detach().to("cpu", None if x.is_complex() else torch.float32)
+    x = np.asarray(x)
     if not 2 <= x.ndim <= 4 or not x.size or x.dtype.kind not in "fiub":
         raise ValueError(f"{what} must be real, with 2 to 4 axes; it is {x.dtype} of {x.shape}")
     if not np.isfinite(x).all():

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -163,7 +164,8 @@ class Experiment:
         return Probe(self.model, layers, pooled=bool(self.pooling), batch_size=self.batch_size)
 
     def _gradients(self, probe: Probe, target: Hashable) -> Iterator[tuple[Batch, Batch]]:
-        extras = None if self.extras is None else np.asarray(self.extras[target])
+        extras = None if self.extras is None else self.extras[target]
+        extras = extras if extras is None or torch.is_tensor(extras) else np.asarray(extras)
 
         def scalar(output: Any, index: np.ndarray) -> Tensor:
             return self.output(output, target, None if extras is None else extras[index])
@@ -174,8 +176,8 @@ class Experiment:
         """A number for the group of each of the concept's examples, and then of the pool's."""
         if self.groups is None:
             return np.arange(len(self.concepts[concept]) + len(self.pool))
-        sides = np.asarray(self.groups[concept]), np.asarray(self.groups["random"])[self.pool]
-        return np.unique(np.concatenate([s.astype(str) for s in sides]), return_inverse=True)[1]
+        mine, others = (np.asarray(self.groups[n]).astype(object) for n in (concept, "random"))
+        return pd.factorize(np.concatenate([mine, others[self.pool]]), use_na_sentinel=False)[0]
 
     def _check_settings(self) -> None:
         for name, fine, wanted in [

@@ -25,6 +25,8 @@ class Probe:
     def __init__(
         self, model: nn.Module, layers: Sequence[str], *, pooled: bool = False, batch_size: int = 16
     ) -> None:
+        if isinstance(model, torch.jit.ScriptModule):
+            raise ValueError("a scripted or traced model runs no hooks; pass the original one")
         known = dict(model.named_modules(remove_duplicate=False))
         names = [name for name in known if name]
         for layer in (layer for layer in layers if layer not in names):
@@ -74,9 +76,7 @@ class Probe:
             yield summed if self.pooled else whole, summed
 
     def _run(self, examples: Examples, index: np.ndarray, seen: Batch) -> Any:
-        items = [examples[i] for i in index.tolist()]
-        items = [item[0] if isinstance(item, tuple) else item for item in items]
-        x = torch.stack([i if torch.is_tensor(i) else torch.from_numpy(np.array(i)) for i in items])
+        x = torch.stack([_input(examples, i) for i in index.tolist()])
         tensors = chain(self.model.parameters(), self.model.buffers())
         like = next((t for t in tensors if t.is_floating_point()), x)
         seen.clear()
@@ -98,6 +98,7 @@ class Probe:
         with ExitStack() as undo:
             for module in self.model.modules():
                 undo.callback(setattr, module, "training", module.training)
+            undo.callback(self.model.train, self.model.training)  # first, since it may do more
             for weight in (w for w in self.model.parameters() if w.requires_grad):
                 undo.callback(weight.requires_grad_, True)
                 weight.requires_grad_(False)
@@ -107,6 +108,19 @@ class Probe:
                 undo.enter_context(torch.backends.cudnn.flags(enabled=False))  # or no gradient
             self.model.eval()
             yield seen
+
+
+def _input(examples: Examples, i: int) -> Tensor:
+    item = examples.iloc[i] if hasattr(examples, "iloc") else examples[i]  # a DataFrame's row
+    if isinstance(item, tuple) or (isinstance(item, list) and np.ndim(item[0]) > 0):
+        item = item[0]
+    if torch.is_tensor(item):
+        return item
+    if (array := np.asarray(item)).dtype.kind not in "fiubc":
+        raise ValueError(
+            f"an example must be numbers, or a tuple that begins with them: {item!r:.80}"
+        )
+    return torch.from_numpy(array.astype(array.dtype.newbyteorder("=")))
 
 
 def _keep(seen: Batch, layer: str, _module: nn.Module, _inputs: Any, output: Any) -> Any:

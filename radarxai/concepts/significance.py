@@ -26,8 +26,9 @@ def permutation_test(
     """A two-sided p-value for each mean gradient of (targets, values).
 
     The statistic is the mean sensitivity along the CAV of the concept against the pool: the `unit`
-    one, or else the one that the fit gives, which is longer where the sets differ more. We deal
-    the word "concept" to as many groups at random, and count how often it is as large.
+    one, or else the one that the fit gives, which is longer where the sets differ more. That one
+    counts each group once and is divided by its standard error, so groups may differ in size.
+    We deal the word "concept" to as many groups at random, and count how often it is as large.
     The p-values are NaN if the groups are too few to give one as small as `smallest`.
     """
     is_concept = np.arange(contrast.total) < contrast.n
@@ -52,14 +53,25 @@ def permutation_test(
     def by_group(values: Tensor) -> Tensor:
         return values.new_zeros(total, values.shape[1]).index_add_(0, group, values)
 
-    length, along = by_group(by_group(length).T).float(), by_group(along.T).float()
     draws = torch.from_numpy(rng.random((permutations, total), np.float32))
     chosen = torch.cat([mine[None], draws.topk(len(mine), sorted=False).indices])
     y = torch.zeros(permutations + 1, total).scatter_(1, chosen, 1.0)  # row 0 is the truth
-    statistic = (y @ along).abs()
     if unit:
-        statistic /= ((y @ length) * y).sum(dim=1, keepdim=True).clamp(min=1e-30).sqrt()
+        squared = ((y @ by_group(by_group(length).T).float()) * y).sum(dim=1, keepdim=True)
+        statistic = (y @ by_group(along.T).float()).abs() / squared.clamp(min=1e-30).sqrt()
+    else:
+        statistic = _welch(y.double(), by_group(along.T) / group.bincount()[:, None]).abs()
     return (statistic >= statistic[0] * (1 - 1e-4)).double().mean(dim=0).numpy()
+
+
+def _welch(y: Tensor, values: Tensor) -> Tensor:
+    """The difference of the two sides' means over its standard error, for each row of labels."""
+    means, variances = [], []
+    for side in (y, 1 - y):
+        n = side[0].sum()
+        means.append(side @ values / n)
+        variances.append((side @ values**2 / n - means[-1] ** 2) / (n - 1))
+    return (means[0] - means[1]) / (variances[0] + variances[1]).clamp(min=1e-300).sqrt()
 
 
 def paper_t_test(scores: np.ndarray, random_scores: np.ndarray) -> float:

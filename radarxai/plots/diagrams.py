@@ -134,8 +134,8 @@ def bcgdec_diagram() -> Figure:
     fig, ax = figure(height=2.3)
     stages = {
         "1. Autoencoder": "learn a latent space\nfrom many maps",
-        "2. Concepts": "encode each basic set,\nfind its centroid (Eq. 3)",
-        "3. Clustering": "k-means, pull towards\nthe centroids (Eq. 4),\ntrain (Eq. 5, 6)",
+        "2. Concepts": "collect maps of\neach basic concept",
+        "3. Guidance": "k-means, pull towards\nthe concepts (Eq. 3, 4),\ntrain (Eq. 5, 6)",
         "4. Evaluation": "entropy (Eq. 7),\nCAI (Eq. 8),\ndrop small clusters",
     }
     for x, (title, text) in enumerate(stages.items()):

@@ -50,17 +50,17 @@ def mark(ax: Axes, objects: pd.DataFrame, *, found: bool = False) -> None:
         if found:
             ax.plot(x, row["range_m"], shape, ms=5, mfc=shade, mec="black", mew=0.7)
         else:
-            for width, edge in ((2.6, "white"), (1.3, shade)):
-                ax.plot(x, row["range_m"], shape, ms=12, mfc="none", mec=edge, mew=width)
+            for width, edge in ((2.0, "white"), (1.0, shade)):
+                ax.plot(x, row["range_m"], shape, ms=17, mfc="none", mec=edge, mew=width)
     ax.set(xlim=_EXTENT[:2], ylim=_EXTENT[2:])
 
 
-def class_legend(fig: Figure) -> None:
+def class_legend(fig: Figure, loc: Any = "outside upper center") -> None:
     handles = [
         Line2D([], [], ls="", marker=MARKERS[label], color=CLASS_COLOURS[label], label=label)
         for label in CLASSES
     ]
-    fig.legend(handles=handles, loc="outside upper center", ncols=3)
+    fig.legend(handles=handles, loc=loc, ncols=3)
 
 
 def close_up(

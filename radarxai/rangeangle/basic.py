@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.signal import find_peaks
 
-from radarxai.rangeangle.sensor import to_bin
+from radarxai.rangeangle.sensor import SIZE, to_bin
 from radarxai.rangeangle.sequence import RadarSequence
 
 ROWS, COLUMNS = 14, 24  # a patch reaches 3 m and, on the axis, 22 degrees to each side
@@ -67,9 +67,9 @@ def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
     """Each object of a frame on the first chirp's map. `alone`: no other reaches its patch."""
     objects, magnitude = sequence.objects(frame), np.abs(sequence.read(frame)[0])
     rows, columns = to_bin(objects["range_m"], objects["angle_rad"])
-    near = (abs(rows - rows[:, None]) <= 2 * ROWS) & (
-        abs(columns - columns[:, None]) <= 2 * COLUMNS
-    )
+    aside = abs(columns - columns[:, None])
+    aside = np.minimum(aside, SIZE - aside)  # the angle axis wraps around
+    near = (abs(rows - rows[:, None]) <= 2 * ROWS) & (aside <= 2 * COLUMNS)
     return [
         {"sequence": sequence.name, **row, "alone": alone}
         | measure(magnitude, row["range_m"], row["angle_rad"])

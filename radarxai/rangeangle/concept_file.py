@@ -11,7 +11,7 @@ from radarxai.rangeangle.sequence import RadarSequence
 from radarxai.rangeangle.textfiles import Line, read_lines
 
 NEEDED, POSITION = ["sequence", "frame", "concept"], ["range_m", "angle_rad"]
-MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 50_000, 100
+MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 1000, 100
 
 
 def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> pd.DataFrame:
@@ -21,8 +21,8 @@ def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> p
     """
     header, *lines = read_lines(path) or [Line(Path(path), 1, [])]
     columns = _columns(header)
-    if len(lines) > MAX_EXAMPLES:
-        raise InputError(f"{path}: more than the limit of {MAX_EXAMPLES:,} examples")
+    if len(lines) > MAX_EXAMPLES * MAX_CONCEPTS:
+        raise InputError(f"{path}: more than the limit of {MAX_EXAMPLES * MAX_CONCEPTS:,} rows")
     by_name = {name.upper(): sequence for name, sequence in sequences.items()}
     rows = [_example(line, columns, by_name) for line in lines]
     table = pd.DataFrame(rows, columns=["sequence", "frame", *POSITION, "concept"])
@@ -34,6 +34,9 @@ def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> p
             f"{path}: the concept {counts.idxmin()!r} has {counts.min()} of the {MIN_EXAMPLES} "
             "distinct examples that it takes; is it misspelt?"
         )
+    if counts.max() > MAX_EXAMPLES:
+        limit = f"more than the limit of {MAX_EXAMPLES:,} examples"
+        raise InputError(f"{path}: the concept {counts.idxmax()!r} has {limit}")
     return table
 
 

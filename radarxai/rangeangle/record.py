@@ -3,6 +3,7 @@
 The attributes carry the names that the authors' checkpoints use.
 """
 
+import copy
 from functools import cache
 
 import numpy as np
@@ -43,6 +44,12 @@ class Record(nn.Module):
 
     def forward(self, window: Tensor) -> Tensor:
         return self.logits(window).sigmoid()
+
+    def without_sigmoid(self) -> "Record":
+        """The same layers under the same names, but a call gives the logits."""
+        twin = copy.copy(self)
+        twin.forward = twin.logits  # type: ignore[method-assign]
+        return twin
 
 
 class Encoder(nn.Module):

@@ -21,8 +21,15 @@ def split_sequences(
 
     The paper's concept sequences, and those that `concepts` names, go to the concept part.
     """
+    usual = _deal(sequences, set(PAPER_CONCEPTS), seed)
+    if set(concepts) <= {s.name for s in usual["concepts"]}:  # then the detector stays the same
+        return usual
+    return _deal(sequences, {*PAPER_CONCEPTS, *concepts}, seed)
+
+
+def _deal(sequences: list[RadarSequence], concepts: set[str], seed: int) -> Parts:
     holds = {s: _classes(s) for s in sequences}
-    fixed = [s for s in sequences if s.name in (*PAPER_CONCEPTS, *concepts)]
+    fixed = [s for s in sequences if s.name in concepts]
     free, rng = [s for s in sequences if s not in fixed], np.random.default_rng(seed)
     for _ in range(200):
         parts: Parts = {name: [] for name in SHARES} | {"concepts": list(fixed)}

@@ -55,6 +55,8 @@ def read_lines(path: str | Path) -> list[Line]:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     first = next((line.strip() for line in text.split("\n") if re.search(r"\w", line)), "")
     separator = next((mark for mark in ";\t|," if mark in first), " ")
+    if separator == "," and " " in first and not re.search(r"\D,|,\D", first):
+        separator = " "  # every comma stands between two digits, so it is a decimal one
     reader = csv.reader(text.split("\n"), delimiter=separator, skipinitialspace=True, strict=False)
     lines = []
     try:

@@ -24,10 +24,15 @@ def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndar
     return pictures
 
 
-def without_objects(pictures: np.ndarray, examples: pd.DataFrame) -> np.ndarray:
-    """Whole maps, with the rows round each object taken from its sequence's median map."""
-    row, _ = to_bin(examples["range_m"], examples["angle_rad"])
-    near = (abs(np.arange(SIZE) - row[:, None]) <= ROWS)[:, None, :, None]
+def without_objects(
+    pictures: np.ndarray, examples: pd.DataFrame, sequences: Sequences
+) -> np.ndarray:
+    """Whole maps, with the rows round each labelled object taken from the sequence's median."""
+    near = np.zeros((len(examples), 1, SIZE, 1), bool)
+    for (name, frame), at in examples.groupby(["sequence", "frame"]).indices.items():
+        objects = sequences[name].objects(frame)
+        row, _ = to_bin(objects["range_m"], objects["angle_rad"])
+        near[at, 0, :, 0] = (abs(np.arange(SIZE) - row[:, None]) <= ROWS).any(axis=0)
     blanked = pictures.copy()
     for rows in examples.groupby("sequence").indices.values():
         blanked[rows] = np.where(near[rows], np.median(pictures[rows], axis=0), pictures[rows])

@@ -65,7 +65,7 @@ def _imported(tree: ast.Module) -> Iterator[str]:
 def files_key(paths: list[Path]) -> str:
     """Digest files by path, size and time, without reading them."""
     stats = [(str(path.absolute()), path.stat()) for path in paths]
-    return key([(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
+    return key([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
 
 
 @contextmanager

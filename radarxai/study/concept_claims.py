@@ -50,6 +50,10 @@ def own_score_higher(label: str, kind: str) -> str:
     return f"{label.capitalize()}s score higher on their own {kind} concepts than on the others"
 
 
+def own_count(label: str) -> str:
+    return f"{label.capitalize()}s' own composite concepts count for detecting them"
+
+
 def _value(chapter: str, source: str, name: str, value: float, cell: tuple | None = None) -> Claim:
     return Claim(name, "concepts", source, chapter, "value", value, needs_phase=False, cell=cell)
 
@@ -77,6 +81,10 @@ CLAIMS = [
     *(_basic_tcav(own_score_higher(label, "basic")) for label in CLASSES),
     _basic_tcav("Other classes' concepts score higher at the encoder than in the decoder"),
     _basic_tcav("The decoder tells a class's concepts from the others better than the encoder"),
+    _basic_tcav("Cars' own concepts pass the t-test in more of the decoder than the others"),
+    _basic_tcav("At the encoder, concepts of every kind score high"),
+    _basic_tcav("At the encoder, cars and pedestrians score higher than cyclists"),
+    *(_composite(own_count(label)) for label in ("cyclist", "car")),
     *(_composite(own_score_higher(label, "composite")) for label in CLASSES),
     _value("composite_tcav", "Section 5.3.2", "Score of pedestrians' own composite concepts", 1.0),
     _composite("Pedestrians score higher on their own composite concepts than on cyclists'"),
@@ -87,4 +95,5 @@ CLAIMS = [
     ),
     _effect("ablation", "Section 5.4", "DEC leaves fewer small clusters than k-means", 5 - 2),
     _effect("ablation", "Section 5.4", "BCG-DEC leaves fewer small clusters than DEC", 2 - 1),
+    _effect("ablation", "Section 5.4", "Concepts leave fewer small clusters than a placebo"),
 ]

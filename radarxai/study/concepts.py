@@ -55,6 +55,7 @@ class ConceptStudy:
         if rows.empty:
             raise InputError(f"{self._folder}: too little data: no sampled frame shows a {label}")
         off = (rows["range_m"] - range_m).abs() + 3 * rows["angle_rad"].abs() + 9 * ~rows["alone"]
+        off += 3 * (rows["part"] != "concepts")  # where more frames show a single object
         near = rows.loc[off.nsmallest(15).index]
         return near.sort_values("size").iloc[(len(near) - 1) // 2]
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -60,7 +61,9 @@ class Clustering:
 
     @property
     def unseen_entropy(self) -> float:
-        return clustering_entropy(self.unseen, self.unseen_classes) if len(self.unseen) else np.nan
+        """NaN if a class is missing there, since fewer classes would flatter it."""
+        whole = set(self.unseen_classes) == set(CLASSES)
+        return clustering_entropy(self.unseen, self.unseen_classes) if whole else np.nan
 
     @property
     def counts(self) -> pd.DataFrame:
@@ -168,11 +171,12 @@ class Discovery:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = example_tables(self.study.data, self.size.frames, self.study.seed)
-        if (count := min(len(tables["one recording"]), len(tables["many"]))) < 2 * CLUSTERS:
-            raise InputError(
-                f"{self.study.stamp.data}: too little data: {count} of the {2 * CLUSTERS} frames "
-                "that clustering takes; add longer sequences, best with a single object"
-            )
+        for source, label in product(("one recording", "many"), CLASSES):
+            if (count := (tables[source]["label"] == label).sum()) < CLUSTERS:
+                raise InputError(
+                    f"{self.study.stamp.data}: too little data: clustering ({source}) takes "
+                    f"{CLUSTERS} frames with a {label}, and there are {count}; add sequences"
+                )
         return tables
 
     def _model(self, setup: Setup, seed: int) -> BCGDEC:
@@ -190,7 +194,9 @@ class Discovery:
         x = self.pictures(examples, setup.view)
         sets = self.study.concept_sets.groupby("concept")
         return {
-            "x": views.without_objects(x, examples) if setup.view == "no objects" else x,
+            "x": views.without_objects(x, examples, self.study.sequences)
+            if setup.view == "no objects"
+            else x,
             "classes": examples["label"].to_numpy(str),
             "concepts": {name: self.pictures(rows, setup.view) for name, rows in sets},
             "unseen": self.pictures(self.examples("unseen"), setup.view),

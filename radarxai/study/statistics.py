@@ -36,13 +36,16 @@ def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
     return Estimate(value, float(value - margin), float(value + margin))
 
 
-def over_runs(values: ArrayLike) -> Estimate:
-    """The mean of independent runs, with Student's interval. It is NaN if a run is, or is alone."""
+def over_runs(values: ArrayLike, least: float = -np.inf, most: float = np.inf) -> Estimate:
+    """The mean of independent runs, with Student's interval cut to the possible values.
+
+    It is NaN if a run is, or is alone.
+    """
     values = np.asarray(values, float)
     if len(values) < 2:
         return Estimate(np.nan, np.nan, np.nan)
     margin = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
-    return Estimate(*(float(values.mean() + side * margin) for side in (0, -1, 1)))
+    return Estimate(*np.clip(values.mean() + np.array([0, -margin, margin]), least, most).tolist())
 
 
 def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:

@@ -15,7 +15,7 @@ from radarxai.rangeangle.record import LAYERS
 from radarxai.rangeangle.sensor import SIZE, to_bin
 from radarxai.rangeangle.sequence import CLASSES
 from radarxai.study import cache
-from radarxai.study.concepts import ConceptStudy, burst
+from radarxai.study.concepts import UNSEEN, ConceptStudy, burst
 
 PARTS = 5  # of each concept set, for an interval
 
@@ -42,9 +42,9 @@ class Windows:
         return window.roll(shift, dims=(-2, -1)) if any(shift) else window
 
 
-def logit_at_object(confidence: Tensor, label: str, cells: np.ndarray) -> Tensor:
+def logit_at_object(logits: Tensor, label: str, cells: np.ndarray) -> Tensor:
     """The number that stands for "this is a car": the class's logit in the object's cell."""
-    return confidence[range(len(cells)), CLASSES.index(label), cells[:, 0], cells[:, 1]].logit()
+    return logits[range(len(cells)), CLASSES.index(label), cells[:, 0], cells[:, 1]]
 
 
 class Explainer:
@@ -89,7 +89,7 @@ class Explainer:
         }
         inputs = {label: windows(rows) for label, rows in self.inputs.items()}
         return {
-            "model": self.study.detector.model,
+            "model": self.study.detector.model.without_sigmoid(),
             "layers": list(LAYERS.values()),
             "concepts": {name: windows(rows) for name, rows in named.items()},
             "random": windows(pool),
@@ -111,16 +111,12 @@ class Explainer:
             return table.assign(layer=table["layer"].map(names))
 
         study, source = self.study, cache.source_key("study/tcav_runs.py")
-        rows = [t[["sequence", "frame", "range_m", "angle_rad"]] for t in (study.survey, sets)]
-        settings = (
-            [t.to_csv() for t in (*rows, sets["concept"])],
-            study.profile.examples,
-            centred,
-            options,
+        examples = sets[["sequence", "frame", "range_m", "angle_rad", "concept"]].to_csv(
+            index=False
         )
-        return cache.table(
-            cache.key(source, study.detector.key, study.data.content, study.seed, settings), compute
-        )
+        settings = study.profile.survey, study.profile.examples, study.seed, centred, options
+        key = cache.key(source, study.detector.key, study.data.key(*UNSEEN), examples, settings)
+        return cache.table(key, compute)
 
     def replicates(self, sets: pd.DataFrame) -> pd.DataFrame:
         """Scores again, from each of five parts of every set that share no burst. Column: `part`.
@@ -131,7 +127,7 @@ class Explainer:
         part = sets.groupby("concept")["burst"].transform(lambda b: pd.factorize(b)[0] % PARTS)
         split = sets.assign(concept=sets["concept"] + "/" + part.astype(str))
         if split["concept"].value_counts().max() < MIN_EXAMPLES:
-            return pd.DataFrame(columns=["concept", "target", "layer", "score", "part"])
+            return pd.DataFrame(columns=["concept", "target", "layer", "score", "p_ttest", "part"])
         table = self.scores(split, runs=5, permutations=0)
         names = table["concept"].str.rpartition("/")
         return table.assign(concept=names[0], part=names[2].astype(int))
