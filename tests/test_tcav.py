@@ -203,7 +203,7 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
         ({"random": torch.full((20, 1, 8, 8), torch.nan)}, "activations of '0' are not finite"),
         ({"inputs": {0: torch.full((5, 1, 8, 8), torch.inf)}}, "are not finite"),
         ({"groups": {"up": range(20)}}, r"groups\['none'\]` must have 20"),
-        ({"permutations": 20}, "take 79 to"),
+        ({"permutations": -1}, "must be 0 to"),
         ({"random": [{"x": 1}] * 20}, "an example must be numbers"),
         ({"cav": "svm"}, "`cav` must be"),
         ({"output": lambda y, k, _: y}, "a number an input"),
@@ -213,6 +213,11 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
 def test_mistakes_get_a_clear_error(change, cause):
     with pytest.raises(ValueError, match=cause):
         run(**change)
+
+
+def test_too_few_permutations_for_the_correction_are_named():
+    with pytest.warns(UserWarning, match="take 79 permutations"):
+        assert not run(permutations=78)["significant"].any()
 
 
 def test_a_dead_layer_is_not_significant():

@@ -323,7 +323,7 @@ scores = {
 }
 page.table(
     tabulate(scores),
-    f"Scores on {len(study.test_moments):,} frames of {len(study.parts['test'])} test sequences. The 95% intervals come from resampling the sequences. They are for this one network, and leave out the luck of its training.",
+    f"Scores on {len(study.test_moments):,} frames of {len(study.parts['test'])} test sequences. The 95% intervals come from resampling the sequences, if there are five or more. They are for this one network, and leave out the luck of its training.",
     save="detector_scores",
 )
 

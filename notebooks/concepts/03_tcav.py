@@ -359,13 +359,10 @@ for number in range(3 * count):
     }
     for name, groups in [("ignored", None), ("declared", {"c": burst[:50], "random": burst[50:]})]:
         found.append((name, tcav(Toy(), ["layer"], **given, groups=groups)["p_value"][0] <= 0.05))
-print(
-    pd.DataFrame(found, columns=["bursts", "passed"])
-    .groupby("bursts")["passed"]
-    .mean()
-    .round(2)
-    .to_string()
-)
+for name in ("ignored", "declared"):
+    print(
+        f"bursts {name}: {wilson(np.mean([passed for how, passed in found if how == name]), 3 * count)}"
+    )
 
 # %% [markdown]
 # ```{solution-end}

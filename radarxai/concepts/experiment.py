@@ -1,6 +1,7 @@
 """One TCAV experiment, arranged so that the model runs once on each example."""
 
 import math
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
@@ -77,11 +78,12 @@ class Experiment:
         enough = math.ceil(1 / self.level) - 1
         if self.permutations is None:
             self.permutations = max(999, 2 * enough)
-        if self.permutations and not enough <= self.permutations <= MAX_PERMUTATIONS:
-            raise ValueError(
-                f"these comparisons take {enough:,} to {MAX_PERMUTATIONS:,} permutations, not "
-                f"{self.permutations:,}: with fewer, none could be significant. 0 skips the test"
-            )
+        if not 0 <= self.permutations <= MAX_PERMUTATIONS:
+            limit = f"0 to {MAX_PERMUTATIONS:,}"
+            raise ValueError(f"`permutations` must be {limit}; it is {self.permutations:,}")
+        if 0 < self.permutations < enough:
+            cause = f"these comparisons take {enough:,} permutations"
+            warnings.warn(f"nothing can be significant: {cause}", stacklevel=4)
 
         rng = np.random.default_rng(self.seed)
         self.pool = np.sort(rng.permutation(len(self.random))[:MAX_POOL])
