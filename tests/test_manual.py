@@ -17,7 +17,7 @@ def test_every_quoted_interval_comes_from_a_run(page):
     stored = [
         readable(t[["ours", "low", "high"]])["ours"].str.cat(sep=" ") for t in tables if "ours" in t
     ]
-    stored += [path.read_text(encoding="utf-8") for path in ROOT.glob("notebooks/doppler/*.ipynb")]
+    stored += [path.read_text(encoding="utf-8") for path in ROOT.glob("notebooks/*/*.ipynb")]
     known = " ".join(stored).replace("\N{NO-BREAK SPACE}", " ")
     quoted = re.findall(r"−?\d\.\d{3} \[.*?\]", (ROOT / page).read_text(encoding="utf-8"))
     assert quoted

@@ -45,7 +45,7 @@ scene = random_scene(CLASSES, seed=155)  # one of each class; always simulated
 # %% tags=["hide-input"]
 fig, (left, right) = plots.figure(1, 2, height=3.3, width_ratios=[1.35, 1])
 plots.from_above(left, scene, 0)
-image = plots.range_angle(right, np.abs(scene.maps(0)[0]))
+image = plots.range_angle(right, np.abs(scene.maps(0)[0]), vmax=0.3)
 right.set_ylabel("range (m)")
 right.tick_params(labelleft=True)
 plots.mark(right, scene.sequence("").objects(0))
@@ -98,7 +98,7 @@ first.set(title="samples (real part)", xlabel="antenna", ylabel="time (µs)")
 span = (0.5, 8.5, sensor.RANGES_M[0], sensor.RANGES_M[-1])
 second.imshow(np.abs(by_range), origin="lower", aspect="auto", interpolation="nearest", extent=span)
 second.set(title="after the range FFT", xlabel="antenna", ylabel="range (m)")
-plots.range_angle(third, np.abs(ours), title="after the angle FFT")
+plots.range_angle(third, np.abs(ours), title="after the angle FFT", vmax=0.3)
 page.figure(
     fig,
     "The two steps. After the first, every antenna sees each echo at the same range. Their phases, which this picture hides, say where it came from.",
@@ -210,7 +210,7 @@ for (above, below), label in zip(axes.T, CLASSES, strict=True):
     shown, at = study.sequences[where["sequence"]], where["frame"]
     plots.what_was_there(above, shown, at, study.data.scenes.get(shown.name), near=3.2, label=label)
     above.set_title(label)
-    image = plots.range_angle(below, np.abs(shown.read(at)[0]))
+    image = plots.range_angle(below, np.abs(shown.read(at)[0]), vmax=0.3)
     plots.mark(below, shown.objects(at))
     below.set_ylim(max(where["range_m"] - 7, 0.6), min(where["range_m"] + 7, 27.7))
 plots.colourbar(image, axes[1], "magnitude")

@@ -113,7 +113,7 @@ print(
 # %% tags=["hide-input"]
 page.figure(
     plots.record_diagram(shapes, [path.split(".")[1] for path in LAYERS.values()]),
-    "RECORD (the paper's Fig. 1), with each layer's output as channels × range × angle. The encoder is on the left. The paper probes the four outlined layers, and calls ir_block4 “the encoder”.",
+    "RECORD, after the paper's Fig. 1, with each layer's output as channels × range × angle. The encoder is on the left. The paper probes the four outlined layers, and calls ir_block4 “the encoder”.",
     alt="A U-shaped diagram of fifteen layers, with two LSTMs on the way down and two skip connections across.",
     data="the published architecture",
 )
@@ -151,10 +151,10 @@ for step in range(21):
 # Its authors train the full network for up to 100 epochs on a GPU, and mirror the windows at random in range, angle and time. The
 # `paper` profile does the same. To fit into minutes, the `laptop` profile makes these changes:
 #
-# | | Published | `laptop` | Why it is affordable |
+# | | Published | `laptop` | Why |
 # |---|---|---|---|
-# | Channels; inverted residuals in a block | 16 to 128; 3 | 8 to 64; 1 | |
-# | Columns that the layers see | 128 | 16 | Eight antennas [fill no more](01_maps.ipynb). The output is interpolated back. |
+# | Channels; inverted residuals in a block | 16 to 128; 3 | 8 to 64; 1 | A few minutes cannot train more. |
+# | Columns that the layers see | 128 | 16 | With eight antennas, [nothing is lost](01_maps.ipynb). The output is interpolated back. |
 # | Window | 12 frames | 3, each 4 apart | It still spans a quarter of a second. |
 # | First layers | random | start as a filter for what moves | They need not discover the last chapter's trick, and still train. |
 # | Optimiser | Adam | Adam and [Muon](../../book/references.md) | It learns more from each window. |

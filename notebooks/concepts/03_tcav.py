@@ -356,6 +356,7 @@ for number in range(3 * count):
         "inputs": {0: cars},
         "runs": 2,
         "batch_size": 200,
+        "seed": number,
     }
     for name, groups in [("ignored", None), ("declared", {"c": burst[:50], "random": burst[50:]})]:
         found.append((name, tcav(Toy(), ["layer"], **given, groups=groups)["p_value"][0] <= 0.05))

@@ -130,7 +130,7 @@ names = list(table["concept"].unique())
 fig, axes = plots.figure(1, 2, height=1.2 + 0.2 * len(names), sharex=True, sharey=True)
 for ax, (title, found) in zip(
     axes,
-    {"as in the paper": table, "centred objects, difference of means": sharp}.items(),
+    {"whole maps, linear classifier": table, "centred objects, difference of means": sharp}.items(),
     strict=True,
 ):
     for marker, (layer, part) in zip("os^v", found.groupby("layer", sort=False), strict=True):

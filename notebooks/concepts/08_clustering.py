@@ -127,12 +127,8 @@ def soft_assignment(z, centres):
 q = soft_assignment(z, torch.tensor(guided).float())
 p = q**2 / q.sum(dim=0)  # the totals are over all maps, not over a batch
 p /= p.sum(dim=1, keepdim=True)
-print(
-    "equal to the package's:",
-    torch.allclose(
-        p, dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).float())), atol=1e-3
-    ),
-)
+theirs = dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).float()))
+print("equal to the package's:", torch.allclose(p, theirs, atol=1e-3))
 
 # %% [markdown]
 # The loss is the Kullback-Leibler divergence, which is zero when Q equals P. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
@@ -160,9 +156,8 @@ print(
 # `BCGDEC` repeats that, with a new P for each epoch. We run it from several seeds, and show the first.
 
 # %% tags=["nbval-ignore-output"]
-[runs] = discovery.cluster(
-    Setup()
-)  # BCGDEC(...).fit(x, concepts=..., classes=...) for each seed, cached
+# For each seed, BCGDEC(...).fit(x, concepts=..., classes=...), or its cached result.
+[runs] = discovery.cluster(Setup())
 run = runs[0]
 
 # %% tags=["hide-input", "nbval-ignore-output"]

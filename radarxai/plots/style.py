@@ -70,7 +70,7 @@ def to_gif(
         pictures.append(_render(fig, footnote, 100))
         fig.set_layout_engine("none")  # the first picture fixes the layout
     pictures = [picture.crop((0, 0, *pictures[0].size)) for picture in pictures]
-    palette = pictures[len(pictures) // 2].quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    palette = pictures[len(pictures) // 2].quantize(200, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
     options = {"save_all": True, "append_images": rest, "duration": 1000 * seconds, "loop": 0}
     return _encoded(first, "gif", **options), first.width
