@@ -97,7 +97,7 @@ page.figure(
     fig,
     "Each cluster's maps by class. Clusters below the dotted line are dropped.",
     alt="Two stacked bar charts of twelve clusters. The paper's bars are nearly all of one colour.",
-    data=f"left, as published; right, {study.stamp.data}, {profile} profile",
+    data=f"{study.stamp.data}, {profile} profile; on the left, as published",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -258,7 +258,7 @@ page.say(
 )
 
 # %% [markdown]
-# Removing the object can *raise* the purity. An echo is far louder than the background, so while it is there the clusters follow its position, which all classes share. Once it is gone, only the background is left to follow.
+# Removing the object can *raise* the purity. If the echo is far louder than the background, the clusters follow its position, which the classes may share. Once it is gone, only the background is left to follow.
 #
 # ```{admonition} On simulated data, the empty maps are separable by construction
 # We gave each recording a car park of its own that never changes. The control shows that the criterion can be met for the wrong reason, and not how likely that is.
@@ -322,7 +322,7 @@ cluster_gallery(
 )
 
 # %% [markdown]
-# Keep the gaps between these rows in mind, and compare them with what the parts of the method contribute in the [ablation](11_ablation.ipynb). The threshold is demanding: the second exercise works out what it asks for.
+# Keep the gaps between the five variants in mind, and compare them with what the parts of the method contribute in the [ablation](11_ablation.ipynb). The threshold is demanding: the second exercise works out what it asks for.
 #
 # ## Exercises
 

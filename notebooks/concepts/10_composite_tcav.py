@@ -74,7 +74,7 @@ page.say(
 )
 
 # %% [markdown]
-# Take even the stars with care. These sets come from three recordings, so the test has to treat bursts of one recording as independent, though they share an object and a background. And a cluster that is a *place* in the map will act on the inputs that lie
+# Take any stars with care. These sets come from three recordings, so the test has to treat bursts of one recording as independent, though they share an object and a background. And a cluster that is a *place* in the map will act on the inputs that lie
 # at that place, whatever their class.
 #
 # The claims get their intervals as before, from five parts of each set that share no burst. Parts give scores nearer to 0.5 than the whole sets above. And where our clustering fails the paper's own threshold, the verdicts are about clusters that the authors would have thrown away.
