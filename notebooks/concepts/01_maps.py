@@ -213,11 +213,12 @@ for (above, below), label in zip(axes.T, CLASSES, strict=True):
     image = plots.range_angle(below, np.abs(shown.read(at)[0]), vmax=0.3)
     plots.mark(below, shown.objects(at))
     below.set_ylim(max(where["range_m"] - 7, 0.6), min(where["range_m"] + 7, 27.7))
+    below.tick_params(labelleft=True)  # each panel has its own span of range
 plots.colourbar(image, axes[1], "magnitude")
 page.figure(
     fig,
     "Our version of the paper's Fig. 3: what was there, and its map. The top row shows the camera's image where the data have one. For a simulated scene it shows the scatterers from above, larger where they reflect more towards the radar, which lies below.",
-    alt="A pedestrian, a cyclist and a car at about the same range, each above its range-angle map.",
+    alt="A pedestrian, a cyclist and a car, each above its range-angle map.",
 )
 
 # %% [markdown]

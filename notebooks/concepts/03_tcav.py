@@ -166,7 +166,7 @@ print(
 )
 
 # %% [markdown]
-# These are nowhere near 0.5. A classifier always finds *some* direction. The gradients all point much the same way, so any direction agrees
+# Most are nowhere near 0.5. A classifier always finds *some* direction. The gradients all point much the same way, so any direction agrees
 # with most of them or with few. **A high score alone is no evidence.**
 #
 # Kim et al. saw this and added a test, which the paper uses. Repeat the experiment in many **runs**, each with a new random set. Do the same
