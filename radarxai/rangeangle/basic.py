@@ -100,6 +100,10 @@ def choose_examples(
         for i, name in enumerate(names):
             pool = measures.loc[level[rule] == i, ["sequence", "frame", "range_m", "angle_rad"]]
             pool = pool.sample(frac=1, random_state=rng)
-            turn = pool.groupby("sequence").cumcount().to_numpy()
-            sets.append(pool.iloc[turn.argsort(kind="stable")[:count]].assign(concept=name))
+            sets.append(in_turns(pool, "sequence")[:count].assign(concept=name))
     return pd.concat(sets, ignore_index=True)
+
+
+def in_turns(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """The rows reordered: the first of each value of the columns, then each second, and so on."""
+    return rows.iloc[rows.groupby(list(columns)).cumcount().argsort(kind="stable")]

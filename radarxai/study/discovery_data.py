@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from radarxai.rangeangle.basic import in_turns
 from radarxai.rangeangle.scoring import in_view
 from radarxai.rangeangle.sensor import CHIRPS
 from radarxai.rangeangle.sequence import CLASSES
@@ -37,8 +38,7 @@ def example_tables(data: SequenceData, frames: int, seed: int) -> dict[str, pd.D
         others = (every["label"] == label) & (every["sequence"] != name)
         for source, side, count in [("many", ~held_out, frames), ("unseen", held_out, frames // 2)]:
             rows = _loneliest(every[others & side], count)
-            turn = rows.groupby("sequence").cumcount().argsort(kind="stable")
-            chosen[source].append(rows.iloc[turn][:count])
+            chosen[source].append(in_turns(rows, "sequence")[:count])
     return {
         source: pd.concat(parts)
         .drop(columns="start")

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from radarxai.concepts.experiment import MIN_EXAMPLES
 from radarxai.concepts.scores import tcav
+from radarxai.rangeangle.basic import in_turns
 from radarxai.rangeangle.record import LAYERS
 from radarxai.rangeangle.sensor import SIZE, to_bin
 from radarxai.rangeangle.sequence import CLASSES
@@ -134,8 +135,7 @@ class Explainer:
 
     def _varied(self, rows: pd.DataFrame) -> pd.DataFrame:
         """In a random order, but one from every burst before a second from any."""
-        rows = rows.sample(frac=1, random_state=self.study.seed)
-        return rows.iloc[rows.groupby(["burst", "label"]).cumcount().argsort(kind="stable")]
+        return in_turns(rows.sample(frac=1, random_state=self.study.seed), "burst", "label")
 
 
 def lead(table: pd.DataFrame, owner: Mapping[str, str]) -> pd.Series:
