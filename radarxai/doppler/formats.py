@@ -1,4 +1,6 @@
-"""The five representations of a Doppler-time map and the eleven input formats (Section 3.1)."""
+"""The paper's five representations of a map and its eleven formats (Section 3.1), and ours."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,6 +24,39 @@ FORMATS = {
     "Pol-Rect (U&W)": (RE, IM, MAG, WRAPPED, UNWRAPPED),
 }
 
+LOG, COSINE, SINE, STEP = "Log magnitude", "Cosine of phase", "Sine of phase", "Phase difference"
+NEW_FORMATS = {
+    LOG: (LOG,),
+    "Phase (cos, sin)": (COSINE, SINE),
+    STEP: (STEP,),
+    "Log magnitude + difference": (LOG, STEP),
+}
+
+
+def log_magnitude(magnitude: np.ndarray) -> np.ndarray:
+    """log(1 + magnitude / floor), where a map's floor is its median. The gain drops out."""
+    floor = np.median(magnitude, axis=(-2, -1), keepdims=True)
+    least = 1e-6 * magnitude.max(axis=(-2, -1), keepdims=True) + 1e-30  # for maps without noise
+    return np.log1p(magnitude / np.maximum(floor, least))
+
+
+def phase_difference(unwrapped: np.ndarray) -> np.ndarray:
+    """How far the phase has turned since the column before."""
+    return np.diff(unwrapped, prepend=unwrapped[..., :1])
+
+
+DERIVED: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {  # from what, and how
+    LOG: (MAG, log_magnitude),
+    COSINE: (WRAPPED, np.cos),
+    SINE: (WRAPPED, np.sin),
+    STEP: (UNWRAPPED, phase_difference),
+}
+
+
+def source(channel: str) -> str:
+    """The one of the paper's representations that a channel is, or is computed from."""
+    return DERIVED[channel][0] if channel in DERIVED else channel
+
 
 def representations(maps: Maps) -> dict[str, np.ndarray]:
     """The real-valued pictures of each map: all five, or the magnitude alone without phase."""
@@ -33,7 +68,8 @@ def representations(maps: Maps) -> dict[str, np.ndarray]:
 
 def stack(pictures: dict[str, np.ndarray], channels: tuple[str, ...]) -> np.ndarray:
     """A network's input, (N, channels, Doppler, time)."""
-    return np.stack([pictures[name] for name in channels], axis=1)
+    layers = [DERIVED[c][1](pictures[source(c)]) if c in DERIVED else pictures[c] for c in channels]
+    return np.stack(layers, axis=1)
 
 
 def channel_scale(x: np.ndarray) -> np.ndarray:

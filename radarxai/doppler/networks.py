@@ -50,11 +50,15 @@ class MultiDomain(nn.Module):
         """(batch, all channels, size, size) -> (batch, chosen channels, 128)."""
         return torch.stack([self.encoders[c](x[:, [c]]) for c in channels], dim=1)
 
+    def vote(self, x: Tensor, channels: list[int]) -> Tensor:
+        """The class scores of the format that these channels make."""
+        return self.head(self.embed(x, channels).sum(dim=1))
+
     def forward(self, x: Tensor) -> Tensor:
         """Training sums two channels drawn at random; evaluation averages all such sums."""
         n = len(self.encoders)
         if self.training:
-            return self.head(self.embed(x, torch.randperm(n)[:2].tolist()).sum(dim=1))
+            return self.vote(x, torch.randperm(n)[:2].tolist())
         return self.head(self.embed(x, list(range(n))).mean(dim=1) * min(n, 2))
 
 

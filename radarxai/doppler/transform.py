@@ -147,7 +147,8 @@ def doppler_time(
         if snr_db is not None:
             x = add_noise(x, snr_db=snr_db, rng=np.random.default_rng([seed, int(i)]))
         if unwrapped is None:
-            values[slot] = _averager(x.shape[0], size) @ np.abs(x) @ _averager(x.shape[1], size).T
+            down, across = (averager(np.linspace(0, n, size + 1)) for n in x.shape)
+            values[slot] = down @ np.abs(x) @ across.T
             continue
         if rate and recordings.band_hz:
             rows = doppler_axis(recordings.band_hz, size)
@@ -170,8 +171,10 @@ def doppler_time(
     return Maps(values, unwrapped)
 
 
-def _averager(n: int, size: int) -> np.ndarray:
-    """A (size, n) matrix that resizes by the mean over each new cell. For magnitudes only."""
-    edges = np.linspace(0, n, size + 1)[:, None]
-    cell = np.arange(n)
-    return (np.minimum(edges[1:], cell + 1) - np.maximum(edges[:-1], cell)).clip(0) * size / n
+def averager(edges: np.ndarray) -> np.ndarray:
+    """A (new, old) matrix that takes the mean of the cells between each two edges.
+
+    The last edge is the number of old cells. It is not for complex values, which would cancel.
+    """
+    cell, low, high = np.arange(round(edges[-1])), edges[:-1, None], edges[1:, None]
+    return (np.minimum(high, cell + 1) - np.maximum(low, cell)).clip(0) / (high - low)

@@ -1,5 +1,6 @@
 """The Doppler paper's experiments as cached steps, for any notebook to ask for in any order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -8,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from radarxai.doppler import Transform
-from radarxai.doppler.formats import FORMATS, MAG, REPRESENTATIONS
+from radarxai.doppler.formats import FORMATS, MAG, NEW_FORMATS, REPRESENTATIONS, source
 from radarxai.doppler.splits import Split, group_split, random_split
 from radarxai.study import cache
 from radarxai.study.doppler_data import cached_recordings
-from radarxai.study.doppler_runs import Setup, pictures_of_parts, train_meta, train_network
+from radarxai.study.doppler_runs import Setup, needed, pictures_of_parts, train_meta, train_network
 from radarxai.study.jobs import Job, run_cached
 from radarxai.study.options import checked_device, checked_path, checked_seed
 from radarxai.study.profiles import get_profile
@@ -84,10 +85,14 @@ class DopplerStudy:
 
         `changes` are fields of `Setup`, such as `by_group=True`.
         """
-        formats = [name for name in formats if name in self.formats]
+        inputs = self.possible(formats)
         setup = replace(Setup(self.transform), **changes)
-        runs = self._networks([FORMATS[name] for name in formats], setup, multi=False)
-        return dict(zip(formats, runs, strict=True))
+        return dict(zip(inputs, self._networks([*inputs.values()], setup, multi=False), strict=True))
+
+    def possible(self, formats: list[str]) -> dict[str, tuple[str, ...]]:
+        """The channels of each of these formats, the paper's or ours, that the data allow."""
+        known = FORMATS | NEW_FORMATS
+        return {f: known[f] for f in formats if set(map(source, known[f])) <= set(self.channels)}
 
     def multi(self, *, by_group: bool = False) -> Runs:
         """The multi-domain network (Section 4.3): scores are (seeds, tests, channels, classes)."""
@@ -120,11 +125,11 @@ class DopplerStudy:
                 for seed, base in zip(self.seeds, bases, strict=True)
             ]
 
-        keys = [self._key("meta", kind, by_group, seed) for kind in META for seed in self.seeds]
+        keys = [self.key("meta", kind, by_group, seed) for kind in META for seed in self.seeds]
         results = run_cached(
             keys, prepare, epochs=self.profile.meta.epochs, label="meta classifiers", parallel=False
         )
-        return dict(zip(map(", ".join, META), self._by_seed(results, split), strict=True))
+        return dict(zip(map(", ".join, META), self.by_seed(results, split), strict=True))
 
     def _networks(self, inputs: list[tuple[str, ...]], setup: Setup, *, multi: bool) -> list[Runs]:
         split = self.split(setup.by_group)
@@ -142,25 +147,28 @@ class DopplerStudy:
                 device=self.device,
             )
             return [
-                partial(job, {p: {c: parts[p][c] for c in needs} for p in parts}, needs, seed=seed)
-                for needs, seed in runs
+                partial(job, needed(parts, channels), channels, seed=seed) for channels, seed in runs
             ]
 
-        results = run_cached(
-            [self._key("network", run, multi, setup) for run in runs],
-            prepare,
-            epochs=(self.profile.multi if multi else self.profile.single).epochs,
-            label=f"training {len(runs)} networks",
-            parallel=self.device == "cpu" and self.stamp.profile != "smoke",  # workers start slowly
-        )
-        return self._by_seed(results, split)
+        epochs = (self.profile.multi if multi else self.profile.single).epochs
+        results = self.train([self.key("network", run, multi, setup) for run in runs], prepare, epochs)
+        return self.by_seed(results, split)
 
-    def _by_seed(self, results: list[cache.Arrays], split: Split) -> list[Runs]:
+    def train(
+        self, keys: list[str], prepare: Callable[[], list[Job]], epochs: int
+    ) -> list[cache.Arrays]:
+        """Load these networks' results, or train them side by side."""
+        parallel = self.device == "cpu" and self.stamp.profile != "smoke"  # workers start slowly
+        label = f"training {len(keys)} networks"
+        return run_cached(keys, prepare, epochs=epochs, label=label, parallel=parallel)
+
+    def by_seed(self, results: list[cache.Arrays], split: Split) -> list[Runs]:
         n, target = len(self.seeds), self.recordings.target[split.test]
         return [Runs(results[i : i + n], target) for i in range(0, len(results), n)]
 
-    def _key(self, *settings: Any) -> str:
-        source = cache.source_key("study/doppler.py")
+    def key(self, *settings: Any, step: str = "study/doppler.py") -> str:
+        """A cache key for a result of the code in `step` on these data."""
+        code = cache.source_key(step)
         return cache.key(
-            self._data_key, source, self.profile, self.transform, self.seed, self.device, settings
+            self._data_key, code, self.profile, self.transform, self.seed, self.device, settings
         )

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import softmax
 
-from radarxai.doppler.formats import channel_scale, representations, stack
+from radarxai.doppler.formats import channel_scale, representations, source, stack
 from radarxai.doppler.networks import MultiDomain, SingleDomain, meta_classifier
 from radarxai.doppler.recordings import Recordings
 from radarxai.doppler.splits import Split
@@ -54,6 +54,11 @@ def pictures_of_parts(
     }
 
 
+def needed(parts: dict[str, Arrays], channels: tuple[str, ...]) -> dict[str, Arrays]:
+    """Only the representations behind these channels, so that a worker is sent no others."""
+    return {part: {s: parts[part][s] for s in map(source, channels)} for part in parts}
+
+
 def train_network(
     parts: dict[str, Arrays],
     channels: tuple[str, ...],
@@ -69,11 +74,11 @@ def train_network(
 ) -> Arrays:
     """Train one network, and return its learning curves and its scores on each part.
 
-    A multi-domain network is scored encoder by encoder, (recordings, channels, classes), and also
-    gives its embeddings and weights.
+    Its weights and its channels' scale come too. A multi-domain network is scored encoder by
+    encoder, (recordings, channels, classes), and also gives its embeddings.
     """
     x = {part: stack(pictures, channels) for part, pictures in parts.items()}
-    scale = channel_scale(x["train"]) if rescale else np.ones(1, np.float32)
+    scale = channel_scale(x["train"]) if rescale else np.ones((1, len(channels), 1, 1), "f")
     for inputs in x.values():
         inputs /= scale
 
@@ -87,6 +92,7 @@ def train_network(
         device=device,
         on_epoch=on_epoch,
     )
+    result |= weights_of(model) | {"scale": scale}
     if not isinstance(model, MultiDomain):
         del x["train"]
         return result | {part: predict(model, x[part], device=device) for part in x}
@@ -94,14 +100,14 @@ def train_network(
     for part in x:
         result[f"embedding {part}"] = embedded = predict(embed, x[part], device=device)
         result[part] = predict(model.head, embedded, device=device)
-    return result | weights_of(model) | {"scale": scale}
+    return result
 
 
-def restore(result: Arrays, profile: DopplerProfile) -> MultiDomain:
-    """The multi-domain network that `train_network` stored, on the CPU and in eval mode."""
-    _, channels, classes = result["clean"].shape
-    model = MultiDomain(channels, classes, size=profile.size, widths=profile.widths)
-    return with_weights(model, result)
+def restore(result: Arrays, profile: DopplerProfile) -> Any:
+    """The network that `train_network` stored, on the CPU and in eval mode."""
+    network = MultiDomain if result["clean"].ndim == 3 else SingleDomain
+    shape = result["scale"].size, result["clean"].shape[-1]
+    return with_weights(network(*shape, size=profile.size, widths=profile.widths), result)
 
 
 def train_meta(

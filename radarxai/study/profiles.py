@@ -19,6 +19,7 @@ class DopplerProfile:
     single: Recipe
     multi: Recipe  # 2.5 times the epochs, since an encoder takes part in 2 steps of 5
     meta: Recipe
+    timeline: Recipe  # for our own network
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,14 @@ def _small_detector(width: int, windows: int, epochs: int) -> Design:
     return Design(**shrunk, flips=(), head_start=True, windows=windows, recipe=recipe)
 
 
+def _timeline(epochs: int) -> Recipe:
+    return Recipe(epochs, 4e-3, schedule="triangle")
+
+
 PROFILES = {
     "smoke": Profile(
         DopplerProfile(
-            2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3)
+            2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3), _timeline(2)
         ),
         ConceptProfile(
             (8, 4, 12, 60),
@@ -78,6 +83,7 @@ PROFILES = {
             Recipe(20, 3e-3),
             Recipe(50, 3e-3),
             Recipe(10, 1e-3),
+            _timeline(40),
         ),
         ConceptProfile(
             (1200, 60, 300, 600),
@@ -90,7 +96,7 @@ PROFILES = {
         ),
     ),
     "paper": Profile(
-        DopplerProfile(3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10)),
+        DopplerProfile(3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10), _timeline(40)),
         ConceptProfile(
             (1200, 60, 300, 600),
             Design(),
