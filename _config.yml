@@ -12,6 +12,7 @@ parse:
 
 sphinx:
   extra_extensions:
+    - radarxai.website
     - sphinx_exercise
     - sphinx-mathjax-offline # so that no page makes an outside request
   recursive_update: true

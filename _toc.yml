@@ -29,6 +29,13 @@ parts:
       - file: notebooks/doppler/05_errors
       - file: notebooks/doppler/06_saliency
       - file: notebooks/doppler/07_choices
+  - caption: Beyond the papers
+    chapters:
+      - file: notebooks/beyond/01_trust
+      - file: notebooks/beyond/02_shortcut
+      - file: notebooks/beyond/03_traits
+      - file: notebooks/beyond/04_recipe
+      - file: notebooks/beyond/05_own
   - caption: What held up
     chapters:
       - file: notebooks/beyond/scorecard

@@ -58,7 +58,7 @@ def setup() -> None:
         str(PYTHON),
         *sources,
     ]
-    run(*install, "--constraint", "constraints.txt", "--editable", ".[lab,test]")
+    run(*install, "--constraint", "constraints.txt", "--editable", ".[course,lab,test]")
     for old in VENV.glob("installed-*"):
         old.unlink()
     stamp.touch()

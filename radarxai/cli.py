@@ -4,79 +4,102 @@ import argparse
 import sys
 from pathlib import Path
 
-from radarxai import InputError
-
-FILES = {  # the options that name the reader's own files
-    "doppler_data": (
-        "PATH",
-        "a folder of Glasgow .dat files or a .npz archive (default: simulated)",
-    ),
-    "rod2021": ("PATH", "the folder of the ROD2021 download (default: simulated)"),
-    "record_weights": ("FILE", "a checkpoint of the published RECORD (default: train one)"),
-    "concepts": ("CSV", "your own concept sets (default: the twelve basic concepts)"),
-}
-DEFAULTS = {"profile": "laptop", "seed": 0, "device": "cpu"} | dict.fromkeys(FILES)
+from radarxai import BuildError, InputError
+from radarxai.parameters import DEFAULTS, FILES
 
 
 def parser() -> argparse.ArgumentParser:
-    common = argparse.ArgumentParser(add_help=False)
-    common.add_argument(
-        "--only",
-        action="append",
-        default=[],
-        metavar="PART_OR_NOTEBOOK",
-        help="run just this; may be repeated",
-    )
-    common.add_argument(
+    book, only, run = (argparse.ArgumentParser(add_help=False) for _ in range(3))
+    book.add_argument(
         "--book",
         type=_path,
         default=".",
         metavar="DIR",
         help="the book's folder (default: this one)",
     )
-    common.set_defaults(**DEFAULTS)
-
-    top = argparse.ArgumentParser(prog="radarxai", description="How neural networks see radar.")
-    commands = top.add_subparsers(dest="command", required=True)
-    build = commands.add_parser(
-        "build", parents=[common], help="run the notebooks and build the site"
+    only.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="PART_OR_NOTEBOOK",
+        help="run just this; may be repeated",
     )
-    build.add_argument(
+    run.add_argument(
         "--profile",
         choices=["smoke", "laptop", "paper"],
         help="the size of the run (default: laptop)",
     )
-    for name, (kind, meaning) in FILES.items():
-        build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar=kind, help=meaning)
-    build.add_argument(
+    run.add_argument(
         "--seed", type=int, help="for the simulator, the splits and training (default: 0)"
     )
-    build.add_argument("--device", help="cpu (default) or cuda")
+    run.add_argument("--device", help="cpu (default) or cuda")
+
+    top = argparse.ArgumentParser(prog="radarxai", description="How neural networks see radar.")
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def command(
+        name: str, meaning: str, *parents: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, parents=parents, help=meaning, description=meaning)
+        added.set_defaults(**DEFAULTS)
+        return added
+
+    init = command("init", "copy the book's sources into a folder")
+    init.add_argument("folder", type=_path, metavar="DIR")
+
+    build = command("build", "run the notebooks and build the site", only, book, run)
+    for name, (kind, meaning) in FILES.items():
+        build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar=kind, help=meaning)
     build.add_argument("--out", type=_path, metavar="DIR", help="instead of _build")
-    commands.add_parser(
-        "refresh",
-        parents=[common],
-        help="build at the defaults and store the outputs in notebooks/",
+
+    exercises = command("exercises", "write the chapters with their solutions left blank", book)
+    exercises.add_argument(
+        "--out", type=_path, metavar="DIR", help="instead of exercises, in the book's folder"
     )
+
+    tables = command("tables", "the Doppler paper's five tables for your own recordings", run)
+    tables.add_argument("data", type=_path, help="a .npz archive or a folder of Glasgow .dat files")
+    tables.add_argument(
+        "--split", choices=["group", "random"], help="default: group, if the recordings have groups"
+    )
+    tables.add_argument("--out", type=_path, metavar="DIR", help="write them as CSV too")
+
+    command("refresh", "build at the defaults and store the outputs in notebooks/", only, book)
     return top
 
 
 def main(argv: list[str] | None = None) -> int:
-    options = parser().parse_args(argv)
-    from radarxai import notebooks, publish  # slow to import, and --help needs neither
-
-    parameters = {name: getattr(options, name) for name in DEFAULTS}
-    parameters |= {name: str(parameters[name]) for name in FILES if parameters[name]}
     try:
-        if options.command == "refresh":
-            publish.refresh(options.book, only=options.only, parameters=parameters)
-        else:
-            out = options.out or options.book / "_build"
-            publish.build(options.book, out, only=options.only, parameters=parameters)
-    except (InputError, notebooks.BuildError, OSError) as error:
+        _run(parser().parse_args(argv))
+    except (InputError, BuildError, OSError) as error:
         print(f"radarxai: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _run(options: argparse.Namespace) -> None:
+    """Each command imports only what it needs, since some of it is slow to load."""
+    if options.command == "tables":
+        from radarxai.study.doppler import DopplerStudy
+        from radarxai.study.doppler_tables import report
+
+        study = DopplerStudy(options.profile, options.data, options.seed, options.device)
+        return report(study, split=options.split, out=options.out)
+
+    from radarxai import handout, publish
+
+    parameters = {name: getattr(options, name) for name in DEFAULTS}
+    parameters |= {name: str(parameters[name]) for name in FILES if parameters[name]}
+    match options.command:
+        case "init":
+            handout.init(options.folder)
+        case "exercises":
+            handout.exercises(options.book, options.out or options.book / "exercises")
+        case "refresh":
+            publish.refresh(options.book, only=options.only, parameters=parameters)
+        case "build":
+            out = options.out or options.book / "_build"
+            publish.build(options.book, out, only=options.only, parameters=parameters)
 
 
 def _path(text: str) -> Path:

@@ -11,21 +11,17 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
-PARAMETERS = {"profile", "seed", "device", "doppler_data", "rod2021", "record_weights", "concepts"}
-
-
-class BuildError(RuntimeError):
-    """The book could not be built. The message says where and why."""
+from radarxai import BuildError
+from radarxai.coursework.student import CLOSES, OPENS
+from radarxai.parameters import DEFAULTS
 
 
 def execute(source: Path, target: Path, parameters: dict[str, Any]) -> NotebookNode:
     """Run the `.py` source in a new kernel, in `target`'s folder, and write the page there."""
     nbformat.write(jupytext.read(source), target)
     declared = set(papermill.inspect_notebook(str(target)))
-    if unknown := declared - PARAMETERS:  # papermill would run a misspelt one at its default
-        raise BuildError(
-            f"{source}: unknown parameters {sorted(unknown)}; use {sorted(PARAMETERS)}"
-        )
+    if unknown := declared - set(DEFAULTS):  # papermill would run a misspelt one at its default
+        raise BuildError(f"{source}: unknown parameters {sorted(unknown)}; use {sorted(DEFAULTS)}")
     # Without this, a `python3` kernel that the user installed elsewhere would win over ours.
     os.environ["JUPYTER_PATH"] = str(Path(sys.prefix, "share", "jupyter"))
     try:
@@ -69,7 +65,7 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "language_info")}
     notebook.metadata.language_info.pop("version", None)
     notebook.cells = [cell for cell in notebook.cells if not _injected(cell)]
-    count = 0
+    count, in_solution = 0, False
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
         # Without the source's blank lines, JupyterLab would take the pair to be out of step.
@@ -78,7 +74,10 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
             key: cell.metadata[key] for key in kept if cell.metadata.get(key, []) != []
         }
         if cell.cell_type != "code":
+            in_solution = (in_solution or OPENS in cell.source) and CLOSES not in cell.source
             continue
+        if in_solution or "hide-input" in cell.metadata.get("tags", []):  # as the site folds them
+            cell.metadata["jupyter"] = {"source_hidden": True, "outputs_hidden": in_solution}
         cell.execution_count = count = count + 1
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         for output in cell.outputs:

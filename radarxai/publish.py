@@ -9,23 +9,20 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import jupytext
 import nbformat
+from joblib.externals.loky import ProcessPoolExecutor
 from sphinx_external_toc.parsing import parse_toc_yaml
 
-from radarxai import InputError
-from radarxai.cli import FILES
-from radarxai.notebooks import BuildError, execute, in_step
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.ledger import scorecard
+from radarxai import BuildError, InputError
+from radarxai.notebooks import execute, in_step
+from radarxai.parameters import FILES
 
 MARK = ".radarxai"  # in an output folder whose contents are ours to replace
 OUTPUTS = ("source", "results", "html")
-LEFT_OUT = """```{note}
-This build did not run this page.
-It shows the stored outputs of the `laptop` profile on simulated data.
-```"""
+LEFT_OUT = "```{{note}}\nThis build did not run this page.\n{}\n```"
+STORED = "It shows the outputs that are stored in its notebook, each with the data behind it."
+BARE = "It has no figures or results yet."
 
 
 def chapters(book: Path) -> list[Path]:
@@ -61,9 +58,11 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     sources = chapters(book)
     chosen = select(sources, only)
     _claim(out, book, [Path(parameters[name]) for name in FILES if parameters[name]])
-    parts = {source.parent.name for source in chosen}
-    _check_data(parts, **parameters)
-    if parts & {"concepts", "doppler"}:
+    code = "".join((book / source).read_text(encoding="utf-8") for source in chosen)
+    if "Study(" in code or any(parameters[name] for name in FILES):
+        with ProcessPoolExecutor(1) as helper:
+            helper.submit(_check_data, code, parameters).result()
+    if "Ledger(" in code:
         chosen += [s for s in sources if s.stem == "scorecard" and s not in chosen]  # keep it true
 
     stage, results, html = (out / name for name in OUTPUTS)
@@ -85,7 +84,11 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
             execute(book / source, page, parameters)
             print(f"      {time.monotonic() - start:.0f} s", flush=True)
         else:
-            _copy_stored(book / source.with_suffix(".ipynb"), page)
+            _copy_stored(book / source, page)
+    from radarxai.study.ledger import (
+        scorecard,
+    )  # not before, or the notebooks would lack its memory
+
     scorecard(results)
 
     print("building the site", flush=True)
@@ -119,22 +122,10 @@ def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
         shutil.copyfile(book / "_build" / "source" / page, book / page)
 
 
-def _check_data(
-    parts: set[str], *, profile: str, seed: int, device: str, doppler_data: str | None, **files: Any
-) -> None:
-    """Open what the parts need and all that was given, so that a fault stops no later training."""
-    if any(files.values()) or "concepts" in parts:
-        concepts = ConceptStudy(profile, seed=seed, device=device, **files)
-        print(f"{len(concepts.sequences):,} sequences ({concepts.stamp.data})", flush=True)
-        for line in concepts.data.notes:
-            print(f"  {line}")
-        examples, maps = len(concepts.concept_sets), len(Discovery(concepts).examples("many"))
-        print(f"  {examples:,} concept examples, {maps:,} maps to cluster", flush=True)
-    if doppler_data is not None or "doppler" in parts:
-        doppler = DopplerStudy(profile, doppler_data, seed, device)
-        print(f"{len(doppler.recordings):,} recordings ({doppler.stamp.data})", flush=True)
-        for line in doppler.recordings.dropped:
-            print(f"  dropped {line}")
+def _check_data(code: str, parameters: dict[str, Any]) -> None:
+    from radarxai.study.preflight import check_data  # only a helper process should hold torch
+
+    check_data(code, **parameters)
 
 
 def _claim(out: Path, book: Path, given: list[Path]) -> None:
@@ -152,8 +143,11 @@ def _claim(out: Path, book: Path, given: list[Path]) -> None:
     (out / MARK).write_text(f"Each radarxai build replaces these folders: {', '.join(OUTPUTS)}.\n")
 
 
-def _copy_stored(stored: Path, page: Path) -> None:
-    notebook = nbformat.read(stored, 4)
+def _copy_stored(source: Path, page: Path) -> None:
+    stored = source.with_suffix(".ipynb")
+    notebook = jupytext.read(stored if stored.exists() else source)
+    ran = any(cell.get("outputs") for cell in notebook.cells)
     title, _, rest = notebook.cells[0].source.partition("\n\n")
-    notebook.cells[0].source = f"{title}\n\n{LEFT_OUT}\n\n{rest}"
+    notebook.cells[0].source = f"{title}\n\n{LEFT_OUT.format(STORED if ran else BARE)}\n\n{rest}"
+    notebook.metadata.setdefault("language_info", {"name": "python"})
     nbformat.write(notebook, page)

@@ -9,127 +9,77 @@
 # %% [markdown]
 # # The scorecard
 #
-# Every number and conclusion that we took from the two papers is a **claim**, with a
-# [rule](../../book/claims.md) that does not depend on the result. This page collects the verdicts. It trains
-# nothing: it reads what the chapters entered, and the stored [runs on measured data](../../book/measured.md).
+# We restated each table and conclusion of the two papers as a **claim**, with a [rule](../../book/claims.md) that decides it. Here are the verdicts. Each claim links to the cell that measures it.
 #
-# ```{admonition} What a verdict here can mean
-# Only a run with both a paper's data and its network's size could reproduce the paper or refute it. On any
-# other, a claim that is `seen` also holds somewhere else, and one that is `not seen` does not hold *everywhere*.
+# ```{admonition} No verdict here reproduces or refutes a paper
+# That would take the paper's own data and its full-size network. `seen` means that a claim also holds on our data. `not seen` means that it does not hold *everywhere*.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # this page only reads results, whatever the profile
 seed = 0
 
-# %% tags=["hide-input"]
-import pandas as pd
-
-from radarxai import plots
-from radarxai.study.ledger import CLAIMS, scorecard
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp, book_folder
-
-page = Page(Stamp("simulated", profile, seed))
-cards = {"this build": scorecard().set_index("claim")}
-for path in sorted(book_folder().glob("book/results/*/scorecard.csv")):
-    cards[path.parent.name] = (
-        pd.read_csv(path).set_index("claim").reindex(cards["this build"].index)
-    )
-verdicts = pd.DataFrame({name: card["verdict"] for name, card in cards.items()}).fillna("not run")
-
-
-def claims(paper, *rules):
-    return [c.name for c in CLAIMS if c.paper == paper and c.rule in (rules or [c.rule])]
-
-
-def origin(name, paper):
-    stamps = cards[name].loc[claims(paper), ["data", "profile"]].dropna().drop_duplicates()
-    return "; ".join(f"{data}, {size} profile" for data, size in stamps.to_numpy())
-
-
-def runs(paper):
-    return [name for name in cards if name == "this build" or origin(name, paper)]
-
-
-def overview(paper):
-    fig, axes = plots.figure(1, 2, height=1.2 + 0.5 * len(runs(paper)), sharey=True)
-    labels = {
-        n: f"{n}\n({origin(n, paper).split(':')[0].split(',')[0] or 'not run'})"
-        for n in runs(paper)
-    }
-    for ax, (rule, title) in zip(
-        axes, [("effect", "conclusions"), ("value", "published numbers")], strict=True
-    ):
-        plots.verdict_bars(
-            ax, verdicts.loc[claims(paper, rule), runs(paper)].rename(columns=labels)
-        )
-        ax.set_title(f"{len(claims(paper, rule))} {title}")
-    fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    page.figure(
-        fig,
-        "The verdicts of each run. The left panel matters more: a conclusion can carry over to other data, and an exact number seldom will.",
-        alt="Stacked bars that count the verdicts on conclusions and on published numbers, for each run.",
-        data="as labelled",
-    )
-    page.say(
-        " ".join(f"“{n.capitalize()}” is {origin(n, paper) or 'not run yet'}." for n in runs(paper))
-    )
-
-
-def listing(paper, rule, caption, fold=False):
-    ours = cards["this build"].loc[
-        claims(paper, rule), ["published", "ours", "low", "high", "verdict"]
-    ]
-    stored = verdicts.loc[ours.index, runs(paper)[1:]]
-    stored = stored.loc[:, (stored != "not testable").any()]
-    data = (
-        origin("this build", paper) or "none yet"
-    ) + "; measured after the column “verdict”" * bool(stored.size)
-    page.table(ours.join(stored).reset_index(), caption, data=data, fold=fold)
-
-
 # %% [markdown]
-# A conclusion says that some difference is above zero. `published` is the paper's difference, if it gives one, and `ours` is this
-# build's, with its 95% interval. A published number is `seen` if our interval holds it; on other data than the paper's, that is
-# largely coincidence.
+# ## The main claims
 #
-# ## Concepts in a radar detector
+# Each says that some difference is above zero. The numbers are that difference, with our 95% interval.
 #
-# The evidence is in the chapters on [basic concepts](../concepts/04_basic.ipynb), [their TCAV scores](../concepts/05_basic_tcav.ipynb),
-# [clustering](../concepts/08_clustering.ipynb), [entropy](../concepts/09_entropy.ipynb),
-# [composite concepts](../concepts/10_composite_tcav.ipynb) and the [ablation](../concepts/11_ablation.ipynb). On simulated data, the claims
-# about what each class looks like only describe the simulator.
+# **Concepts in a radar detector** (Shang et al.)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview("concepts")
+from radarxai.study import overview
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-listing("concepts", "effect", "The conclusions of Shang et al.")
-listing(
-    "concepts",
-    "value",
-    "Their numbers. We do not have their figures, so only the tables and the text supply any.",
+runs = overview.all_runs()
+overview.headlines(
+    runs,
+    [
+        "Basic concepts tell the classes apart better than guessing",
+        "Cars score higher on their own basic concepts than on the others",
+        "The entropy gets below 0.3",
+        "Composite concepts tell the classes apart better than basic ones",
+        "BCG-DEC leaves fewer small clusters than DEC",
+    ],
 )
 
 # %% [markdown]
-# ## Input formats for micro-Doppler
-#
-# The evidence is in the chapters on [Section 4.2](../doppler/03_single.ipynb), [Section 4.3](../doppler/04_multi.ipynb),
-# [Section 4.4](../doppler/05_errors.ipynb) and [Fig. 4](../doppler/06_saliency.ipynb). After this build's verdict come those of the
-# stored runs on measured data, if they could test any.
+# **Input formats for micro-Doppler** (Czerkawski et al.)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview("doppler")
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-listing("doppler", "effect", "The conclusions of Czerkawski et al.")
-listing(
-    "doppler",
-    "value",
-    "The cells of their Tables 1, 2, 4 and 5, and two numbers from the text.",
-    fold=True,
+overview.headlines(
+    runs,
+    [
+        "Magnitude is the best single-domain format",
+        "Unwrapped phase beats wrapped phase",
+        "Unwrapped phase alone beats guessing",
+        "Unwrapped phase improves on magnitude",
+        "A linear meta classifier on embeddings beats Polar (U)",
+    ],
 )
 
 # %% [markdown]
-# This build's rows, with the source of each claim in its paper, are in `_build/results/scorecard.csv`.
+# ## Every claim, on simulated data
+#
+# A tile is a claim: ✓ seen, ✗ not seen, ? inconclusive, – not testable, · not run. **Squares are conclusions, and circles are published numbers.** The squares matter more, since a conclusion can carry over to other
+# data and an exact accuracy seldom will. Open a line to see its values.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+overview.every_claim(runs[~runs["measured"]])
+
+# %% [markdown]
+# ## On measured data
+#
+# These runs are [described on their own page](../../book/measured.md). Each shows only the claims that its data can test.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+overview.every_claim(runs[runs["measured"] & runs["ours"].notna()])
+
+# %% [markdown]
+# ## In fairness to the authors
+#
+# - **The claims are in our words.** We worked from the papers' text, without their figures or code, and some of our restatements are sharper than their remarks.
+# - **Our set-up differs more than theirs does from run to run.** Our networks are smaller, our concepts are rules and not an expert's choice, and we had to [fill many gaps](../../book/choices.md). Some of those choices move a result
+#   more than the effect under test.
+# - **On simulated data, what each class looks like is our own doing.** Those verdicts describe the simulator.
+# - **The papers follow the customs of their field.** The t-test that we criticise is the standard one, and single runs are common. Both papers state their methods clearly enough to be rebuilt, which is what made this book possible.
+#
+# The build writes its own rows to `_build/results/scorecard.csv`.

@@ -16,7 +16,7 @@ def band_edges(rows: int) -> np.ndarray:
 
 
 def augment(x: Tensor) -> Tensor:
-    """Each map of (batch, channels, Doppler, time) earlier or later, slower or faster, and scaled."""
+    """Shift, stretch and scale each map of (batch, channels, Doppler, time) at random."""
     shift, stretch, gain = torch.rand(3, len(x), device=x.device) * 2 - 1
     warp = torch.zeros(len(x), 2, 3, device=x.device)  # from new to old coordinates, -1 to 1
     warp[:, 0, 0], warp[:, 0, 2], warp[:, 1, 1] = (STRETCH * stretch).exp(), 2 * SHIFT * shift, 1

@@ -13,7 +13,7 @@ def lit(magnitude: np.ndarray) -> np.ndarray:
 
 
 def envelope(on: np.ndarray) -> np.ndarray:
-    """For each column, how far from zero Doppler its furthest lit cell is, as a share of the band."""
+    """Each column's fastest lit cell, towards or away, as a share of the band."""
     return (on * np.abs(_rows(on))).max(axis=0)
 
 
@@ -31,14 +31,16 @@ def periodicity(trace: np.ndarray) -> float:
 
 
 def measure(magnitudes: np.ndarray) -> pd.DataFrame:
-    """The `TRAITS` of (recordings, Doppler, time). Duration is a share of the time; SNR is in dB."""
+    """The `TRAITS` of (recordings, Doppler, time). Duration is a share, and SNR is in dB."""
     rows = []
     for magnitude in magnitudes:
         on = lit(magnitude)
         trace, floor = envelope(on), max(np.median(magnitude), 1e-6 * magnitude.max(), 1e-30)
         snr_db = 20 * np.log10(max(magnitude.max(), floor) / floor)
         moving = on.any(axis=0).mean()
-        rows.append((np.quantile(trace, 0.95), direction(magnitude, on), periodicity(trace), moving, snr_db))
+        rows.append(
+            (np.quantile(trace, 0.95), direction(magnitude, on), periodicity(trace), moving, snr_db)
+        )
     return pd.DataFrame(rows, columns=TRAITS, dtype=float)
 
 

@@ -1,6 +1,6 @@
 """Drawing. This is the only part of the package that imports matplotlib."""
 
-from radarxai.plots.charts import intervals, matrix, seed_curves, verdict_bars
+from radarxai.plots.charts import intervals, matrix, seed_curves
 from radarxai.plots.concepts import by_class, cai_timeline, cluster_bars, tcav_grid
 from radarxai.plots.diagrams import (
     bcgdec_diagram,
@@ -21,7 +21,7 @@ from radarxai.plots.rangeangle import (
     range_angle,
     what_was_there,
 )
-from radarxai.plots.style import GREY, OURS, colour, figure, line_of, to_gif, to_png
+from radarxai.plots.style import GREY, OURS, colour, figure, line_of, to_gif, to_png, to_pngs
 
 __all__ = [
     "CLASS_COLOURS",
@@ -56,6 +56,6 @@ __all__ = [
     "tcav_grid",
     "to_gif",
     "to_png",
-    "verdict_bars",
+    "to_pngs",
     "what_was_there",
 ]

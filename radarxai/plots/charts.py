@@ -11,14 +11,6 @@ from matplotlib.ticker import MaxNLocator
 
 from radarxai.plots.style import GREY, OURS, figure
 
-VERDICT_COLOURS = {
-    "seen": "#009E73",
-    "not seen": "#D55E00",
-    "inconclusive": "#E69F00",
-    "not testable": "#999999",
-    "not run": "#dddddd",
-}
-
 
 def intervals(
     table: pd.DataFrame,
@@ -54,7 +46,7 @@ def intervals(
             color=OURS,
             label="ours, with 95% interval",
         )
-        for missing in y[part["ours"].isna()]:
+        for missing in y[part["ours"].isna() & part["column"].notna()]:
             ax.text(
                 0.02,
                 missing - 0.3,
@@ -106,19 +98,3 @@ def seed_curves(ax: Axes, curves: np.ndarray, *, label: str, **line: Any) -> Non
     )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("epoch")
-
-
-def verdict_bars(ax: Axes, verdicts: pd.DataFrame) -> None:
-    """One stacked bar of verdicts for each column."""
-    left = np.zeros(verdicts.shape[1])
-    for name, shade in VERDICT_COLOURS.items():
-        counts = (verdicts == name).sum().to_numpy()
-        bars = ax.barh(
-            list(verdicts), counts, left=left, color=shade, label=name, edgecolor="white"
-        )
-        ax.bar_label(
-            bars, [str(n) if n > len(verdicts) / 40 else "" for n in counts], label_type="center"
-        )
-        left += counts
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="claims", ylim=(verdicts.shape[1] - 0.5, -0.5))

@@ -48,7 +48,8 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         ax.spines[:].set_visible(False)
     bar = fig.colorbar(image, ax=axes, label="TCAV score", pad=0.015, aspect=30, ticks=[0, 0.5, 1])
     bar.ax.set_ylim(0, 1)
-    key = "† passes the t-test     ★ passes the permutation test, corrected"
+    key = "† passes the t-test     " * bool(table["p_ttest"].notna().any())
+    key += "★ passes the permutation test, corrected"
     fig.suptitle(
         key + ("     ? too few groups for it" if table["p_value"].isna().any() else ""), size=8.5
     )

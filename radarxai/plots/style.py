@@ -52,28 +52,43 @@ def figure(
 
 
 def to_png(fig: Figure, *, footnote: str) -> tuple[str, int]:
-    """Render with a note on the data in the corner. Returns base64 and the width to show it at.
+    """Render with a note on the data in the corner. Returns base64 and the width to show it at."""
+    [png], width = to_pngs(fig, lambda _: None, [None], footnote=footnote)
+    return png, width
 
-    A palette of 256 colours makes a noisy spectrogram a third of the size.
-    """
-    image = _render(fig, footnote, DPI).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
-    return _encoded(image, "png"), image.width * 100 // DPI
+
+def to_pngs(
+    fig: Figure, draw: Callable[[Any], None], steps: Iterable, *, footnote: str
+) -> tuple[list[str], int]:
+    """As `to_png`, after each `draw(step)`. A palette makes a spectrogram a third of the size."""
+    pictures = _pictures(fig, draw, steps, footnote, DPI)
+    small = (p.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1) for p in pictures)
+    return [_encoded(picture, "png") for picture in small], pictures[0].width * 100 // DPI
 
 
 def to_gif(
     fig: Figure, draw: Callable[[Any], None], steps: Iterable, *, footnote: str, seconds: float
 ) -> tuple[str, int]:
-    """As `to_png`, for a picture after each `draw(step)`, each shown for `seconds`."""
-    pictures: list[Image.Image] = []
-    for step in steps:
-        draw(step)
-        pictures.append(_render(fig, footnote, 100))
-        fig.set_layout_engine("none")  # the first picture fixes the layout
-    pictures = [picture.crop((0, 0, *pictures[0].size)) for picture in pictures]
+    """As `to_pngs`, but as one animation that shows each picture for `seconds`."""
+    pictures = _pictures(fig, draw, steps, footnote, 100)
     palette = pictures[len(pictures) // 2].quantize(200, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
     options = {"save_all": True, "append_images": rest, "duration": 1000 * seconds, "loop": 0}
     return _encoded(first, "gif", **options), first.width
+
+
+def _pictures(
+    fig: Figure, draw: Callable[[Any], None], steps: Iterable, footnote: str, dpi: int
+) -> list[Image.Image]:
+    pictures: list[Image.Image] = []
+    for step in steps:
+        draw(step)
+        pictures.append(_render(fig, footnote, dpi))
+        fig.set_layout_engine("none")  # the first picture fixes the layout
+    sheets = [Image.new("RGB", pictures[0].size, "white") for _ in pictures]
+    for sheet, picture in zip(sheets, pictures, strict=True):
+        sheet.paste(picture)
+    return sheets
 
 
 def _render(fig: Figure, footnote: str, dpi: int) -> Image.Image:

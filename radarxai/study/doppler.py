@@ -87,7 +87,9 @@ class DopplerStudy:
         """
         inputs = self.possible(formats)
         setup = replace(Setup(self.transform), **changes)
-        return dict(zip(inputs, self._networks([*inputs.values()], setup, multi=False), strict=True))
+        return dict(
+            zip(inputs, self._networks([*inputs.values()], setup, multi=False), strict=True)
+        )
 
     def possible(self, formats: list[str]) -> dict[str, tuple[str, ...]]:
         """The channels of each of these formats, the paper's or ours, that the data allow."""
@@ -147,11 +149,14 @@ class DopplerStudy:
                 device=self.device,
             )
             return [
-                partial(job, needed(parts, channels), channels, seed=seed) for channels, seed in runs
+                partial(job, needed(parts, channels), channels, seed=seed)
+                for channels, seed in runs
             ]
 
         epochs = (self.profile.multi if multi else self.profile.single).epochs
-        results = self.train([self.key("network", run, multi, setup) for run in runs], prepare, epochs)
+        results = self.train(
+            [self.key("network", run, multi, setup) for run in runs], prepare, epochs
+        )
         return self.by_seed(results, split)
 
     def train(

@@ -58,7 +58,9 @@ TABLE_5 = {
 def _cell(source: str, chapter: str, row: str, column: str, published: float) -> Claim:
     needs_phase = (source, row) != ("Table 1", "Magnitude")  # the rest take all five encoders
     name = f"{source}: {row}, {column}"
-    return Claim(name, "doppler", source, chapter, "value", published, needs_phase, (row, column))
+    return Claim(
+        name, "doppler", source, chapter, "value", published, needs_phase, (row, column), TEST_SIZE
+    )
 
 
 def _effect(chapter: str, source: str, name: str, published: float | None) -> Claim:
@@ -108,6 +110,7 @@ CLAIMS = [
         "errors",
         "value",
         0.514,
+        out_of=35,
     ),
     Claim(
         "Share that at least one representation gets right",
@@ -116,6 +119,7 @@ CLAIMS = [
         "errors",
         "value",
         0.986,
+        out_of=TEST_SIZE,
     ),
     *(_cell("Table 4", "errors", row, "share", n / TEST_SIZE) for row, n in TABLE_4.items()),
     *(_cell("Table 5", "errors", row, "clean", value) for row, value in TABLE_5.items()),

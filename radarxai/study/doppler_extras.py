@@ -38,7 +38,9 @@ def snr_sweep(study: DopplerStudy, formats: list[str]) -> dict[str, np.ndarray]:
             x = stack(pictures, channels[name]) / run["scale"][0]
             for i, result in enumerate(run.results):
                 network = restore(result, study.profile)
-                scores = predict(partial(network.vote, channels=polar) if name == BEST else network, x)
+                scores = predict(
+                    partial(network.vote, channels=polar) if name == BEST else network, x
+                )
                 right[name][level, i] = scores.argmax(axis=1) == run.target
     cache.save(key, right)
     return right

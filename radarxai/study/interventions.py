@@ -54,7 +54,9 @@ class Interventions:
 
     def new_scenes(self, labels: Sequence[str], stream: int) -> list[Scene]:
         """One for each label. Another `stream` gives others."""
-        seeds = np.random.default_rng([self.study.seed, 5, stream]).integers(2**62, size=len(labels))
+        seeds = np.random.default_rng([self.study.seed, 5, stream]).integers(
+            2**62, size=len(labels)
+        )
         return [
             random_scene([label], frames=FRAME + 1, seed=int(seed))
             for label, seed in zip(labels, seeds, strict=True)

@@ -4,7 +4,7 @@ They are plain HTML and image outputs, so they read the same in the site and in 
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
 
@@ -12,10 +12,16 @@ import pandas as pd
 from IPython.display import display
 
 from radarxai import plots
+from radarxai.study.claims import slug
 from radarxai.study.results import Stamp, results_folder, write_csv
 
 _VERDICT = re.compile(r"<td>(seen|not seen|inconclusive|not testable|not run)</td>")
-_AS_TEXT = "tex2jax_ignore mathjax_ignore"  # a $ in a class name is not the start of a formula
+AS_TEXT = "tex2jax_ignore mathjax_ignore"  # a $ in a class name is not the start of a formula
+_SLIDE = (
+    "const all = this.closest('.slider').querySelectorAll('img');"
+    "all.forEach((image, i) => image.style.display = i == this.value ? 'block' : 'none');"
+    "this.nextElementSibling.textContent = all[this.value].dataset.label"
+)
 
 
 class Page:
@@ -25,11 +31,11 @@ class Page:
         self.stamp = stamp
 
     def say(self, text: str) -> None:
-        _show(f'<p class="finding {_AS_TEXT}">{escape(text)}</p>', text)
+        show(f'<p class="finding {AS_TEXT}">{escape(text)}</p>', text)
 
     def figure(self, figure: Any, caption: str, *, alt: str, data: str | None = None) -> None:
         self._image("image/png", *plots.to_png(figure, footnote=self._origin(data)), alt)
-        _show(self._caption(caption, data), caption)
+        show(self._caption(caption, data), caption)
 
     def animation(
         self,
@@ -44,7 +50,37 @@ class Page:
         """A looping picture of the figure after each `draw(step)`."""
         gif = plots.to_gif(figure, draw, steps, footnote=self._origin(None), seconds=seconds)
         self._image("image/gif", *gif, alt)
-        _show(self._caption(caption, None), caption)
+        show(self._caption(caption, None), caption)
+
+    def slider(
+        self,
+        figure: Any,
+        draw: Callable[[Any], None],
+        steps: Mapping[str, Any],
+        caption: str,
+        *,
+        alt: str,
+        start: int = 0,
+        data: str | None = None,
+    ) -> None:
+        """A slider over the figure after each `draw(step)`. `steps` maps a label to each step.
+
+        It needs no kernel. A viewer that runs no script shows the picture at `start`.
+        """
+        pictures, width = plots.to_pngs(figure, draw, steps.values(), footnote=self._origin(data))
+        labels = [escape(label) for label in steps]
+        images = "".join(
+            f'<img src="data:image/png;base64,{png}" alt="{escape(alt)}" data-label="{label}" '
+            f'width="{width}" style="display:{"block" if i == start else "none"};max-width:100%">'
+            for i, (png, label) in enumerate(zip(pictures, labels, strict=True))
+        )
+        control = f'min="0" max="{len(labels) - 1}" value="{start}" autocomplete="off"'
+        html = (
+            f'<div class="slider">{images}<label><input type="range" {control} oninput="{_SLIDE}"> '
+            f"<output>{labels[start]}</output></label></div>"
+        )
+        self._image("image/png", pictures[start], width, alt, {"text/html": html})
+        show(self._caption(caption, data), caption)
 
     def table(
         self,
@@ -66,21 +102,28 @@ class Page:
         shown = readable(table)
         html = shown.to_html(index=False, border=0, justify="left", classes="result")
         html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
-        block = f'<div class="result-table {_AS_TEXT}">{html}</div>{self._caption(caption, data)}'
+        for claim in table.get("claim", []):  # for the scorecard to link to
+            cell = f">{escape(claim, quote=False)}</td>"
+            html = html.replace(f"<td{cell}", f'<td id="{slug(claim)}"{cell}')
+        anchor = f' id="{escape(save)}"' if save else ""
+        block = f'<div{anchor} class="result-table {AS_TEXT}">{html}</div>'
+        block += self._caption(caption, data)
         if fold:
             block = f"<details><summary>Show all {len(shown)} rows</summary>{block}</details>"
-        _show(block, f"{shown.to_string(index=False)}\n{caption}")
+        show(block, f"{shown.to_string(index=False)}\n{caption}")
 
-    def _image(self, kind: str, encoded: str, width: int, alt: str) -> None:
+    def _image(
+        self, kind: str, encoded: str, width: int, alt: str, also: dict | None = None
+    ) -> None:
         metadata = {kind: {"alt": alt, "width": width}}
-        display({kind: encoded, "text/plain": alt}, metadata=metadata, raw=True)
+        display({kind: encoded, "text/plain": alt} | (also or {}), metadata=metadata, raw=True)
 
     def _origin(self, data: str | None) -> str:
         return data or f"{self.stamp.data}, {self.stamp.profile} profile"
 
     def _caption(self, caption: str, data: str | None) -> str:
         origin = f'<span class="origin">Data: {escape(self._origin(data))}.</span>'
-        return f'<p class="result-caption {_AS_TEXT}">{escape(caption)} {origin}</p>'
+        return f'<p class="result-caption {AS_TEXT}">{escape(caption)} {origin}</p>'
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -105,8 +148,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     }
     if set(shown) == {"row", "column", "ours"}:  # a second heading would only say "ours"
         parts = {name: part["ours"] for name, part in parts.items()}
-    return pd.concat(parts, axis=1).rename_axis("").reset_index()
+    return pd.concat(parts, axis=1).fillna("").rename_axis("").reset_index()
 
 
-def _show(html: str, text: str) -> None:
+def show(html: str, text: str) -> None:
     display({"text/html": html, "text/plain": text}, raw=True)

@@ -62,7 +62,14 @@ def _timeline(epochs: int) -> Recipe:
 PROFILES = {
     "smoke": Profile(
         DopplerProfile(
-            2, 8, 32, (4, 4, 8, 8, 8), Recipe(2, 3e-3), Recipe(3, 3e-3), Recipe(2, 1e-3), _timeline(2)
+            2,
+            8,
+            32,
+            (4, 4, 8, 8, 8),
+            Recipe(2, 3e-3),
+            Recipe(3, 3e-3),
+            Recipe(2, 1e-3),
+            _timeline(2),
         ),
         ConceptProfile(
             (8, 4, 12, 60),

@@ -50,8 +50,8 @@ class Shortcut:
         study, profile = self.study, self.study.profile
         seeds = range(SEEDS * study.seed, SEEDS * study.seed + min(SEEDS, 2 * profile.seeds - 1))
         runs = [(kind, seed) for kind in ("planted", "twin") for seed in seeds]
-        sizes = {"size": profile.size, "widths": profile.widths}
-        build = partial(SingleDomain, 1, len(study.recordings.classes), **sizes)
+        classes = len(study.recordings.classes)
+        build = partial(SingleDomain, 1, classes, size=profile.size, widths=profile.widths)
 
         def prepare() -> list[Job]:
             data = {

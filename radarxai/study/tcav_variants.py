@@ -48,7 +48,7 @@ def explanations(lab: Interventions) -> pd.DataFrame:
 
 
 def matched(ranges: ArrayLike, pool: ArrayLike, rng: np.random.Generator) -> np.ndarray:
-    """A member of the pool for each range, as near as can be. Half a metre of jitter varies them."""
+    """A member of the pool near each range. Half a metre of jitter varies the choice."""
     wanted = np.asarray(ranges) + rng.normal(0, 0.5, np.shape(ranges))
     return linear_sum_assignment(np.subtract.outer(wanted, np.asarray(pool)) ** 2)[1]
 
@@ -65,7 +65,9 @@ def _picked(lab: Interventions, gradients: dict[str, Values]) -> Iterator[tuple]
         return [(mine, among.index.to_numpy()[draw]) for draw in draws]
 
     for change, (_, _, concept) in CHANGES.items():
-        [(rule, level)] = [(r, c.index(concept)) for r, c in basic.SUB_CONCEPTS.items() if concept in c]
+        [(rule, level)] = [
+            (r, c.index(concept)) for r, c in basic.SUB_CONCEPTS.items() if concept in c
+        ]
         mine = np.flatnonzero(levels[rule] == level)[:n]
         draws = (rng.permutation(len(others))[: len(mine)] for _ in range(RUNS))
         plan[SETS[0], change, CLASSES] = [(mine, draw) for draw in draws]
@@ -76,8 +78,8 @@ def _picked(lab: Interventions, gradients: dict[str, Values]) -> Iterator[tuple]
             plan[SETS[2], change, (str(label),)] = like(third.to_numpy(), among)
 
     sides = (Windows(study, rows) for rows in (stock, others))
-    concept, pool = (_activations(lab, ((w[i], c) for i, c in enumerate(w.cells))) for w in sides)
-    return _scores(concept, {at: Pool(values) for at, values in pool.items()}, plan, gradients)
+    found, pool = (_activations(lab, ((w[i], c) for i, c in enumerate(w.cells))) for w in sides)
+    return _scores(found, {at: Pool(values) for at, values in pool.items()}, plan, gradients)
 
 
 def _made(lab: Interventions, gradients: dict[str, Values]) -> Iterator[tuple]:
@@ -121,7 +123,7 @@ def _gradients(lab: Interventions, label: str) -> Values:
 def _three_ways(
     lab: Interventions, views: Views, run: Callable[..., Batch], over_space: Callable[..., Tensor]
 ) -> Values:
-    """What `run` gives for the windows, that pooled over space, and what it gives for centred ones."""
+    """What `run` gives for the windows, that pooled over space, and the same for centred ones."""
     paths, views = list(LAYERS.values()), iter(views)
     probe, parts = Probe(lab.model, paths), {at: list[Tensor]() for at in product(MAPS, LAYERS)}
     channels = Probe(lab.model, paths, pooled=True).activations([lab.view(lab.scenes["car"][0])[0]])

@@ -1,0 +1,562 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Can an explanation be trusted?
+#
+# TCAV says that large echoes count for cars. If that is true, making a car's echo larger should raise its logit. Neither paper can try that, because nobody can
+# record the same second twice with a longer car. We can, since we own the scene.
+#
+# So this chapter treats TCAV as an instrument to be calibrated. We first measure what the detector really does, and then mark every way of running TCAV against it.
+#
+# ```{admonition} In this chapter
+# - You will intervene on a scene, score thirty variants of TCAV against the true effects, and run two controls on the detector itself.
+# - You need [TCAV of basic concepts](../concepts/05_basic_tcav.ipynb).
+# - It takes about three minutes, and five more if that chapter's results are not in the cache yet.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+rod2021 = None  # with this or the next, that detector is probed; the scenes stay simulated
+record_weights = None
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+import torch
+
+from radarxai import plots
+from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.page import Page
+from radarxai.study.statistics import bootstrap, over_runs, tabulate, wilson
+
+study = ConceptStudy(profile, seed=seed, device=device)
+page = Page(study.stamp)
+if rod2021 or record_weights:
+    study.detector = ConceptStudy(profile, rod2021, record_weights, None, seed, device).detector
+    page.say("This run probes your detector on simulated scenes, which it was not trained for.")
+
+# %% [markdown]
+# ## One car, again and again
+#
+# An **intervention** sets one property by hand and leaves all else as it was: the path, the car park, even the noise. Whatever then happens to the output was *caused* by that
+# property. Take one car, and read its logit in its own cell, as TCAV did.
+
+# %% tags=["nbval-ignore-output"]
+from dataclasses import replace
+
+drawn = random_scene(["car"], frames=12, seed=5)
+scene = replace(drawn, movers=(replace(drawn.movers[0], x_m=0, y_m=9, heading_rad=0.5),))
+detector = study.detector
+
+
+@torch.no_grad()
+def logit(scene, frame=11):
+    sequence = scene.sequence("one object")
+    [car] = sequence.objects(frame).itertuples()
+    window = detector.design.window(sequence, frame)[None].to(device)
+    row, column = sensor.to_bin(car.range_m, car.angle_rad)
+    return detector.model.logits(window)[0, CLASSES.index(car.label), row, column].item()
+
+
+factors = 2 ** np.linspace(-2, 1, 7)
+response = [logit(scene.vary("length_m", factor)) for factor in factors]
+print(f"as drawn {logit(scene):+.2f}; twice as long {response[-1]:+.2f}")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 3, height=2.7)
+lengths = factors * scene.movers[0].length_m
+
+
+def draw_car(i):
+    sequence = scene.vary("length_m", factors[i]).sequence("")
+    views = np.abs(sequence.read(11)[0]), plots.confidence_image(detector.confidence(sequence, 11))
+    for ax in axes:
+        ax.clear()
+    for ax, values, title in zip(axes, views, ["input", "the detector's maps"], strict=False):
+        plots.range_angle(ax, values, title=title)
+        ax.set_ylim(4, 17)
+    axes[2].plot(lengths, response, color=plots.GREY)
+    axes[2].plot(lengths[i], response[i], "o", color=plots.CLASS_COLOURS["car"], ms=8)
+    axes[2].set(xlabel="length of the car (m)", ylabel="logit for “car”")
+
+
+plots.class_legend(fig)
+page.slider(
+    fig,
+    draw_car,
+    {f"length {m:.1f} m": i for i, m in enumerate(lengths)},
+    "Move the slider to stretch the car. Nothing else in the scene changes. Watch the colour of the blob: what does the detector make of a short car?",
+    alt="A car's echo, the detector's confidence maps, and a curve of its logit against the car's length.",
+    start=4,
+)
+
+# %% [markdown]
+# One car is an anecdote, because any change also reshuffles its fading. So we take many new scenes of each class, and double or halve four properties.
+#
+# ## The ground truth
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.interventions import CHANGES, Interventions
+
+lab = Interventions(study)
+effects = lab.effects()  # for each change, class and scene: the logit after, less the logit before
+by_case = effects.groupby(["change", "target"], sort=False)["logit"]
+true_effect = {case: over_runs(moves) for case, moves in by_case}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.intervals(
+        tabulate(true_effect), label="change in the logit", line=0, line_label="no effect"
+    ),
+    f"What doubling or halving a property does to the logit of the object's own class, over {len(lab.scenes['car'])} scenes a class. “Stronger” and “weaker” change the radar cross-section. The reflectors share that cross-section, however many there are.",
+    alt="Three panels, one for each class, with the mean change in the logit and its interval for eight interventions.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+truth = pd.DataFrame(true_effect.values(), pd.MultiIndex.from_tuples(true_effect))
+clear = ((truth["low"] > 0) | (truth["high"] < 0)).to_numpy()
+falls = (truth["high"] < 0).unstack()
+pairs = zip(list(CHANGES)[::2], list(CHANGES)[1::2], strict=True)
+peaks = [
+    f"{label}s, {up} or {down}"
+    for up, down in pairs
+    for label in CLASSES
+    if falls[label][[up, down]].all()
+]
+page.say(
+    f"{clear.sum()} of the {len(truth)} effects are clear of zero, and {falls.sum().sum()} of those lower the logit. "
+    + (
+        f"It falls in both directions for: {'; '.join(peaks)}."
+        if peaks
+        else "No property lowers it in both directions."
+    )
+)
+page.table(tabulate(true_effect), "The numbers behind the figure.", save="trust_effects", fold=True)
+
+# %% [markdown]
+# Look for pairs of rows that both lie left of the line. There the class sits on a hilltop: the detector wants a car to be *as long as a car*, and not as long as possible. “More of the concept
+# helps” is then the wrong kind of statement, however it is measured.
+#
+# Each change is meant to be the physical cause of one basic concept: cross-section of brightness, reflectors of striping, length of size and width of shape. We can check that too.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+moved = np.sign(effects[basic.RULES]).groupby(effects["change"], sort=False).mean()
+fig, ax = plots.figure(height=3.1)
+plots.matrix(
+    ax,
+    moved.to_numpy(),
+    [f"{name} (“{c.concept}”)" for name, c in CHANGES.items()],
+    columns=basic.RULES,
+    signed=True,
+    aspect=0.45,
+)
+page.figure(
+    fig,
+    "Do the changes move the concepts that they stand for? A cell is the share of scenes in which that measure rises, less the share in which it falls. A perfect match would be 1 and −1 in steps down the diagonal.",
+    alt="A matrix of eight interventions against four measured concepts, shaded by how consistently each measure moves.",
+)
+
+# %% [markdown]
+# Where a step of the diagonal is pale, a concept that we can see in the map is not the physical property that we named it after. A set that was picked for that concept can then hardly
+# predict the intervention, and the fault is not TCAV's. We need a second kind of set to be fair to the method.
+#
+# ## Thirty ways to ask
+#
+# | Choice | Options |
+# |---|---|
+# | The sets | **Picked:** objects that happen to show the concept, against random ones, as in the paper. **Picked, same ranges:** each random object is matched in range to an example. **Picked, same class:** matched too, and all of the explained class. **Made:** objects that we gave the property, against the same objects without it. **Made, same class:** those of the explained class only. |
+# | The feature maps | **whole**, **pooled** over space, or **centred** on the object |
+# | The CAV | a **linear** classifier, or the difference of the **means** |
+#
+# Each runs at the paper's four layers. The made sets use other scenes than the ground truth.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.tcav_variants import explanations
+
+said = explanations(lab)  # score and sensitivity for each variant, layer, change and class
+VARIANT = ["sets", "maps", "cav", "layer"]
+scores, sensitivities = (
+    said.pivot_table(column, ["change", "target"], VARIANT, sort=False).loc[truth.index]
+    for column in ("score", "sensitivity")
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+rises = (effects["logit"] > 0).groupby([effects["change"], effects["target"]]).mean()
+fig, axes = plots.figure(1, 3, height=3.5, sharey=True)
+
+
+def draw_variant(variant):
+    shares = pd.concat(
+        [rises.rename("truth"), scores.T.sort_index().loc[variant].T[said["layer"].unique()]],
+        axis=1,
+    )
+    for ax, label in zip(axes, CLASSES, strict=True):
+        ax.clear()
+        values = 2 * shares.xs(label, level=1).loc[list(CHANGES)] - 1
+        plots.matrix(
+            ax,
+            values.to_numpy(),
+            list(CHANGES),
+            columns=list(values),
+            signed=True,
+            title=label,
+            aspect="auto",
+        )
+        ax.axvline(0.5, color="black", lw=2)
+        ax.label_outer()
+
+
+tour = [
+    ("picked", "whole", "linear"),
+    ("picked, same ranges", "whole", "linear"),
+    ("picked", "pooled", "means"),
+    ("picked, same class", "centred", "means"),
+    ("made", "centred", "means"),
+    ("made, same class", "centred", "means"),
+]
+page.slider(
+    fig,
+    draw_variant,
+    {"; ".join(variant): variant for variant in tour},
+    "The truth beside TCAV, for six of the variants; the first is our reading of the paper. Blue means that the logit rises for most objects and red that it falls: each cell is twice that share, less 1. A faithful variant repeats the first column's colours.",
+    alt="For each class, a matrix with the true direction of eight interventions in its first column and TCAV's at four layers beside it.",
+)
+
+# %% [markdown]
+# Two marks sum up such a picture. The **sign** is the share of the clear effects whose direction the score gets right. The **rank** is Spearman's correlation between the sensitivities and
+# the true effects, over all 24: does the variant know which changes matter most?
+
+# %% tags=["nbval-ignore-output"]
+from scipy.stats import rankdata, zscore
+
+
+def rank_agreement(cases):
+    """Spearman's correlation of every variant with the truth, over these of the 24 cases."""
+    ours, real = (
+        zscore(rankdata(x.to_numpy()[cases], axis=0)) for x in (sensitivities, truth[["value"]])
+    )
+    return (ours * real).mean(axis=0)
+
+
+right = (scores > 0.5).eq(truth["value"] > 0, axis=0)[clear]
+marks = pd.DataFrame({"sign": right.mean(), "rank": rank_agreement(np.arange(len(truth)))})
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(2, 1, height=6.6, sharex=True)
+for ax, (name, title) in zip(
+    axes,
+    [("sign", "sign: twice the share right, less 1"), ("rank", "rank correlation")],
+    strict=True,
+):
+    grid = marks.reset_index().pivot_table(
+        name, ["sets", "cav"], ["maps", "layer"], sort=False, dropna=False
+    )
+    grid = grid.reindex(
+        columns=pd.MultiIndex.from_product([said["maps"].unique(), said["layer"].unique()])
+    )
+    values = 2 * grid.to_numpy() - 1 if name == "sign" else grid.to_numpy()
+    plots.matrix(
+        ax,
+        values,
+        [*map("; ".join, grid.index)],
+        columns=[*map(", ".join, grid.columns)],
+        signed=True,
+        title=title,
+        aspect="auto",
+    )
+    ax.vlines([3.5, 7.5], -0.5, 9.5, color="white", lw=3)
+page.figure(
+    fig,
+    "Every variant at every layer. In both panels 1 is perfect, 0 is a coin toss, and red is worse than one.",
+    alt="Two shaded tables of ten kinds of set and CAV against twelve kinds of map and layer.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+joined = said.join(truth["value"].rename("true effect"), on=["change", "target"])
+places = (
+    joined.groupby([*VARIANT, "target"])[["sensitivity", "true effect"]]
+    .rank(ascending=False)
+    .astype(int)
+)
+from radarxai.study.results import results_folder, write_csv
+
+write_csv(
+    joined.join(places.add_suffix(" rank")).assign(**study.stamp._asdict()),
+    results_folder() / "trust_variants.csv",
+)
+
+# %% [markdown]
+# The build saves all the scores and ranks as `trust_variants.csv`. With so many cells, some are blue by luck. It is safer to ask what each *choice* is worth, averaged over all the others.
+# The intervals come from resampling the 24 cases.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+variants = marks.index.to_frame(index=False)
+resampled = {}
+
+
+def ranks(weights):  # (resamples, cases) -> (resamples, variants)
+    if "all" not in resampled:  # `bootstrap` draws the same resamples every time
+        resampled["all"] = np.array(
+            [rank_agreement(np.repeat(np.arange(len(w)), w.astype(int))) for w in weights]
+        )
+    return resampled["all"]
+
+
+def mean_rank(query, less=None):
+    def statistic(weights):
+        first = ranks(weights)[:, variants.eval(query)].mean(axis=1)
+        return first - ranks(weights)[:, variants.eval(less)].mean(axis=1) if less else first
+
+    return bootstrap(statistic, np.arange(len(truth)))
+
+
+choices = {
+    "match the ranges": ("sets == 'picked, same ranges'", "sets == 'picked'"),
+    "pick within the class": ("sets == 'picked, same class'", "sets == 'picked'"),
+    "make the sets": ("sets == 'made'", "sets == 'picked'"),
+    "make them within the class": ("sets == 'made, same class'", "sets == 'picked'"),
+    "pool the maps": ("maps == 'pooled'", "maps == 'whole'"),
+    "centre the maps": ("maps == 'centred'", "maps == 'whole'"),
+    "means, not a classifier": ("cav == 'means'", "cav == 'linear'"),
+    "decoder, not encoder": ("layer != 'encoder'", "layer == 'encoder'"),
+}
+worth = tabulate(
+    {(name, "Instead of the plain reading"): mean_rank(*pair) for name, pair in choices.items()}
+)
+page.figure(
+    plots.intervals(worth, label="gain in rank correlation", line=0, line_label="no gain"),
+    "What each choice adds to the agreement with the truth. The cases share scenes and one detector, so these intervals are if anything too narrow.",
+    alt="The gain in rank correlation, with intervals, for eight choices of how to run TCAV.",
+)
+
+# %% [markdown]
+# ## Which variant to trust
+#
+# We ask two things of a variant, over the three layers of the decoder. Its rank correlation must be clear of zero. And it must get more signs right than someone who ignores the
+# network, and always names the commoner direction.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+lazy = max((truth["value"][clear] > 0).mean(), (truth["value"][clear] < 0).mean())
+rows = []
+for (sets, maps, cav), part in marks.query("layer != 'encoder'").groupby(VARIANT[:3], sort=False):
+    rank = mean_rank(
+        f"sets == {sets!r} and maps == {maps!r} and cav == {cav!r} and layer != 'encoder'"
+    )
+    passes = rank.low > 0 and part["sign"].mean() > lazy + 1e-9
+    rows.append((f"{sets}; {maps}; {cav}", part["sign"].mean(), *rank, "yes" if passes else "no"))
+league = pd.DataFrame(
+    rows, columns=["variant", "sign", "ours", "low", "high", "passes"]
+).sort_values("ours", ascending=False)
+for kind in ("made", "picked"):
+    part = league[league["variant"].str.startswith(kind)]
+    best, good = part.iloc[0], part["variant"][part["passes"] == "yes"]
+    page.say(
+        f"Of the {len(part)} variants with {kind} sets, {len(good)} pass{': “' + '”, “'.join(good) + '”' if len(good) else ''}. The best in rank is “{best['variant']}”, "
+        f"with {best['ours']:.2f} ({best['low']:z.2f} to {best['high']:.2f}) and {best['sign']:.0%} of the signs, where the lazy rule gets {lazy:.0%}.".replace(
+            "(-", "(−"
+        )
+    )
+passing = league["variant"][league["passes"] == "yes"]
+page.say(
+    f"So for what a change would do to this detector, trust “{passing.iloc[0]}” first."
+    if len(passing)
+    else "So for what a change would do to this detector, trust none of them."
+)
+page.table(
+    league, "The thirty variants. “Ours” is the rank correlation.", save="trust_league", fold=True
+)
+
+# %% [markdown]
+# One success is nearly **true by construction**. With made sets of the same class, centred, the difference of means at `conv_head2` *is* the intervention, repeated on other scenes. Its
+# mark shows how well any variant could do. Its mark at `up_conv3` is earned, since the rest of the network lies in between and is not linear.
+#
+# A variant that fails here is not useless. Picked sets answer another question: “how does the network respond to objects that *happen to be* like this?”, with everything that comes along. That
+# is worth knowing. It just does not license the sentence “the network looks for this property”. For that, make the examples: render them, or edit real recordings.
+#
+# ## Control 1: concepts that mean nothing
+#
+# On [a toy](../concepts/03_tcav.ipynb), the usual t-test passed meaningless concepts. Perhaps a real network is kinder. We take a random quarter of the pool's bursts, call it a concept, and test it
+# for cars at `up_conv3`.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.tcav_controls import random_concepts, untrained
+
+count = 3 if profile == "smoke" else 100
+trials = random_concepts(study, count)
+passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+tests = {"p_ttest": "the usual t-test", "p_value": "the permutation test"}
+rates = tabulate(
+    {
+        (f"{runs} runs", tests[test]): wilson(share, count)
+        for (runs, test), share in passed.stack().items()
+    }
+)
+page.figure(
+    plots.intervals(
+        rates,
+        label="share of random concepts passed",
+        line=0.05,
+        line_label="what a 5% test should pass",
+    ),
+    f"False positives on the detector, for {count} random concepts. The permutation test does not use the runs, so its four rows are one result.",
+    alt="The share of random concepts that each test passes, for 5 to 100 runs.",
+)
+page.table(rates, "The numbers behind the figure.", save="trust_random", fold=True)
+
+# %% [markdown]
+# ## Control 2: a network that knows nothing
+#
+# An explanation of what a network has *learnt* should change when the learning is taken away. We repeat the sharper experiment of [the TCAV chapter](../concepts/05_basic_tcav.ipynb) on a
+# detector whose weights are all random.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.tcav_runs import Explainer
+
+concept_sets = pd.concat([study.concept_sets, Explainer(study).controls])
+sharp = {"centred": True, "cav": "means", "statistic": "strength"}
+tables = {
+    "trained": Explainer(study).scores(concept_sets, **sharp),
+    "random weights": Explainer(untrained(study)).scores(concept_sets, **sharp),
+}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.study.concept_claims import OWNER
+
+owner = OWNER | {f"any {label}": label for label in CLASSES}
+page.figure(
+    plots.tcav_grid(tables["random weights"], owner),
+    "TCAV on a detector that cannot detect anything. Compare it with the same figure for the trained one. Would you have known?",
+    alt="Three heat maps of TCAV scores for an untrained detector, with concepts as rows and layers as columns.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+rows = []
+for name, table in tables.items():
+    own = table[table["concept"] == "any " + table["target"]]
+    rows.append(
+        {
+            "detector": name,
+            "scores beyond 0.1 or 0.9": (abs(table["score"] - 0.5) > 0.4).sum(),
+            "pass the t-test": (table["p_ttest"] <= 0.05).sum(),
+            "pass the corrected test": table["significant"].sum(),
+            f"controls found, of {len(own)}": (own["significant"] & (own["sensitivity"] > 0)).sum(),
+        }
+    )
+alike = tables["trained"]["score"].corr(tables["random weights"]["score"])
+page.table(
+    pd.DataFrame(rows),
+    f"Counts among {len(table)} scores. The two detectors' scores correlate by {alike:+.2f}.",
+    save="trust_untrained",
+)
+
+# %% [markdown]
+# A star on the random network is no false alarm. Bright echoes really do move its output, as they would move any function's. A significant concept shows that the output *depends* on something, and not
+# that training put it there. What should set the trained detector apart is the pattern: each class responds to its own control.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Slope or hilltop?
+# :label: trust-slope
+#
+# *Derivation; medium; 10 minutes.*
+#
+# Doubling a property moves the logit by `up`, and halving it by `down`. Suppose the logit is a parabola $s x + b x^2$ in $x = \log_2(\text{factor})$. Write `slope_and_bend(up, down)`, which returns
+# $s$ and $b$. Which of the two can one CAV, and its opposite, describe? Which is larger for the length of cars?
+# ```
+#
+# ```{solution-start} trust-slope
+# :class: dropdown
+# ```
+#
+# At $x = \pm 1$ the parabola gives $b \pm s$. A sensitivity is a derivative, so it changes sign with the CAV and can only describe $s$. Where $|b| > |s|$, both directions move the logit the same way.
+
+# %%
+from radarxai.coursework import check
+
+
+def slope_and_bend(up, down):
+    return (up - down) / 2, (up + down) / 2
+
+
+check("trust-slope", slope_and_bend)
+
+# %% tags=["nbval-ignore-output"]
+print(
+    "slope {:+.2f}, bend {:+.2f}".format(
+        *slope_and_bend(*truth["value"][[("longer", "car"), ("shorter", "car")]])
+    )
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The concept that nobody named
+# :label: trust-speed
+#
+# *Implementation; medium; 15 minutes.*
+#
+# A single map does not show speed, so it is not among the basic concepts. Halve and double `speed_m_s` in twenty of `lab.scenes["cyclist"]`, and compare the effects with those above.
+# ```
+#
+# ```{solution-start} trust-speed
+# :class: dropdown
+# ```
+#
+# The detector reads three frames and four chirps of each, so it can use speed. If these effects rival the others, a list of concepts that was drawn up by looking at still maps has missed a main one, and no
+# TCAV score could have warned us.
+
+# %% tags=["nbval-ignore-output"]
+for speed in (0.5, 2):
+    print(
+        f"speed × {speed}:",
+        over_runs(
+            [logit(s.vary("speed_m_s", speed)) - logit(s) for s in lab.scenes["cyclist"][:20]]
+        ),
+    )
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Without a simulator
+# :label: trust-measured
+#
+# *Interpretation; medium; 15 minutes.*
+#
+# You have only measured complex maps. Which of the four properties could you still change? How, and what would be unrealistic about the result?
+# ```
+#
+# ```{solution-start} trust-measured
+# :class: dropdown
+# ```
+#
+# Cross-section is within reach: multiply the rows round the object by a constant. That also scales the clutter and the noise in those rows, so scale only what moves, the maps less their mean over the chirps. Length can be
+# faked by adding a copy of the echo a few rows further on. Width and the number of reflectors are not resolved, so they cannot be edited. In every case, pass the *unchanged* examples through the same
+# editing with a factor of 1, so that its traces are in both sets.
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - Only an intervention shows what a property does. A class can sit on a hilltop, where more and less both hurt.
+# - A concept that is visible in the map need not be the physical property that it is named after.
+# - Mark a variant of TCAV against known effects before you read its scores as causes. If you can make the examples, do.
+# - Significant scores appear in an untrained network too. Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).

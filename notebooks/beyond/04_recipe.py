@@ -1,0 +1,375 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Formats that the paper did not try
+#
+# The Doppler paper compares five ways to write down a complex number. Each had a flaw that we could see. Linear magnitude hides faint echoes, wrapped phase has false edges, and unwrapped phase drifts
+# without bound. Each flaw has a one-line cure. Here we try the cures, and then go further: what would we build if we only wanted the best classifier?
+#
+# ```{admonition} In this chapter
+# - You will add three representations, sweep the noise from −10 to 20 dB, and choose a recipe without looking at the test set.
+# - You need the [micro-Doppler part](../doppler/01_signatures.ipynb) up to [Choices that change the answer](../doppler/07_choices.ipynb).
+# - It trains 24 small networks, in about three minutes on two cores, or ten from an empty cache.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
+seed = 0
+device = "cpu"
+
+# %% tags=["nbval-ignore-output"]
+import numpy as np
+import pandas as pd
+
+from radarxai import plots
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.page import Page
+from radarxai.study.statistics import gain, proportion, tabulate
+
+study = DopplerStudy(profile, doppler_data, seed, device)
+page = Page(study.stamp)
+
+# %% [markdown]
+# ## Three cures
+#
+# - **Log magnitude.** A hand's echo may be a hundredth of the trunk's. On a logarithmic scale it is still plain to see. We use $\ln(1 + |z| / \text{floor})$, where the floor is the map's median, so the
+#   receiver's gain drops out.
+# - **Cosine and sine of the phase.** Phases of 179° and −179° are neighbours, and as points on a circle they look it.
+# - **Phase difference.** The slope of the unwrapped phase is what [carries the physics](../doppler/02_formats.ipynb). Taking the step from column to column keeps the slope and drops the drift.
+
+# %%
+from radarxai.doppler import Transform, doppler_time, formats, simulate
+
+example = simulate(people=1)
+maps = doppler_time(example, Transform(128), index=[0])
+z, unwrapped = maps.values[0], maps.unwrapped[0]
+
+log_magnitude = np.log(1 + np.abs(z) / np.median(np.abs(z)))
+cosine, sine = z.real / np.abs(z), z.imag / np.abs(z)
+difference = np.diff(unwrapped, prepend=unwrapped[:, :1])
+
+theirs = formats.stack(formats.representations(maps), tuple(formats.DERIVED))[0]
+print(
+    "as the package does it:",
+    np.allclose([log_magnitude, cosine, sine, difference], theirs, atol=1e-4),
+)
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 4, height=2.9, sharey=True)
+panels = [
+    (np.abs(z) / np.abs(z).max(), "linear", "Magnitude", "share of the peak"),
+    (log_magnitude, "linear", "Log magnitude", "ln(1 + |z| / floor)"),
+    (cosine, "signed", "Cosine of phase", "no unit"),
+    (difference, "signed", "Phase difference", "radians a column"),
+]
+for ax, (values, scale, title, unit) in zip(axes, panels, strict=True):
+    fig.colorbar(
+        plots.draw_map(ax, values, plots.map_axes(example), scale, title=title),
+        ax=ax,
+        location="bottom",
+        label=unit,
+        aspect=12,
+    )
+page.figure(
+    fig,
+    "One walk. The logarithm brings out the feet. The cosine has no false edges, but is as loud in the noise as the wrapped phase was.",
+    alt="Four maps of one walk: magnitude, log magnitude, cosine of phase and phase difference.",
+    data="simulated",
+)
+
+# %% [markdown]
+# Each gets the network, the recipe and the split of [Table 1](../doppler/03_single.ipynb), beside the format that it is meant to cure.
+
+# %% tags=["nbval-ignore-output"]
+cures = {
+    "Log magnitude": "Magnitude",
+    "Phase (cos, sin)": "Phase (W)",
+    "Phase difference": "Phase (U)",
+    "Log magnitude + difference": "Polar (U)",
+}
+names = [name for new, old in cures.items() for name in (old, new)]
+runs = study.single(names)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+compared = tabulate(
+    {
+        (name, "test accuracy"): proportion(runs[name].correct()) if name in runs else None
+        for name in names
+    }
+    | {
+        (new, "gain over the row above"): gain(runs[new].correct(), runs[old].correct())
+        if new in runs
+        else None
+        for new, old in cures.items()
+    }
+)
+fig = plots.intervals(compared, label="", share=False)
+fig.axes[1].axvline(0, color=plots.GREY, linestyle=":", linewidth=1)
+page.figure(
+    fig,
+    "Each of the paper's formats, and under it ours, on clean recordings. The gains are paired, recording by recording.",
+    alt="Accuracy with intervals for four old and four new formats, and the paired gain of each new one.",
+)
+page.table(compared, "The numbers behind the figure.", save="recipe_formats", fold=True)
+
+# %% [markdown]
+# ## From −10 to 20 dB
+#
+# The paper tests at one level of noise. Two curves can cross, so we test at seven. As in the paper, every network was trained on clean recordings, and the curves mix lost information with
+# [surprise](../doppler/03_single.ipynb).
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.study.doppler_extras import BEST, SNR_DB, snr_sweep, timelines
+
+sweep = snr_sweep(
+    study, [*names, "Rectangular"]
+)  # format -> right answers: (levels, seeds, recordings)
+curves = tabulate(
+    {
+        (name, f"{snr_db} dB"): proportion(right[i])
+        for name, right in sweep.items()
+        for i, snr_db in enumerate(SNR_DB)
+    }
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+families = {
+    "magnitude": ["Magnitude", "Log magnitude"],
+    "phase": ["Phase (U)", "Phase difference", "Phase (W)", "Phase (cos, sin)"],
+    "both": ["Polar (U)", "Log magnitude + difference", BEST, "Rectangular"],
+}
+fig, axes = plots.figure(1, 3, height=3.6, sharey=True)
+for ax, (family, members) in zip(axes, families.items(), strict=True):
+    for name, shade, marker in zip(
+        members, ["black", "#882255", "#888888", "#44AA99"], "os^d", strict=False
+    ):
+        if len(part := curves[curves["row"] == name]):
+            ax.plot(SNR_DB, part["ours"], color=shade, marker=marker, ms=3.5, label=name)
+            ax.fill_between(SNR_DB, part["low"], part["high"], color=shade, alpha=0.12, lw=0)
+    if ax.lines:
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), fontsize=8)
+    ax.set(
+        title=family if ax.lines else f"{family}: not testable",
+        xlabel="SNR (dB)",
+        ylim=(0, 1),
+        xticks=SNR_DB[::2],
+    )
+    ax.grid()
+axes[0].set_ylabel("test accuracy")
+page.figure(
+    fig,
+    "Accuracy as noise is added to the test recordings, with 95% intervals. The SNR counts the added noise only.",
+    alt="Three panels of accuracy against SNR, for formats of magnitude, of phase, and of both.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+leaders = curves.loc[curves.groupby("column", sort=False)["ours"].idxmax()]
+page.say(
+    "The highest curve is "
+    + "; ".join(
+        f"{name} at {', '.join(part['column'].str.removesuffix(' dB'))} dB"
+        for name, part in leaders.groupby("row", sort=False)
+    ).replace(" -", " −")
+    + "."
+)
+page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=True)
+
+# %% [markdown]
+# A format that brings up faint detail teaches a network to rely on it, and faint detail is what noise takes first. So the best format on clean recordings need not be the best in noise. Choose at the noise that you
+# expect, and train there too.
+#
+# ## A network that suits the picture
+#
+# The paper's network was made for photographs, where a cat is a cat anywhere in the frame. A signature is the same activity a second later. It is *not* the same at another Doppler. And the paper's last layer has
+# separate weights for each moment, so it must learn “early fall” and “late fall” apart. Our `Timeline` network changes three things.
+#
+# 1. **It convolves along time only.** The Doppler rows are its channels. Near zero, where most motion is, they keep their full resolution, and further out they are merged into wider bands.
+# 2. **It sums up over time,** by each channel's mean and maximum, so it cannot care when something happened.
+# 3. **It trains on altered copies,** each shifted, stretched and scaled at random. This is called **augmentation**.
+
+# %%
+import torch
+
+from radarxai.doppler.networks import SingleDomain
+from radarxai.doppler.timeline import Timeline, augment, band_edges
+from radarxai.doppler.transform import averager
+
+fall = np.abs(doppler_time(example, Transform(128), index=[len(example) - 1]).values)
+bands = formats.log_magnitude(averager(band_edges(128)) @ fall)  # (1, 41 bands, time)
+torch.manual_seed(0)
+copies = augment(torch.tensor(bands).float().expand(3, 1, -1, -1))
+
+for name, network in [("the paper's", SingleDomain(1, 6)), ("Timeline", Timeline(1, 6))]:
+    print(f"{name}: {sum(p.numel() for p in network.parameters()):,} parameters")
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 4, height=2.2, sharey=True)
+for ax, values, title in zip(
+    axes,
+    [bands[0], *copies[:, 0].numpy()],
+    ["as recorded", "a copy", "another", "a third"],
+    strict=True,
+):
+    plots.draw_map(
+        ax,
+        values,
+        plots.MapAxes(5, 20.5, doppler_label="band, from zero Doppler"),
+        "linear",
+        title=title,
+        vmax=bands.max(),
+    )
+page.figure(
+    fig,
+    "A fall as the new network sees it, and three copies from its training. We do not mirror time or Doppler: that would turn sitting down into standing up.",
+    alt="Four banded spectrograms of one fall, shifted and stretched in time.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## Choosing one recipe
+#
+# A **recipe** is a format with a network. We now split by group where the data allow, since a recipe should work for new people. The validation groups choose among the candidates. Only the winner is
+# then tested, beside the paper's two best formats.
+
+# %% tags=["nbval-ignore-output"]
+by_group = not study.why_no_group_split
+on_paper = study.single(["Magnitude", "Log magnitude"], by_group=by_group)
+on_time = timelines(
+    study, ["Magnitude", "Log magnitude", "Log magnitude + difference"], by_group=by_group
+)
+candidates = {f"{name}, paper's network": run for name, run in on_paper.items()} | {
+    f"{name}, Timeline": run for name, run in on_time.items()
+}
+
+split, target = study.split(by_group), study.recordings.target
+validation = {
+    name: run["validation"].argmax(axis=-1) == target[split.validation]
+    for name, run in candidates.items()
+}
+chosen = max(validation, key=lambda name: validation[name].mean())
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def units(part):
+    return study.recordings.group[part] if by_group else None
+
+
+finalists = {chosen: candidates[chosen], "Magnitude, paper's network": on_paper["Magnitude"]}
+if study.has_phase:
+    finalists[BEST] = study.multi_formats(by_group=by_group)["Polar (U)"]
+outcome = tabulate(
+    {
+        (name, "validation"): proportion(right, units(split.validation))
+        for name, right in validation.items()
+    }
+    | {
+        (name, "test"): proportion(run.correct(), units(split.test))
+        for name, run in finalists.items()
+    }
+)
+page.figure(
+    plots.intervals(outcome, label="accuracy"),
+    f"The candidates, split {'by group' if by_group else 'at random'}, over {len(study.seeds)} seeds. The losers are not tested, so that nobody is tempted to choose again.",
+    alt="Validation accuracy with intervals for each candidate recipe, and test accuracy for the winner and the paper's formats.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.say(
+    f"The validation set chooses “{chosen}”. Its test accuracy is {proportion(candidates[chosen].correct(), units(split.test))}."
+)
+margins = {
+    (f"over {name}", "gain"): gain(candidates[chosen].correct(), run.correct(), units(split.test))
+    for name, run in finalists.items()
+    if name != chosen
+}
+for (name, _), margin in margins.items():
+    reading = (
+        "It is better"
+        if margin.low > 0
+        else "It is worse"
+        if margin.high < 0
+        else "That cannot be told from a tie"
+    )
+    page.say(f"Its gain {name} is {margin}. {reading}.")
+page.table(
+    pd.concat([outcome, tabulate(margins)]),
+    "The numbers behind the figure, and the paired gains.",
+    save="recipe_choice",
+    fold=True,
+)
+
+# %% [markdown]
+# Compare the gaps in the left panel. One kind comes from changing the format, and the other from changing the network and its training. The paper varies only the first, on purpose, and that is the right way to study formats. But
+# whoever wants a better classifier should try the second as well.
+#
+# We designed `Timeline` on the validation people of the measured Glasgow magnitudes, among thirteen settings, and tested it there only afterwards. [Results on measured data](../../book/measured.md) has that run.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} The unit of a phase difference
+# :label: recipe-turns
+#
+# *Derivation; easy; 5 minutes.*
+#
+# Write `offset_hz(step, seconds)`, which turns a phase difference of `step` radians, between columns that are `seconds` apart, into a frequency. What does that frequency measure?
+# ```
+#
+# ```{solution-start} recipe-turns
+# :class: dropdown
+# ```
+#
+# A full turn in a second is one hertz. It is how far the strongest echo nearby lies above the row's own frequency, averaged between the two columns.
+
+# %%
+from radarxai.coursework import check
+
+
+def offset_hz(step, seconds):
+    return step / (2 * np.pi * seconds)
+
+
+check("recipe-turns", offset_hz)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The winner's curse
+# :label: recipe-winner
+#
+# *Implementation; medium; 15 minutes.*
+#
+# Five candidates all have a true accuracy of 0.9, and err independently on 408 validation recordings. Simulate that many times, and set `optimism` to the mean amount by which the winner's validation accuracy exceeds 0.9.
+# ```
+#
+# ```{solution-start} recipe-winner
+# :class: dropdown
+# ```
+#
+# The best of five lies more than one standard error above the truth. That is as large as the paper's headline gain, and it is why the winner needs a test set of its own.
+
+# %%
+draws = np.random.default_rng(0).binomial(408, 0.9, size=(20_000, 5)) / 408
+optimism = draws.max(axis=1).mean() - 0.9
+check("recipe-winner", optimism)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - A logarithm, a point on a circle and a difference each cure one flaw of the paper's formats. Only an experiment says whether the flaw mattered.
+# - A ranking of formats holds at one level of noise.
+# - Give a network the symmetries that the data have, and no others.
+# - Choose on validation groups and test once. Now try it all on [your own model and data](05_own.ipynb).

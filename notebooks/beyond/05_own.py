@@ -1,0 +1,286 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Your own model and data
+#
+# Nothing in `radarxai.concepts` knows about our detector, and nothing in the Doppler experiments knows about people. This page is a template. It starts from arrays and a torch model that the book has never seen, and
+# ends with a TCAV figure and the paper's five tables.
+#
+# ```{admonition} In this chapter
+# - You will explain a model of your own in ten lines, do the same for one that has nothing to do with radar, and compare input formats on your own recordings with one command.
+# - You need [TCAV from scratch](../concepts/03_tcav.ipynb). The [manual](../../book/explainers.md) lists every option.
+# - It runs in about a minute on two cores.
+# ```
+
+# %% tags=["parameters"]
+profile = "laptop"  # or "smoke" or "paper"
+seed = 0
+device = "cpu"
+
+# %%
+import numpy as np
+import torch
+from torch import nn
+
+from radarxai import plots
+from radarxai.study.page import Page
+from radarxai.study.results import Stamp
+
+page = Page(Stamp("simulated", profile, seed))
+
+# %% [markdown]
+# ## A stand-in for your data
+#
+# Say that you watch the sky for drones. A drone's rotors make its echo flutter fast, a bird's wings make it flap slowly, and a balloon just drifts. Replace this cell with your own I/Q recordings.
+
+# %%
+KINDS = {
+    "balloon": (0, 0),
+    "bird": (5, 60),
+    "drone": (30, 150),
+}  # beats a second; Doppler swing in Hz
+t = np.arange(1024) / 1000
+
+
+def limb(kind, rng):
+    beat, swing = np.multiply(KINDS[kind], rng.uniform(0.7, 1.3, 2))
+    return 0.5 * np.exp(1j * swing / max(beat, 1) * np.sin(2 * np.pi * (beat * t + rng.random())))
+
+
+def record(kinds, rng, extra=None):
+    """A slow-time signal for each kind, with the moving parts of an `extra` kind as well."""
+    signals = []
+    for kind in kinds:
+        body = np.exp(2j * np.pi * rng.choice([-1, 1]) * rng.uniform(20, 120) * t)
+        parts = 1 + limb(kind, rng) + (limb(extra, rng) if extra else 0)
+        signals.append(body * parts + [0.7, 0.7j] @ rng.normal(size=(2, len(t))))
+    return np.array(signals)
+
+
+label = np.tile(list(KINDS), 48)
+iq = record(label, np.random.default_rng(seed))
+
+
+# %% [markdown]
+# And a stand-in for your model: any `torch.nn.Module`, trained in any way.
+
+
+# %% tags=["nbval-ignore-output"]
+def pictures(signals):
+    spectra = torch.stft(
+        torch.tensor(signals), 64, 32, window=torch.hann_window(64), return_complex=True
+    )
+    return spectra.roll(32, 1).abs().log1p().float()[:, None]  # (recordings, 1, Doppler, time)
+
+
+def trained(x, y, classes):
+    torch.manual_seed(seed)
+    first, second = nn.Conv2d(1, 8, 3, padding=1), nn.Conv2d(8, 16, 3, stride=2)
+    width = second(first(x[:1])).numel()
+    model = nn.Sequential(
+        first, nn.ReLU(), second, nn.ReLU(), nn.Flatten(), nn.Linear(width, classes)
+    )
+    optimiser = torch.optim.Adam(model.parameters(), 3e-3)
+    for batch in torch.randint(len(x), (20 if profile == "smoke" else 300, 32)):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(model(x[batch]), y[batch]).backward()
+        optimiser.step()
+    return model
+
+
+many = np.tile(list(KINDS), 300)
+model = trained(pictures(record(many, np.random.default_rng([seed, 1]))), torch.arange(900) % 3, 3)
+print(
+    f"accuracy on new recordings: {(model(pictures(iq)).argmax(1) == torch.arange(144) % 3).float().mean():.2f}"
+)
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 3, height=2.1, sharey=True)
+for ax, name, picture in zip(axes, label, pictures(iq[:3]), strict=False):
+    plots.draw_map(ax, picture[0].numpy(), plots.MapAxes(1.024, 500), "linear", title=name)
+page.figure(
+    fig,
+    "One recording of each kind, as the model gets it.",
+    alt="Three noisy spectrograms: a line, a line with a slow wave round it, and a line with a broad haze.",
+    data="simulated",
+)
+
+# %% [markdown]
+# ## Ten lines to a figure
+#
+# You supply examples of each concept, one pool of random examples, and inputs of each class, all unseen in training. We [make the concepts](01_trust.ipynb) by adding wings or rotors to random targets. One set gets
+# nothing added, as a negative control.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import tcav
+
+rng = np.random.default_rng([seed, 2])
+extras = {"flapping": "bird", "fluttering": "drone", "nothing": None}
+concepts = {name: pictures(record(label[:60], rng, extra)) for name, extra in extras.items()}
+pool = pictures(record(many[:300], rng))
+inputs = {k: pictures(iq[label == kind]) for k, kind in enumerate(KINDS)}
+
+table = tcav(model, layers=["0", "2"], concepts=concepts, random=pool, inputs=inputs)
+figure = plots.tcav_grid(table.replace({"target": dict(enumerate(KINDS))}))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    figure,
+    "TCAV at the model's two convolutions. In your own script, `figure.savefig` writes this to a file. Wings should count for birds, rotors for drones, and the control for nothing.",
+    alt="Three heat maps of TCAV scores for balloon, bird and drone, with three concepts as rows and two layers as columns.",
+)
+
+# %% [markdown]
+# Before you believe such a figure, go through this list.
+#
+# | Check | How |
+# |---|---|
+# | Does the layer hold the concept? | `table["cav_accuracy"]` is well above 0.5. |
+# | Is there a non-linearity after the layer? | `table["constant_gradient"]` is false. The figure marks the layer if not. |
+# | Are the examples independent? | If several come from one recording or person, pass `groups`. |
+# | Does a set differ from the pool in anything else? | Make the sets, or match the pool to them. |
+# | Is the output a logit? | If the model ends in a softmax or gives a map, pass `output`. |
+#
+# A wrong layer name is answered with the list of right ones.
+#
+# ## A model that is not about radar
+#
+# The same call explains a classifier of handwritten digits, from the measured set that comes with scikit-learn. Which strokes make a 7, a 1 or a 0? We draw each stroke onto random digits.
+
+# %% tags=["nbval-ignore-output"]
+from sklearn.datasets import load_digits
+
+digits = load_digits()
+images, number = torch.tensor(digits.images / 16).float()[:, None], torch.tensor(digits.target)
+reader = trained(images[:1000], number[:1000], 10)
+print(
+    f"accuracy on new digits: {(reader(images[1000:]).argmax(1) == number[1000:]).float().mean():.2f}"
+)
+
+strokes = {
+    "bar at the top": np.s_[0:2, 2:7],
+    "upright stroke": np.s_[0:8, 3:5],
+    "bar at the bottom": np.s_[6:8, 2:7],
+}
+drawn = dict(zip(strokes, images[1000:1180].clone().split(60), strict=True))
+for name, place in strokes.items():
+    drawn[name][(..., *place)] = 1
+
+shown = {k: images[1500:][number[1500:] == k] for k in (0, 1, 2, 7)}
+by_stroke = tcav(reader, ["0", "2"], drawn, images[1180:1500], shown)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.figure(
+    plots.tcav_grid(by_stroke),
+    "TCAV of three strokes for four digits. A 2 stands on a bar and a 7 does not.",
+    alt="Four heat maps of TCAV scores, for the digits 0, 1, 2 and 7.",
+    data="measured: scikit-learn's handwritten digits",
+)
+
+# %% [markdown]
+# ## Five tables from one command
+#
+# To compare input formats on your own recordings, save them as a [recordings archive](../../book/data.md). It needs the signals, their sample rate and a label for each. Add a `group` wherever recordings are related,
+# such as the flight that they were cut from. Then, in a terminal:
+#
+# ```sh
+# radarxai tables sky.npz
+# ```
+#
+# The cell below saves the archive in a scratch folder, and runs that command.
+
+# %% tags=["nbval-ignore-output"]
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from radarxai.cli import main
+
+with TemporaryDirectory() as folder:
+    path = Path(folder, "sky.npz")
+    np.savez(
+        path, iq=iq, sample_rate_hz=1000, label=label, group=np.arange(144) // 3, simulated=True
+    )
+    status = main(
+        ["tables", str(path), "--profile", profile, "--seed", str(seed), "--device", device]
+    )
+assert status == 0
+
+# %% [markdown]
+# With groups, the split keeps each on one side; `--split random` gives the paper's protocol. `--out DIR` also writes the tables as CSV. For the figures and the controls as well, build the chapters on your archive with
+# `radarxai build --only doppler --doppler-data sky.npz`.
+#
+# Mind the intervals. With a few dozen test recordings, they are wider than most gaps between formats.
+#
+# ## Exercises
+
+# %% [markdown]
+# ```{exercise} Explain a decision, not a logit
+# :label: own-output
+#
+# *Implementation; medium; 15 minutes.*
+#
+# Adding the same amount to every logit changes no decision, yet TCAV would count it for every class. Write `margin(logits, target, extras)`: the target's logit less the mean of the others, for a batch. Pass it as `output`.
+# ```
+#
+# ```{solution-start} own-output
+# :class: dropdown
+# ```
+#
+# The margin ignores whatever the classes share. If a score survives the change, the concept helps the class *against its rivals*.
+
+# %%
+from radarxai.coursework import check
+
+
+def margin(logits, target, extras):
+    others = (logits.sum(1) - logits[:, target]) / (logits.shape[1] - 1)
+    return logits[:, target] - others
+
+
+check("own-output", margin)
+
+# %% tags=["nbval-ignore-output"]
+again = tcav(model, ["0", "2"], concepts, pool, inputs, output=margin)
+print(f"the scores move by at most {(again['score'] - table['score']).abs().max():.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} What else did we add?
+# :label: own-power
+#
+# *Interpretation; medium; 10 minutes.*
+#
+# Adding wings to a target also adds power. How could that alone produce a star, and which further set would show whether it does?
+# ```
+#
+# ```{solution-start} own-power
+# :class: dropdown
+# ```
+#
+# If the model takes more power away from the body's line as a sign of “not a balloon”, any addition counts against balloons. Add a set with plain noise of the same power. A concept has shown something only where it differs from that set.
+
+# %% tags=["nbval-ignore-output"]
+hiss = np.random.default_rng([seed, 3])
+louder = record(label[:60], hiss) + [0.35, 0.35j] @ hiss.normal(size=(60, 2, len(t)))
+control = tcav(model, ["2"], {"more noise": pictures(louder)}, pool, inputs)
+print(control[["target", "score", "significant"]].round(2).to_string(index=False))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## Summary
+#
+# - `tcav` needs a torch model, layer names, and three kinds of examples. Give it a negative control too.
+# - `radarxai tables` runs the Doppler paper's comparison on any archive, split by group.
+# - That ends the experiments. [The scorecard](scorecard.ipynb) says which of the papers' claims held up.

@@ -1,0 +1,27 @@
+"""Open a build's data before any notebook runs, so that a fault stops no training half-way."""
+
+from typing import Any
+
+from radarxai.study.concepts import ConceptStudy
+from radarxai.study.discovery import Discovery
+from radarxai.study.doppler import DopplerStudy
+
+
+def check_data(
+    code: str, *, profile: str, seed: int, device: str, doppler_data: str | None, **files: Any
+) -> None:
+    """Open all that was given, and whatever else the chapters' `code` asks for."""
+    if any(files.values()) or "ConceptStudy" in code:
+        concepts = ConceptStudy(profile, seed=seed, device=device, **files)
+        print(f"{len(concepts.sequences):,} sequences ({concepts.stamp.data})", flush=True)
+        for line in concepts.data.notes:
+            print(f"  {line}", flush=True)
+        if ".concept_sets" in code or "Discovery" in code:
+            print(f"  {len(concepts.concept_sets):,} concept examples", flush=True)
+        if "Discovery" in code:
+            print(f"  {len(Discovery(concepts).examples('many')):,} maps to cluster", flush=True)
+    if doppler_data is not None or "DopplerStudy" in code:
+        doppler = DopplerStudy(profile, doppler_data, seed, device)
+        print(f"{len(doppler.recordings):,} recordings ({doppler.stamp.data})", flush=True)
+        for line in doppler.recordings.dropped:
+            print(f"  dropped {line}", flush=True)
