@@ -2,7 +2,7 @@ title: radarxai
 author: the radarxai developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, .pytest_cache, "**.ipynb_checkpoints"]
+exclude_patterns: [.venv, _build, .pytest_cache, assignments, exercises, "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off" # papermill has run them already
@@ -13,6 +13,7 @@ parse:
 sphinx:
   extra_extensions:
     - radarxai.website
+    - sphinx.ext.autodoc
     - sphinx_exercise
     - sphinx-mathjax-offline # so that no page makes an outside request
   recursive_update: true
@@ -22,6 +23,11 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # or there are two search bars
       logo: { text: "radarxai: how neural networks see radar" }
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    add_module_names: false
+    toc_object_entries: false
+    default_role: code
     myst_heading_anchors: 3
     nb_merge_streams: true
     nb_code_prompt_show: Show the code

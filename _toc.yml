@@ -4,6 +4,7 @@ parts:
   - caption: Start here
     chapters:
       - file: book/getting-started
+      - file: book/teaching
   - caption: Primer
     chapters:
       - file: notebooks/primer/01_chirps
@@ -45,8 +46,12 @@ parts:
       - file: book/rod2021
       - file: book/data
       - file: book/explainers
+      - file: book/api
       - file: book/choices
       - file: book/claims
       - file: book/performance
       - file: book/contributing
+  - caption: To look up
+    chapters:
+      - file: book/glossary
       - file: book/references

@@ -7,4 +7,4 @@ dependencies:
   - pytorch-cpu
   - pip
   - pip:
-      - --editable .[lab,test]
+      - --editable .[course,lab,test]

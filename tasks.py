@@ -3,6 +3,8 @@
   book      run the notebooks and build the site in _build/html (--help lists the options)
   test      run the tests, and every notebook at the smoke profile
   lab       open the notebooks in JupyterLab
+  exercises write the chapters with their solutions left blank into exercises/
+  course    make an nbgrader course: course FOLDER --seed N
   lint      run ruff and mypy
   refresh   build, and store the outputs in the .ipynb files
   setup     only make .venv, as every other task does on first use
@@ -22,11 +24,14 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {
     "book": [["radarxai", "build", "--book", str(ROOT)]],
     "test": [["pytest", "--numprocesses", "2"]],
-    "lab": [["jupyterlab", "notebooks"]],
+    "lab": [["jupyterlab", "--ServerApp.root_dir", str(ROOT)]],
+    "exercises": [["radarxai", "exercises", "--book", str(ROOT)]],
+    "course": [["assignments.make_course"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
     "refresh": [["radarxai", "refresh", "--book", str(ROOT)]],
     "setup": [],
 }
+AS_TYPED = ("book", "exercises", "course")  # their paths count from the current folder
 
 
 def run(*arguments: str, cwd: Path | None = ROOT) -> None:
@@ -34,6 +39,12 @@ def run(*arguments: str, cwd: Path | None = ROOT) -> None:
     env = os.environ | {"JUPYTER_PATH": str(VENV / "share" / "jupyter")}  # our kernel comes first
     if code := subprocess.call([PYTHON, "-m", *arguments], cwd=cwd, env=env):
         sys.exit(code)
+
+
+def package_sources() -> list[str]:
+    """pip's settings as options for uv, which ignores them."""
+    sources = [f"--find-links={link}" for link in os.environ.get("PIP_FIND_LINKS", "").split()]
+    return sources + [f"--default-index={u}" for u in os.environ.get("PIP_INDEX_URL", "").split()]
 
 
 def setup() -> None:
@@ -46,19 +57,9 @@ def setup() -> None:
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     run("pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
-    sources = [f"--find-links={link}" for link in os.environ.get("PIP_FIND_LINKS", "").split()]
-    sources += [f"--default-index={url}" for url in os.environ.get("PIP_INDEX_URL", "").split()]
-    install = [
-        "uv",
-        "pip",
-        "install",
-        "--quiet",
-        "--compile-bytecode",
-        "--python",
-        str(PYTHON),
-        *sources,
-    ]
-    run(*install, "--constraint", "constraints.txt", "--editable", ".[course,lab,test]")
+    install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", str(PYTHON)]
+    book = ["--constraint", "constraints.txt", "--editable", ".[course,lab,test]"]
+    run(*install, *package_sources(), *book)
     for old in VENV.glob("installed-*"):
         old.unlink()
     stamp.touch()
@@ -73,7 +74,7 @@ def main() -> None:
         sys.exit("radarxai needs Python 3.11 or newer")
     setup()
     for command in TASKS[task[0]]:
-        run(*command, *options, cwd=None if task == ["book"] else ROOT)  # paths are as typed
+        run(*command, *options, cwd=None if task[0] in AS_TYPED else ROOT)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,29 @@ def test_verdicts(rule, published, low, high, expected):
     assert verdict(claim, Estimate((low + high) / 2, low, high)) == expected
 
 
+VALUE, EFFECT = "Table 2: Magnitude, clean", "Unwrapped phase improves on magnitude"
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "expected"),
+    [
+        (VALUE, (0.91, 0.89, 0.93), "seen"),  # published: 0.920, or 0.891 to 0.942 by Wilson
+        (VALUE, (0.88, 0.86, 0.892), "inconclusive"),
+        (VALUE, (0.96, 0.941, 0.98), "inconclusive"),
+        (VALUE, (0.88, 0.86, 0.890), "not seen"),
+        (VALUE, (0.96, 0.943, 0.98), "not seen"),
+        (EFFECT, (0.01, 0.001, 0.02), "seen"),  # published: 0.018
+        (EFFECT, (0.0, -0.01, 0.01), "inconclusive"),
+        (EFFECT, (0.0, -0.008, 0.008), "not seen"),
+        *((name, (0.5, float("nan"), float("nan")), "not testable") for name in (VALUE, EFFECT)),
+        *((name, None, "not run") for name in (VALUE, EFFECT)),
+    ],
+)
+def test_each_kind_of_rule_can_put_each_verdict_on_the_scorecard(name, ours, expected):
+    Ledger("multi", STAMP).record({name: Estimate(*ours)} if ours else {})
+    assert scorecard().set_index("claim").loc[name, "verdict"] == expected
+
+
 def test_the_scorecard_holds_every_claim_once_and_what_was_entered():
     Ledger("single", STAMP).record_table("Table 1", MAGNITUDE)
     scorecard()

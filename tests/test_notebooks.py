@@ -44,10 +44,14 @@ def test_the_pair_is_in_step(source):
 
 @each_notebook
 def test_jupyterlab_opens_it_when_the_outputs_are_newer_than_the_source(source, tmp_path):
-    for file in (ROOT / "pyproject.toml", source, source.with_suffix(".ipynb")):
-        shutil.copy(file, tmp_path)
-    os.utime(tmp_path / source.name, (1e9, 1e9))
-    opened = TextFileContentsManager(root_dir=str(tmp_path)).get(f"{source.stem}.ipynb")
+    shutil.copy(ROOT / "jupytext.toml", tmp_path)
+    (folder := tmp_path / "notebooks").mkdir()
+    for file in (source, source.with_suffix(".ipynb")):
+        shutil.copy(file, folder)
+    os.utime(folder / source.name, (1e9, 1e9))
+    lab = TextFileContentsManager(root_dir=str(tmp_path))
+    opened = lab.get(f"notebooks/{source.stem}.ipynb")
+    assert "py:percent" in opened["content"].metadata.jupytext.formats
     assert any(cell.get("outputs") for cell in opened["content"].cells)
 
 
@@ -61,6 +65,7 @@ def test_it_was_executed_at_laptop_on_simulated_data(source):
     )
     text = " ".join(o.get("text", "") + o.get("data", {}).get("text/html", "") for o in outputs)
     assert set(re.findall(r"Data: ([^<]*), (\w+) profile", text)) <= {("simulated", "laptop")}
+    assert "✗" not in "".join(o.get("text", "") for o in outputs), "a solution fails its check"
     assert ": False" not in text, "a chapter's check against the package prints False"
     assert not re.search(r"/(home|root|tmp|work|Users)/|site-packages", text)
     for cell in cells:

@@ -1,5 +1,10 @@
+import base64
+import io
+import re
+
 import pandas as pd
 import pytest
+from PIL import Image
 
 from radarxai import plots
 from radarxai.study import page as page_module
@@ -39,3 +44,13 @@ def test_a_long_table_reads_wide_with_intervals():
         "0.500 [0.250, 0.750]",
         "not testable",
     ]
+
+
+def test_a_slider_holds_a_picture_of_one_size_for_each_step(shown):
+    figure, ax = plots.figure()
+    steps = {NASTY: "a", "b": "a title\nof two lines"}
+    Page(Stamp("simulated", "smoke", 0)).slider(figure, ax.set_title, steps, "", alt='"', start=1)
+    html = shown[0]["text/html"]
+    pictures = re.findall(r'base64,(.*?)"', html)
+    assert len(set(pictures)) == 2 and shown[0]["image/png"] == pictures[1] and "<b>" not in html
+    assert len({Image.open(io.BytesIO(base64.b64decode(png))).size for png in pictures}) == 1

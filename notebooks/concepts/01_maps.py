@@ -11,7 +11,7 @@
 #
 # A car's radar works in fog and in the dark, but what it delivers looks nothing like a street. It is a dark
 # field with a few bright dashes, and a detector has to say which dash is a pedestrian. This part of the book
-# follows [Shang et al. (2024)](../../book/references.md), who ask what such a detector looks for. Before we
+# follows [Shang et al. (2024)](../../book/references.md#the-papers), who ask what such a detector looks for. Before we
 # can ask that, we have to be able to read its input ourselves. We worked from the paper's text and tables,
 # and have not seen its figures: where we rebuild one, we follow its description.
 #
@@ -158,7 +158,7 @@ page.figure(
 )
 
 # %% [markdown]
-# Nineteen columns are about 17°, which is 3 m at a range of 10 m. A pedestrian, and a car seen end-on, are narrower than that, so
+# Nineteen columns are about 17° straight ahead, which is 3 m at a range of 10 m. A pedestrian, and a car seen end-on, are narrower than that, so
 # both are drawn about equally *wide*. What differs is their *depth*: a car has reflecting parts at several ranges, and
 # each makes its own stripe. Keep this in mind when the paper speaks of the size and the shape of an echo.
 #
@@ -328,6 +328,9 @@ if study.data.notes:
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} How wide is a stripe?
 # :label: maps-width
@@ -336,6 +339,8 @@ if study.data.notes:
 #
 # A stripe is 19 columns wide wherever it lies. How many degrees is that straight ahead, and how many at 50°? Where is a radar
 # worse at separating two pedestrians?
+#
+# Set `ahead_deg` and `aside_deg`.
 # ```
 #
 # ```{solution-start} maps-width
@@ -346,9 +351,14 @@ if study.data.notes:
 # shorter, and the resolution is worse.
 
 # %%
-for centre in (0, 50):
-    edges = np.arcsin(np.sin(np.radians(centre)) + np.array([-19, 19]) / 127)
-    print(f"at {centre}°: {np.degrees(np.ptp(edges)):.0f}°")
+half = np.array([-19, 19]) / 127  # half of the stripe, in the sine
+ahead_deg = np.degrees(np.ptp(np.arcsin(half)))
+aside_deg = np.degrees(np.ptp(np.arcsin(np.sin(np.radians(50)) + half)))
+check("maps-width", ahead_deg, aside_deg)
+
+# %%
+print(f"{ahead_deg:.0f}° ahead, {aside_deg:.0f}° at 50°")
+
 
 # %% [markdown]
 # ```{solution-end}
@@ -360,7 +370,7 @@ for centre in (0, 50):
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Keep every eighth column of the complex map `ours`, and rebuild all 128 from those 16. The next chapter relies on this. Hint: a row
+# Write `all_columns(kept)`, which rebuilds all 128 columns of a complex map from `kept = ours[:, ::8]`. The next chapter relies on this. Hint: a row
 # is the FFT of eight numbers, padded with zeros.
 # ```
 #
@@ -370,10 +380,17 @@ for centre in (0, 50):
 #
 # Every eighth value of an FFT of length 128 is the FFT of length 16 of the same eight numbers. Undo that one, and pad again.
 
+
 # %%
-kept = np.fft.ifftshift(ours, axes=1)[:, ::8]
-rebuilt = np.fft.fftshift(np.fft.fft(np.fft.ifft(kept), 128), axes=1)
-print("nothing was lost:", np.allclose(rebuilt, ours))
+def all_columns(kept):
+    antennas = np.fft.ifft(np.fft.ifftshift(kept, axes=1))
+    return np.fft.fftshift(np.fft.fft(antennas, 128), axes=1)
+
+
+check("maps-columns", all_columns)
+
+# %%
+print("nothing was lost:", np.allclose(all_columns(ours[:, ::8]), ours))
 
 # %% [markdown]
 # ```{solution-end}
@@ -387,6 +404,8 @@ print("nothing was lost:", np.allclose(rebuilt, ours))
 #
 # The map of what moves is blind to any echo whose phase turns by whole cycles between two of the four chirps. At which speeds
 # along the line of sight does that happen? Why does a walking person never vanish altogether?
+#
+# Set `blind_speed` to the lowest, in m/s. The chirps are 7.68 ms apart and the wavelength is 3.89 mm.
 # ```
 #
 # ```{solution-start} maps-blind
@@ -396,6 +415,10 @@ print("nothing was lost:", np.allclose(rebuilt, ours))
 # The path there and back must change by whole wavelengths: $2 v \cdot 7.68\ \text{ms} = k\lambda$. These **blind speeds** lie only
 # 0.25 m/s apart, so four chirps cannot *measure* a speed. But a person's trunk, arms and legs all have different speeds, and
 # they are never all blind at once.
+
+# %%
+blind_speed = 3.89e-3 / (2 * 7.68e-3)
+check("maps-blind", blind_speed)
 
 # %%
 gap_s = 64 * sensor.CHIRP_S

@@ -10,7 +10,7 @@
 # # The RECORD detector
 #
 # An explanation is only as interesting as the model that it explains. The paper chose RECORD
-# ([Decourt et al.](../../book/references.md)), a small recurrent network that finds pedestrians, cyclists and cars in
+# ([Decourt et al.](../../book/references.md#methods)), a small recurrent network that finds pedestrians, cyclists and cars in
 # range-angle maps. We need one that works, and we need to know where it does not.
 #
 # ```{admonition} In this chapter
@@ -157,7 +157,7 @@ for step in range(21):
 # | Columns that the layers see | 128 | 16 | With eight antennas, [nothing is lost](01_maps.ipynb). The output is interpolated back. |
 # | Window | 12 frames | 3, each 4 apart | It still spans a quarter of a second. |
 # | First layers | random | start as a filter for what moves | They need not discover the last chapter's trick, and still train. |
-# | Optimiser | Adam | Adam and [Muon](../../book/references.md) | It learns more from each window. |
+# | Optimiser | Adam | Adam and [Muon](../../book/references.md#methods) | It learns more from each window. |
 # | Mirroring | yes | no | It sees each window once or twice, so there is little to memorise. Mirroring only slowed it down. |
 #
 # We chose these on simulated validation scenes, after the simulator was fixed.
@@ -195,9 +195,9 @@ else:
 # **location-based non-maximum suppression**, or L-NMS.
 #
 # How close is close? Half a metre is a bad miss for a pedestrian at 4 m, and nothing for a car at 20 m. The **object location
-# similarity** therefore measures the distance $d$ against the object's range $s$, with a tolerance $\kappa$ for each class:
+# similarity** therefore measures the distance $d$ against the object's range $r$, with a tolerance $\kappa$ for each class:
 #
-# $$ \text{OLS} = \exp\left(-\frac{d^2}{2 s^2 \kappa}\right), \qquad \kappa = 0.005,\ 0.01,\ 0.03 \text{ for a pedestrian, cyclist, car.} $$
+# $$ \text{OLS} = \exp\left(-\frac{d^2}{2 r^2 \kappa}\right), \qquad \kappa = 0.005,\ 0.01,\ 0.03 \text{ for a pedestrian, cyclist, car.} $$
 
 # %%
 from radarxai.rangeangle.detection import find_peaks, ols
@@ -363,6 +363,9 @@ page.figure(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} How well must it aim?
 # :label: detector-tolerance
@@ -370,14 +373,20 @@ page.figure(
 # *Derivation; easy; 10 minutes.*
 #
 # How far off in angle may a detection be, at the right range, and still reach an OLS of 0.9? Compare that with the 17° of a stripe.
+#
+# Set `pedestrian_deg` to the answer for a pedestrian.
 # ```
 #
 # ```{solution-start} detector-tolerance
 # :class: dropdown
 # ```
 #
-# For a small error, $d = s\,\Delta\theta$, so the range cancels: $\Delta\theta = \sqrt{-2\kappa \ln 0.9}$. A pedestrian must be placed to
+# For a small error, $d = r\,\Delta\theta$, so the range cancels: $\Delta\theta = \sqrt{-2\kappa \ln 0.9}$. A pedestrian must be placed to
 # a tenth of its stripe's width. Finding the middle of a peak is much easier than separating two.
+
+# %%
+pedestrian_deg = np.degrees(np.sqrt(-2 * 0.005 * np.log(0.9)))
+check("detector-tolerance", pedestrian_deg)
 
 # %%
 from radarxai.rangeangle.detection import KAPPA

@@ -11,7 +11,7 @@
 #
 # A saliency map says *where* a network looked. On a radar map the answer is “at the echo”, which helps nobody. An engineer wants to know
 # *what about* the echo mattered: its brightness, or its depth? **Testing with concept activation vectors**, or TCAV
-# ([Kim et al.](../../book/references.md)), answers such questions about any concept of which you can give examples.
+# ([Kim et al.](../../book/references.md#methods)), answers such questions about any concept of which you can give examples.
 #
 # It is easy to run and easy to misread. So we build it first on a toy, where we know the right answer.
 #
@@ -42,7 +42,7 @@ page = Page(Stamp("a toy", profile, seed))
 # %% [markdown]
 # ## A network with nothing to hide
 #
-# Cut a network in two at some layer. The first half, $f$, turns an input into that layer's **activations**. The second half, $h$, turns
+# Cut a network in two at some layer. The first half turns an input $x$ into that layer's **activations**, $\mathbf{a}(x)$. The second half, $h$, turns
 # those into a class's **logit**: the larger it is, the more the network believes in that class. In our toy the layer has 30 channels, and we invent the activations directly. Channel 1 responds to
 # how deep an echo is, channel 2 to how bright, and the other 28 to things that do not interest us. The logit for “car” rises with depth.
 # Brightness matters a little, in that either extreme counts against a car.
@@ -92,10 +92,10 @@ for name, v in cavs.items():
 # %% [markdown]
 # ## Step 2: does the logit rise in that direction?
 #
-# Take a car, and nudge its activations a little way along the CAV $v$. If a step of 0.01 raises its logit by 0.012, its **sensitivity** to
-# the concept is 1.2. That is a directional derivative, so it is the gradient's inner product with $v$ (Eq. 1):
+# Take a car, and nudge its activations a little way along the CAV $\mathbf{v}$. If a step of 0.01 raises its logit by 0.012, its **sensitivity** to
+# the concept is 1.2. That is a directional derivative, so it is the gradient's inner product with $\mathbf{v}$ (Eq. 1):
 #
-# $$ S(x) = \lim_{\epsilon \to 0} \frac{h(f(x) + \epsilon v) - h(f(x))}{\epsilon} = \nabla h(f(x)) \cdot v. $$
+# $$ S(x) = \lim_{\epsilon \to 0} \frac{h(\mathbf{a}(x) + \epsilon \mathbf{v}) - h(\mathbf{a}(x))}{\epsilon} = \nabla h(\mathbf{a}(x)) \cdot \mathbf{v}. $$
 
 # %%
 a = torch.tensor(cars, requires_grad=True)
@@ -160,7 +160,7 @@ for name, s in sensitivities.items():
 # Try a concept that means nothing: 50 more random examples.
 
 # %%
-nonsense = [examples(50, rng) for _ in range(8)]
+nonsense = [examples(50, np.random.default_rng([1, i])) for i in range(8)]
 print(
     "scores:", *(f"{np.mean(gradients @ cav(concept, pool[:50]) > 0):.2f}" for concept in nonsense)
 )
@@ -177,8 +177,11 @@ print(
 from scipy.stats import ttest_ind
 
 
+dice = np.random.default_rng(2)
+
+
 def draw():
-    return pool[rng.choice(len(pool), 50, replace=False)]
+    return pool[dice.choice(len(pool), 50, replace=False)]
 
 
 random_scores = [np.mean(gradients @ cav(draw(), draw()) > 0) for _ in range(30)]
@@ -201,7 +204,7 @@ print(f"{np.sum(np.array(p_values) < 0.05)} of {len(nonsense)} meaningless conce
 
 # %%
 def permutation_test(concept, times=199):
-    both, n = np.concatenate([concept, pool]), len(concept)
+    both, n, rng = np.concatenate([concept, pool]), len(concept), np.random.default_rng(3)
     deals = [both] + [rng.permutation(both) for _ in range(times)]
     found = np.array([np.mean(gradients @ cav(deal[:n], deal[n:])) for deal in deals])
     return found, np.mean(np.abs(found) >= abs(found[0]))  # the real deal counts as one
@@ -301,20 +304,55 @@ page.figure(
 # %% [markdown]
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
+# %% [markdown]
+# ```{exercise} A CAV without a classifier
+# :label: tcav-means
+#
+# *Implementation; easy; 10 minutes.*
+#
+# The simplest CAV is the concept's mean activation less the random set's. Write `means_score(gradients, concept, random)`, the TCAV score with that CAV. All three are (examples, channels). Compare it with the
+# classifier's score for “deep”.
+# ```
+#
+# ```{solution-start} tcav-means
+# :class: dropdown
+# ```
+#
+# The score only counts signs, so the CAV need not have length 1. The two CAVs agree here, because every channel has the same spread. They part where some directions vary much more than others.
+
+
+# %%
+def means_score(gradients, concept, random):
+    return np.mean(gradients @ (concept.mean(axis=0) - random.mean(axis=0)) > 0)
+
+
+check("tcav-means", means_score)
+
+# %%
+print(f"deep: {means_score(gradients, deep, pool[:50]):.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
 # %% [markdown]
 # ```{exercise} A linear head
 # :label: tcav-linear
 #
 # *Derivation; easy; 10 minutes.*
 #
-# Suppose everything after the layer is linear: $h(a) = w \cdot a + b$. Which scores can one CAV get? What do the inputs have to do with it?
+# Suppose everything after the layer is linear: $h(\mathbf{a}) = w \cdot \mathbf{a} + b$. Which scores can one CAV get? What do the inputs have to do with it?
 # ```
 #
 # ```{solution-start} tcav-linear
 # :class: dropdown
 # ```
 #
-# The gradient is $w$ for every input, so all sensitivities equal $w \cdot v$ and the score is 0 or 1. The inputs play no part: pictures of cats
+# The gradient is $w$ for every input, so all sensitivities equal $w \cdot \mathbf{v}$ and the score is 0 or 1. The inputs play no part: pictures of cats
 # would give the same result. A mean over runs can lie in between, but then it only counts runs. `tcav` marks such layers.
 
 # %%

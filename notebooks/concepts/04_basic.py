@@ -405,13 +405,16 @@ page.table(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} Take the range out
 # :label: basic-compensate
 #
 # *Implementation; easy; 10 minutes.*
 #
-# Fit a line to the logarithm of brightness against that of range. Use its slope to define a brightness that does not depend on range, and
+# Write `falloff(range_m, brightness)`, the slope of a line through the logarithm of brightness against that of range. Apply it to `objects` to define a brightness that does not depend on range, and
 # check the correlation. What slope would a single point have?
 # ```
 #
@@ -422,8 +425,16 @@ page.table(
 # The power from a point falls with $r^4$, so its magnitude has a slope of −2. The [measured peaks](01_maps.ipynb) fall more like $1/r$,
 # and the simulator follows them. Dropping the unlit objects flattens the line a little more.
 
+
+# %%
+def falloff(range_m, brightness):
+    return np.polyfit(np.log(range_m), np.log(brightness), 1)[0]
+
+
+check("basic-compensate", falloff)
+
 # %% tags=["nbval-ignore-output"]
-slope, _ = np.polyfit(np.log(objects["range_m"]), np.log(objects["brightness"]), 1)
+slope = falloff(objects["range_m"], objects["brightness"])
 compensated = objects["brightness"] / objects["range_m"] ** slope
 print(
     f"slope {slope:.2f}; correlation with range now {compensated.corr(objects['range_m'], method='spearman'):+.2f}"

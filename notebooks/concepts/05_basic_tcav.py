@@ -277,6 +277,9 @@ page.table(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} Average the position away
 # :label: basic-tcav-pooled
@@ -315,21 +318,25 @@ if len(explainer.controls) >= 15:
 #
 # The paper's figures hold 144 scores. To keep the chance of even one false finding at 5%, the smallest p-value must be below 0.05 / 144. How many shuffles does that take? If
 # examples come in bursts, how many bursts do you need on each side?
+#
+# Set `shuffles` and `bursts`.
 # ```
 #
 # ```{solution-start} basic-tcav-many
 # :class: dropdown
 # ```
 #
-# With $B$ shuffles the smallest p-value is $1 / (B + 1)$. And $k$ bursts a side can be dealt in only $\binom{2k}{k}$ ways, half of them mirror images of the others.
+# With $N$ shuffles the smallest p-value is $1 / (N + 1)$. And $k$ bursts a side can be dealt in only $\binom{2k}{k}$ ways, half of them mirror images of the others.
 
 # %%
 from math import comb
 
-needed = round(144 / 0.05)
-print(
-    f"{needed - 1:,} shuffles, and {next(k for k in range(1, 20) if comb(2 * k, k) / 2 >= needed)} bursts a side"
-)
+shuffles = round(144 / 0.05) - 1
+bursts = next(k for k in range(1, 20) if comb(2 * k, k) / 2 > shuffles)
+check("basic-tcav-many", shuffles, bursts)
+
+# %%
+print(f"{shuffles:,} shuffles, and {bursts} bursts a side")
 
 # %% [markdown]
 # ```{solution-end}
@@ -350,7 +357,7 @@ print(
 # ```
 #
 # Under that hypothesis a set acts on a class as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and
-# the concept need not. To settle it, draw the pool with the same mix as the set, or better, change one physical property of the same scene and watch the output.
+# the concept need not. To settle it, draw the pool with the same mix as the set, or better, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
 
 # %% tags=["nbval-ignore-output"]
 labelled = study.concept_sets.merge(study.survey, on=["sequence", "frame", "range_m"])

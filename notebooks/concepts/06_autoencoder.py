@@ -52,10 +52,10 @@ page.figure(
 # ## Why not cluster the maps themselves?
 #
 # Clustering needs a distance, and the distance between pixels is a poor one. Two maps of the same pedestrian, a metre apart, share no bright cell. They are as far from each other as
-# from a car. An **autoencoder** is meant to supply a better one. Its encoder squeezes a map into a few numbers, the **code** $z$ (a point in **latent space**), and its decoder must rebuild the map from those
+# from a car. An **autoencoder** is meant to supply a better one. Its encoder squeezes a map into a few numbers, the **code** $\mathbf{z}$ (a point in **latent space**), and its decoder must rebuild the map from those
 # alone. The loss is the mean squared error of the rebuilt map. Whatever helps most to rebuild a map ends up in the code.
 #
-# The paper gives no layout, so we use a plain one, and the ten numbers that [DEC](../../book/references.md) uses. The input is the magnitude of one chirp (Eq. 9).
+# The paper gives no layout, so we use a plain one, and the ten numbers that [DEC](../../book/references.md#methods) uses. The input is the magnitude of one chirp (Eq. 9).
 
 # %% tags=["nbval-ignore-output"]
 from torch import nn
@@ -167,6 +167,8 @@ page.figure(
 #
 # ## Exercises
 
+# %%
+
 # %% [markdown]
 # ```{exercise} Is the network needed?
 # :label: autoencoder-pca
@@ -185,6 +187,8 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.decomposition import PCA
+
+from radarxai.coursework import check
 
 rows = x.flatten(1).numpy()
 pca = PCA(10, random_state=0).fit(rows)
@@ -205,6 +209,8 @@ for name, guess in [
 # *Derivation; medium; 10 minutes.*
 #
 # Let the echo's height fall as $1/r$, with objects spread evenly from 3 to 25 m. What share of the echoes' squared height belongs to those nearer than 6 m? Compare with the maps.
+#
+# Set `near_share` to your prediction.
 # ```
 #
 # ```{solution-start} autoencoder-loud
@@ -213,6 +219,10 @@ for name, guess in [
 #
 # The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The autoencoder is mostly trained on the nearest few. Taking logarithms would even that out, but would give the
 # clutter a say too.
+
+# %%
+near_share = (1 / 3 - 1 / 6) / (1 / 3 - 1 / 25)
+check("autoencoder-loud", near_share)
 
 # %% tags=["nbval-ignore-output"]
 near, energy = examples["range_m"].to_numpy() < 6, x.amax(dim=(1, 2, 3)).numpy() ** 2

@@ -42,9 +42,9 @@ page, discovery = Page(study.stamp), Discovery(study)
 # %% [markdown]
 # ## A mean that ignores strays
 #
-# A set that was picked by eye will hold some mistakes, and a plain mean is dragged towards them. Eq. 3 gives each code $z_i$ a weight that falls with its distance $d_i$ from the rest of the set:
+# A set that was picked by eye will hold some mistakes, and a plain mean is dragged towards them. Eq. 3 gives each code $\mathbf{z}_i$ a weight that falls with its distance $d_i$ from the rest of the set:
 #
-# $$ h = \frac{\sum_i w_i z_i}{\sum_i w_i}, \qquad w_i = \exp\left(-\frac{d_i^2}{2\sigma^2}\right). $$
+# $$ \bar{\mathbf{z}} = \frac{\sum_i w_i \mathbf{z}_i}{\sum_i w_i}, \qquad w_i = \exp\left(-\frac{d_i^2}{2\sigma^2}\right). $$
 #
 # The paper sets $\sigma = 10$. A point at a distance of 5 then has a weight of 0.88, and one at 30 has 0.01. It does not say how the distances to many points become one, so we take their mean.
 
@@ -166,20 +166,35 @@ page.say(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
 # %% [markdown]
 # ```{exercise} Zero over zero
 # :label: centroids-underflow
 #
-# *Implementation; easy; 10 minutes.*
+# *Implementation; medium; 15 minutes.*
 #
-# Write Eq. 3 exactly as printed, in 32-bit floats, and apply it to `100 * cloud`. What happens, from what distance on, and why is `softmax` safe?
+# Write Eq. 3 exactly as printed, without `softmax`, as `safe_centroid(z, sigma)`, and apply it to `100 * cloud`. What happens? Mend it. In 32-bit floats, from what distance on does the printed form fail?
 # ```
 #
 # ```{solution-start} centroids-underflow
 # :class: dropdown
 # ```
 #
-# The smallest such float is about $e^{-103}$, so every weight is zero once $d > \sqrt{2 \cdot 103}\,\sigma \approx 144$. `softmax` first subtracts the largest exponent, which changes no ratio and leaves one weight at 1.
+# The smallest such float is about $e^{-103}$, so every weight is zero once $d > \sqrt{2 \cdot 103}\,\sigma \approx 144$. Subtract the largest exponent first, as `softmax` does. That changes no ratio and leaves one weight at 1.
+
+
+# %%
+def safe_centroid(z, sigma):
+    d = np.linalg.norm(z[:, None] - z, axis=2).sum(axis=1) / (len(z) - 1)
+    exponent = -(d**2) / (2 * sigma**2)
+    w = np.exp(exponent - exponent.max())
+    return w @ z / w.sum()
+
+
+check("centroids-underflow", safe_centroid)
 
 # %%
 far = np.float32(100 * cloud)

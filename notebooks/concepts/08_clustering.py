@@ -9,7 +9,7 @@
 # %% [markdown]
 # # BCG-DEC 3: guided clustering
 #
-# K-means takes the space as it finds it. **Deep embedded clustering** (DEC, [Xie et al.](../../book/references.md)) goes on to bend the space round the clusters, by training the encoder on its own most confident
+# K-means takes the space as it finds it. **Deep embedded clustering** (DEC, [Xie et al.](../../book/references.md#methods)) goes on to bend the space round the clusters, by training the encoder on its own most confident
 # guesses. BCG-DEC adds one step between the two: it pulls the starting centres towards the basic concepts.
 #
 # ```{admonition} In this chapter
@@ -68,9 +68,9 @@ page.say(
 # %% [markdown]
 # ## Guidance
 #
-# K-means gives twelve centres $\mu_j$. Each then moves half-way to the nearest concept centroid $h$ (Eq. 4):
+# K-means gives twelve centres $\mu_j$. Each then moves half-way to the nearest concept centroid $\bar{\mathbf{z}}$ (Eq. 4):
 #
-# $$ \mu_j' = \frac{\mu_j + h_{\text{nearest}}}{2}. $$
+# $$ \mu_j' = \frac{\mu_j + \bar{\mathbf{z}}_{\text{nearest}}}{2}. $$
 
 # %% tags=["nbval-ignore-output"]
 from scipy.spatial.distance import cdist
@@ -106,14 +106,14 @@ page.figure(
 # %% [markdown]
 # ## Learning from one's own confidence
 #
-# Each code $z_i$ now gets a **soft assignment** to each centre, which falls off with the squared distance (Eq. 5). At distances of 1 and 2 from two centres, the raw values are 1/2 and 1/5, so the shares are 0.71 and 0.29.
+# Each code $\mathbf{z}_i$ now gets a **soft assignment** to each centre, which falls off with the squared distance (Eq. 5). At distances of 1 and 2 from two centres, the raw values are 1/2 and 1/5, so the shares are 0.71 and 0.29.
 #
-# $$ q_{ij} \propto \frac{1}{1 + \lVert z_i - \mu_j' \rVert^2}. $$
+# $$ q_{ij} \propto \frac{1}{1 + \lVert \mathbf{z}_i - \mu_j' \rVert^2}. $$
 #
-# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's total $f_j = \sum_i q_{ij}$, so that big clusters do not swallow
+# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's total $n_j = \sum_i q_{ij}$, so that big clusters do not swallow
 # the rest (Eq. 6):
 #
-# $$ p_{ij} \propto \frac{q_{ij}^2}{f_j}. $$
+# $$ p_{ij} \propto \frac{q_{ij}^2}{n_j}. $$
 #
 # Both are scaled so that each map's row adds up to 1.
 
@@ -200,11 +200,47 @@ page.figure(
     alt="Two rows of three scatter plots, coloured by cluster above and by class below.",
 )
 
-
 # %% [markdown]
 # The paper reads its tightening clusters as a sign that the method learns the structure of the data. Be careful: tightening is what the loss asks for. DEC tightens whatever clusters it starts from, good or bad. Only the lower row can say
 # whether they have anything to do with the classes.
-#
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+view = PCA(2).fit(run.z[0])
+tracks = np.array([view.transform(codes[some]) for codes in run.z])  # (epochs, maps, 2)
+fig, (left, right) = plots.figure(1, 2, height=3.2, sharex=True, sharey=True)
+
+
+def draw_epoch(epoch):
+    for ax, title in [(left, "by cluster"), (right, "by class")]:
+        ax.clear()
+        plots.by_class(ax, tracks[epoch], examples["label"].to_numpy()[some], title=title)
+        ax.set(
+            xlim=np.percentile(tracks[..., 0], [0, 100]) * 1.05,
+            ylim=np.percentile(tracks[..., 1], [0, 100]) * 1.05,
+        )
+    left.scatter(
+        *tracks[epoch].T,
+        c=run.labels[epoch][some] * 5 % 19,
+        cmap="tab20b",
+        vmin=-0.5,
+        vmax=19.5,
+        s=7,
+        linewidths=0,
+    )
+
+
+plots.class_legend(fig)
+stops = np.unique(np.linspace(0, last, 9).round().astype(int))
+page.slider(
+    fig,
+    draw_epoch,
+    {f"epoch {epoch}": epoch for epoch in stops},
+    "The same codes in one fixed plane, the first two principal directions at the start. Unlike t-SNE, this shows how far training really moves them.",
+    alt="Two scatter plots of the codes at one epoch, coloured by cluster and by class.",
+)
+
+
+# %% [markdown]
 # ## Do clusters change their minds?
 #
 # The paper names each cluster after its commonest class, and calls that its **category association index**, or CAI. One of its clusters changes from pedestrian to cyclist half-way through, which the authors take as the method refining itself.
@@ -255,13 +291,17 @@ page.table(
 # %% [markdown]
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
 # %% [markdown]
 # ```{exercise} One batch's totals
 # :label: clustering-batch
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Two popular versions of DEC compute P within each batch. Do that for a batch of neighbouring frames, such as the first 64 maps, and compare it with the same rows of `p`. Why is the difference largest when the batch is alike?
+# Without looking back, write Eq. 6 in NumPy as `sharpened(q)`, for a Q of (maps, clusters). Two popular versions of DEC compute P within each batch. Do that for a batch of neighbouring frames, such as the first 64 maps, and compare it with the same rows of `p`. Why is the difference largest when the batch is alike?
 # ```
 #
 # ```{solution-start} clustering-batch
@@ -270,10 +310,19 @@ page.table(
 #
 # If all maps of a batch favour one cluster, that cluster's total is large, and dividing by it pushes them *away* from it. The term that should balance the whole data set then tries to spread each batch evenly.
 
+
+# %%
+def sharpened(q):
+    weight = q**2 / q.sum(axis=0)
+    return weight / weight.sum(axis=1, keepdims=True)
+
+
+check("clustering-batch", sharpened)
+
 # %% tags=["nbval-ignore-output"]
-own = dec.target_distribution(q[:64])
+in_batch = sharpened(q[:64].numpy())
 print(
-    f"largest share, on average: {p[:64].amax(1).mean():.2f} from all maps, {own.amax(1).mean():.2f} from the batch"
+    f"largest share, on average: {p[:64].amax(1).mean():.2f} from all maps, {in_batch.max(1).mean():.2f} from the batch"
 )
 
 # %% [markdown]

@@ -46,11 +46,11 @@ ledger = Ledger("entropy", study.stamp)  # judges the paper's claims
 # ## How mixed is a cluster?
 #
 # The paper's cluster 10 holds 493 cyclists and 243 pedestrians: shares of 0.67 and 0.33. Its entropy is $-0.67 \ln 0.67 - 0.33 \ln 0.33 = 0.63$. A pure cluster has 0, and an even mix of three classes has $\ln 3 = 1.10$. Eq. 7 averages that over the clusters,
-# weighted by their sizes $n_i$:
+# weighted by their sizes $n_j$:
 #
-# $$ H = -\sum_i \frac{n_i}{N} \sum_j p_{ij} \ln p_{ij}, $$
+# $$ H = -\sum_j \frac{n_j}{N} \sum_k s_{jk} \ln s_{jk}, $$
 #
-# where $p_{ij}$ is now the share of class $j$ in cluster $i$. The paper names no base for the logarithm, and we use the natural one. Eq. 8 is the CAI: a cluster's commonest class. Try both on the paper's own table.
+# where $s_{jk}$ is the share of class $k$ in cluster $j$. The paper names no base for the logarithm, and we use the natural one. Eq. 8 is the CAI: a cluster's commonest class. Try both on the paper's own table.
 
 # %%
 from scipy.special import xlogy
@@ -277,7 +277,7 @@ better = {
     "many recordings, patches": Setup("many", "patches"),
     "many recordings, motion": Setup("many", "motion"),
 }
-results |= dict(zip(better, discovery.cluster(*better.values(), seeds=3), strict=True))
+all_five = results | dict(zip(better, discovery.cluster(*better.values(), seeds=3), strict=True))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(3, 5, height=3.2)
@@ -298,18 +298,18 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-entropy_figure(results, "All five variants. Only the last three keep class and recording apart.")
+entropy_figure(all_five, "All five variants. Only the last three keep class and recording apart.")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
-    entropy_table(results),
+    entropy_table(all_five),
     "The numbers behind the figure. The intervals are over seeds, with one autoencoder for each view.",
     save="concepts_entropy",
 )
 best = min(
-    better, key=lambda name: np.mean([r.entropy for r in results[name]])
+    better, key=lambda name: np.mean([r.entropy for r in all_five[name]])
 )  # not chosen on the unseen recordings
-reached = over_runs([r.unseen_entropy for r in results[best]])
+reached = over_runs([r.unseen_entropy for r in all_five[best]])
 outcome = f"it has an entropy of {reached}, which {'meets' if reached.high < 0.3 else 'does not meet'} the threshold of 0.3"
 page.say(
     f"The best variant on the clustered maps is “{best}”. On unseen recordings {'there are too few data to test it' if np.isnan(reached.value) else outcome}."
@@ -317,7 +317,7 @@ page.say(
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 cluster_gallery(
-    results[best][0],
+    all_five[best][0],
     f"The clusters of “{best}”, shown like those above. Compare the spans of range in the titles.",
 )
 
@@ -326,13 +326,17 @@ cluster_gallery(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
 # %% [markdown]
 # ```{exercise} More clusters, less entropy
 # :label: entropy-many
 #
-# *Implementation; easy; 10 minutes.*
+# *Implementation; medium; 15 minutes.*
 #
-# Compute the entropy of *random* clusters on 600 maps of three classes, for 12, 100 and 600 clusters. What follows for comparing clusterings?
+# Write Eq. 7 as `mixed(clusters, classes)`, for two arrays with a number for each map. Use it on *random* clusters on 600 maps of three classes, for 12, 100 and 600 clusters. What follows for comparing clusterings?
 # ```
 #
 # ```{solution-start} entropy-many
@@ -341,12 +345,22 @@ cluster_gallery(
 #
 # Small clusters are pure by luck, and a cluster of one always is. Compare entropies only at the same number of clusters, or on unseen data. Near copies, such as the four chirps of a frame, make the clusters smaller than they look.
 
-# %%
-from radarxai.concepts import clustering_entropy
 
-rng, classes = np.random.default_rng(0), np.arange(600) % 3
+# %%
+def mixed(clusters, classes):
+    total = 0
+    for cluster in np.unique(clusters):
+        _, members = np.unique(classes[clusters == cluster], return_counts=True)
+        total -= members @ np.log(members / members.sum())
+    return total / len(classes)
+
+
+check("entropy-many", mixed)
+
+# %%
+dice = np.random.default_rng(0)
 for k in (12, 100, 600):
-    print(f"{k} clusters: {clustering_entropy(rng.integers(k, size=600), classes):.2f}")
+    print(f"{k} clusters: {mixed(dice.integers(k, size=600), np.arange(600) % 3):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -358,19 +372,23 @@ for k in (12, 100, 600):
 #
 # *Derivation; medium; 15 minutes.*
 #
-# Suppose every cluster has a share $a$ of its own class, and the rest is one other class. Which $a$ gives an entropy of 0.3? Compare that with how often [the detector](02_detector.ipynb), which was trained with labels, names a class rightly.
+# Suppose every cluster has a share $s$ of its own class, and the rest is one other class. Set `purity` to the $s$ that gives an entropy of 0.3. Compare that with how often [the detector](02_detector.ipynb), which was trained with labels, names a class rightly.
 # ```
 #
 # ```{solution-start} entropy-threshold
 # :class: dropdown
 # ```
 #
-# Solve $-a \ln a - (1 - a) \ln(1 - a) = 0.3$. The threshold asks a method without labels for a purity that a trained detector may not reach. A clustering that meets it with ease deserves a control.
+# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$. The threshold asks a method without labels for a purity that a trained detector may not reach. A clustering that meets it with ease deserves a control.
 
 # %%
 from scipy.optimize import brentq
 
-print(f"a = {brentq(lambda a: -xlogy(a, a) - xlogy(1 - a, 1 - a) - 0.3, 0.5, 1):.3f}")
+purity = brentq(lambda a: -a * np.log(a) - (1 - a) * np.log(1 - a) - 0.3, 0.5, 0.999)
+check("entropy-threshold", purity)
+
+# %%
+print(f"s = {purity:.3f}")
 
 # %% [markdown]
 # ```{solution-end}

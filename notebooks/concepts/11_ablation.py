@@ -207,6 +207,9 @@ page.table(
 # %% [markdown]
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} A perfect score for nothing
 # :label: ablation-perfect
@@ -239,6 +242,8 @@ print(
 # *Derivation; medium; 15 minutes.*
 #
 # Suppose DEC and BCG-DEC were equally good, and each of their twelve clusters turned out small with a chance of 1.5 / 12, independently. How often would single runs show BCG-DEC ahead?
+#
+# Set `ahead` to that chance.
 # ```
 #
 # ```{solution-start} ablation-luck
@@ -251,7 +256,11 @@ print(
 from scipy.stats import binom
 
 count = binom(12, 1.5 / 12)
-print(f"{sum(count.pmf(k) * count.sf(k) for k in range(13)):.0%}")
+ahead = sum(count.pmf(k) * count.sf(k) for k in range(13))
+check("ablation-luck", ahead)
+
+# %%
+print(f"{ahead:.0%}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -265,4 +274,4 @@ print(f"{sum(count.pmf(k) * count.sf(k) for k in range(13)):.0%}")
 # - To credit the concepts, compare them with a placebo that pulls as hard and means nothing.
 #
 # That completes the concept paper. Its questions are the right ones, and it was, by its authors' account, the first to put them to a radar detector. What we would add is controls: a meaningless concept for the test, a sure one for the instrument, an empty map for the
-# clustering and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts.
+# clustering and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts, and [a later chapter](../beyond/01_trust.ipynb) checks TCAV against the truth.

@@ -13,7 +13,7 @@
 # It can because a person is not one target. Trunk, arms and legs each move at their own speed, and each
 # leaves its own Doppler trace. Together the traces form a **micro-Doppler signature**.
 #
-# This part of the book rebuilds [Czerkawski, Clemente, Michie and Tachtatzis (2022)](../../book/references.md),
+# This part of the book rebuilds [Czerkawski, Clemente, Michie and Tachtatzis (2022)](../../book/references.md#the-papers),
 # "the paper" from here on, which asks how a signature is best handed to a convolutional network. First
 # we need the signatures (the paper's Section 4.1).
 #
@@ -135,9 +135,9 @@ print(f"{len(signal):,} complex values at {rate:.0f} Hz")
 # piece, transform it, move on a little and repeat. The paper's pieces last 0.2 s, about a third of a
 # step, and start 10 ms apart. This is the **short-time Fourier transform** (STFT):
 #
-# $$X(f, t) = \sum_n s[n]\; w[n - t f_s]\; e^{-2\pi j f n / f_s}.$$
+# $$z(f, t) = \sum_n x[n]\; w[n - t f_s]\; e^{-2\pi \mathrm{j} f n / f_s}.$$
 #
-# In words: fade out all of the signal $s$ except around time $t$, with the window $w$; turn it backwards
+# In words: fade out all of the signal $x$ except around time $t$, with the window $w$; turn it backwards
 # at the frequency $f$; and add up. Only what was turning at about $f$ survives the sum. The sample rate
 # is $f_s$.
 
@@ -201,16 +201,24 @@ page.figure(
 # A short window tells when, and a long window tells how fast. No window does both: the blur in
 # frequency is a few times one over its length.
 
-# %% tags=["hide-input"]
-fig, axes = plots.figure(1, 3, height=2.4, sharey=True)
-for ax, window in zip(axes, [32, 200, 1000], strict=True):
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, ax = plots.figure(height=2.8)
+
+
+def draw_window(window):
+    ax.clear()
     values = stft(signal[:4000], sample_rate_hz=rate, doppler_hz=rows, window=window, hop=16)
-    image = plots.draw_map(ax, values, plots.MapAxes(4, 200), title=f"{window / rate:g} s window")
-plots.colourbar(image, axes)
-page.figure(
+    return plots.draw_map(ax, values, plots.MapAxes(4, 200))
+
+
+plots.colourbar(draw_window(200), ax)
+page.slider(
     fig,
-    "The first four seconds of the walk. The short window smears speeds, the long one smears steps, and the paper's, in the middle, shows both.",
-    alt="Three spectrograms of one walk: blurred vertically, sharp, and blurred horizontally.",
+    draw_window,
+    {f"window of {n / rate:g} s": n for n in (16, 32, 64, 128, 200, 400, 1000)},
+    "The first four seconds of the walk. Move the slider: a short window smears the speeds, a long one smears the steps, and the paper's 0.2 s shows both.",
+    alt="The spectrogram of a walk, which blurs vertically for a short window and horizontally for a long one.",
+    start=4,
     data="simulated",
 )
 
@@ -279,8 +287,8 @@ for line in recordings.dropped:
 
 # %% [markdown]
 # `doppler_time` runs the steps above on any recordings and makes square maps of them. It first cuts
-# every recording to the length of the shortest, keeping the busiest stretch. The
-# [last chapter](07_choices.ipynb) shows what goes wrong otherwise.
+# every recording to the length of the shortest, keeping the busiest stretch. This part's
+# [final chapter](07_choices.ipynb) shows what goes wrong otherwise.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import Transform, doppler_time
@@ -337,6 +345,9 @@ page.figure(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} How fast is a fall?
 # :label: signatures-speed
@@ -357,6 +368,37 @@ page.figure(
 # %%
 head = true_doppler(simulate_scene("falling", seed=1), "crown").max()
 print(f"the head reaches {head:.0f} Hz, or {head * scene.radar.wavelength_m / 2:.1f} m/s")
+
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} The usual spectrogram
+# :label: signatures-fft
+#
+# *Implementation; medium; 20 minutes.*
+#
+# Most libraries take an FFT of each piece. Write `spectrogram(signal, window, hop)` that way. Cut pieces of `window` samples that start at 0, `hop`, `2 * hop` and so on,
+# for as long as they fit. Taper each with `np.hanning(window)`. Return the magnitudes as (Doppler, time), with zero Doppler in the middle row.
+# ```
+#
+# ```{solution-start} signatures-fft
+# :class: dropdown
+# ```
+#
+# `fftshift` must act on the Doppler axis alone. The rows now span the whole ±500 Hz, most of it empty, which is why our `stft` takes a list of frequencies.
+
+
+# %%
+def spectrogram(signal, window, hop):
+    pieces = [signal[i : i + window] for i in range(0, len(signal) - window + 1, hop)]
+    spectra = np.fft.fft(np.array(pieces) * np.hanning(window))  # (time, Doppler)
+    return np.abs(np.fft.fftshift(spectra, axes=1)).T
+
+
+check("signatures-fft", spectrogram)
 
 # %% [markdown]
 # ```{solution-end}

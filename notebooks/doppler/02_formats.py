@@ -41,10 +41,10 @@ page = Page(study.stamp)
 # %% [markdown]
 # ## Two ways to write one number
 #
-# Say that one pixel holds $z = -3 + 4j$. We can give the network its **rectangular** parts, $-3$ and $4$,
+# Say that one pixel holds $z = -3 + 4\mathrm{j}$. We can give the network its **rectangular** parts, $-3$ and $4$,
 # or its **polar** parts, the magnitude $5$ and the phase $127°$:
 #
-# $$z = \operatorname{Re} z + j \operatorname{Im} z = |z|\, e^{j\varphi}.$$
+# $$z = \operatorname{Re} z + \mathrm{j} \operatorname{Im} z = |z|\, e^{\mathrm{j}\varphi}.$$
 #
 # Now let the person stand 6.5 mm further back. That is a quarter of a turn of phase, and nothing that
 # should change what we call the activity.
@@ -85,26 +85,32 @@ wrapped = np.angle(np.exp(1j * true_phase))
 print("recovered:", np.allclose(my_unwrap(wrapped), true_phase))
 print("as NumPy does it:", np.allclose(my_unwrap(wrapped), np.unwrap(wrapped)))
 
-# %% tags=["hide-input"]
-fig, axes = plots.figure(1, 3, height=2.3, sharey=True)
-turns = 1 / (2 * np.pi)
-axes[0].plot(time, wrapped * turns, ".", ms=2.5)
-axes[1].plot(time, my_unwrap(wrapped) * turns, ".", ms=2.5)
-axes[2].plot(time[::12], my_unwrap(wrapped[::12]) * turns, "o-", ms=3, lw=0.8)
-for ax, title in zip(axes, ["Wrapped", "Unwrapped", "Every 12th value, unwrapped"], strict=True):
-    ax.plot(time, true_phase * turns, color="#bbbbbb", zorder=0, label="true phase")
-    ax.set(title=title, xlabel="time (s)")
-axes[0].set_ylabel("phase (turns)")
-axes[0].legend(loc="center", bbox_to_anchor=(0.5, 0.45), handlelength=1)
-page.figure(
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 2, height=2.5, sharey=True)
+
+
+def draw_unwrapping(step):
+    views = {"Wrapped": wrapped[::step], "Unwrapped": my_unwrap(wrapped[::step])}
+    for ax, (title, values) in zip(axes, views.items(), strict=True):
+        ax.clear()
+        ax.plot(time, true_phase / (2 * np.pi), color="#bbbbbb", label="true phase")
+        ax.plot(time[::step], values / (2 * np.pi), "o-", ms=2.5, lw=0.5)
+        ax.set(title=title, xlabel="time (s)", ylim=(-2.2, 4.3))
+    axes[0].set_ylabel("phase (turns)")
+    axes[0].legend(loc="upper right")
+
+
+page.slider(
     fig,
-    "Unwrapping restores the phase if it is sampled finely enough. With too few samples it still returns a curve without jumps, but a wrong one.",
-    alt="A sawtooth of wrapped phase, the restored arch, and a wrong zigzag obtained from every twelfth value.",
+    draw_unwrapping,
+    {f"a value every {10 * step} ms": step for step in (1, 3, 5, 7, 8, 9, 12, 16)},
+    "Unwrapping restores the phase if it is sampled finely enough. Move the slider past 80 ms, where a step first exceeds half a turn. The curve still has no jumps, but it is wrong.",
+    alt="A sawtooth of wrapped phase beside its unwrapped version, which follows the true arch only while the samples are close.",
     data="simulated",
 )
 
 # %% [markdown]
-# The third panel matters to us. The STFT of a 5 s recording has 500 columns, and the network's input keeps
+# That failure matters to us. The STFT of a 5 s recording has 500 columns, and the network's input keeps
 # only 64 or 128. So we unwrap first and pick the columns afterwards. We pick them and do not average
 # them, because numbers that point in different directions cancel.
 #
@@ -300,6 +306,9 @@ page.figure(
 # %% [markdown]
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} The speed limit of unwrapping
 # :label: formats-limit
@@ -309,6 +318,8 @@ page.figure(
 # Unwrapping works while the phase moves less than half a turn a column. How far from a row's frequency
 # may an echo lie if the columns are 10 ms apart? And if 5 s have been reduced to 128 columns, or 64? A
 # 0.2 s Blackman window lets in echoes up to 15 Hz away. Which cases are safe?
+#
+# Put the three limits in the list `limits_hz`.
 # ```
 #
 # ```{solution-start} formats-limit
@@ -318,7 +329,69 @@ page.figure(
 # Half a turn in a time $\Delta t$ is $1/(2\Delta t)$ hertz. Only the first case covers all that a row can hear.
 
 # %%
-print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
+limits_hz = [1 / (2 * seconds) for seconds in (0.01, 5 / 128, 5 / 64)]
+check("formats-limit", limits_hz)
+
+# %%
+print([f"{limit:.1f} Hz" for limit in limits_hz])
+
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Unwrap, then thin
+# :label: formats-unwrap
+#
+# *Implementation; easy; 10 minutes.*
+#
+# Write `thinned_phase(z, step)`. It takes a complex (Doppler, time) map, and returns every `step`-th column of its unwrapped phase. You may use `np.unwrap`.
+# ```
+#
+# ```{solution-start} formats-unwrap
+# :class: dropdown
+# ```
+#
+# Time is the last axis. Unwrapping comes first, while the steps are still small.
+
+
+# %%
+def thinned_phase(z, step):
+    return np.unwrap(np.angle(z), axis=1)[:, ::step]
+
+
+check("formats-unwrap", thinned_phase)
+
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} How much noise?
+# :label: formats-noise
+#
+# *Derivation; medium; 10 minutes.*
+#
+# You add independent Gaussian noise to the real and to the imaginary part of a signal. Write `noise_sigma(signal, snr_db)`: the standard deviation that each part needs.
+# ```
+#
+# ```{solution-start} formats-noise
+# :class: dropdown
+# ```
+#
+# Each 10 dB is a factor of ten in power. The two parts carry half of the noise power each, and a standard deviation is the root of a power.
+
+
+# %%
+def noise_sigma(signal, snr_db):
+    noise_power = np.mean(np.abs(signal) ** 2) / 10 ** (snr_db / 10)
+    return np.sqrt(noise_power / 2)
+
+
+check("formats-noise", noise_sigma)
+
 
 # %% [markdown]
 # ```{solution-end}
@@ -330,9 +403,8 @@ print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
 #
 # *Implementation; medium; 10 minutes.*
 #
-# Image libraries shrink a picture by averaging neighbours. Shrink `spectra` tenfold along time, once by
-# averaging and once by picking every tenth column. How much of the power does each keep? Repeat with
-# `reference="window"` in `stft`, the convention of most libraries.
+# Image libraries shrink a picture by averaging neighbours. Write `power_kept(z, factor)`: the mean power of a map in which each `factor` columns have been
+# averaged, as a share of its mean power before. Shrink the fall tenfold. Repeat with `reference="window"` in `stft`, which measures each column's phase from its own window, as most libraries do.
 # ```
 #
 # ```{solution-start} formats-resize
@@ -342,19 +414,19 @@ print([f"{1 / (2 * step):.1f} Hz" for step in (0.01, 5 / 128, 5 / 64)])
 # Picking keeps about all the power. Averaging cancels whatever turns within the ten columns. With the usual
 # convention the phase turns at the full Doppler frequency, so most of the signature cancels.
 
+
 # %%
+def power_kept(z, factor):
+    averaged = z.reshape(len(z), -1, factor).mean(axis=2)
+    return np.mean(np.abs(averaged) ** 2) / np.mean(np.abs(z) ** 2)
+
+
+check("formats-resize", power_kept)
+
+# %%
+settings = {"sample_rate_hz": 1000, "doppler_hz": doppler_axis(200, 128), "window": 200, "hop": 10}
 for reference in ("recording", "window"):
-    z = stft(
-        fall,
-        sample_rate_hz=1000,
-        doppler_hz=doppler_axis(200, 128),
-        window=200,
-        hop=10,
-        reference=reference,
-    )
-    averaged, picked = z.reshape(128, 50, 10).mean(axis=2), z[:, ::10]
-    shares = [np.mean(abs(small) ** 2) / np.mean(abs(z) ** 2) for small in (averaged, picked)]
-    print(f"{reference}: averaging keeps {shares[0]:.0%}, picking {shares[1]:.0%}")
+    print(f"{reference}: {power_kept(stft(fall, **settings, reference=reference), 10):.0%}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -46,7 +46,7 @@ ledger = Ledger("single", study.stamp, has_phase=study.has_phase)  # judges the 
 # ## The network
 #
 # Five blocks each halve the height and the width. Two linear layers follow: one to an **embedding** of
-# 128 numbers, and the **head**, which gives a score for each class. Everything before the head is the
+# 128 numbers, and the **head**, which gives a **score** (or *logit*) for each class. Everything before the head is the
 # **encoder**. Only its first convolution knows how many channels the format has. The paper calls a
 # representation a *domain*, and a network with one encoder *single-domain*.
 
@@ -102,12 +102,12 @@ from radarxai.doppler.formats import FORMATS, channel_scale
 magnitude = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
 x, y = torch.tensor(magnitude / channel_scale(magnitude[split.train])), torch.tensor(target)
 
+# %% tags=["nbval-ignore-output"]
 torch.manual_seed(seed)
 model = network(1, len(study.recordings.classes), settings.size, settings.widths)
 optimiser = torch.optim.Adam(model.parameters(), settings.single.learning_rate)
 scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=4)
 
-# %% tags=["nbval-ignore-output"]
 train = torch.tensor(split.train)
 for epoch in range(1, 4):
     model.train()
@@ -332,6 +332,9 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} How large a test set?
 # :label: single-size
@@ -339,7 +342,9 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
 # *Derivation; easy; 5 minutes.*
 #
 # Near an accuracy of 0.85, how many test recordings make the 95% interval as narrow as ±0.01? The
-# half-width is about $1.96\sqrt{p(1-p)/n}$.
+# half-width is about $1.96\sqrt{0.85 \cdot 0.15 / N}$.
+#
+# Set `needed` to that number.
 # ```
 #
 # ```{solution-start} single-size
@@ -349,8 +354,42 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
 # Nearly three times the whole Glasgow data set.
 
 # %%
-n = round(1.96**2 * 0.85 * 0.15 / 0.01**2)
-print(f"{n:,} recordings: {wilson(0.85, n)}")
+needed = round(1.96**2 * 0.85 * 0.15 / 0.01**2)
+check("single-size", needed)
+
+# %%
+print(f"{needed:,} recordings: {wilson(0.85, needed)}")
+
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Your own confusion matrix
+# :label: single-confusion
+#
+# *Implementation; easy; 10 minutes.*
+#
+# Write `confusion_shares(truth, said, classes)` for two arrays of class numbers and the number of classes. Row $i$, column $j$ is the share of class $i$ that was taken for $j$. What would the diagonal
+# mean if you scaled the columns instead?
+# ```
+#
+# ```{solution-start} single-confusion
+# :class: dropdown
+# ```
+#
+# By rows, the diagonal is each class's *recall*: how many falls are noticed. By columns it is the *precision*: how many alarms are falls. Only the second depends on how rare falls are.
+
+
+# %%
+def confusion_shares(truth, said, classes):
+    counts = np.zeros((classes, classes))
+    np.add.at(counts, (truth, said), 1)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+check("single-confusion", confusion_shares)
 
 # %% [markdown]
 # ```{solution-end}

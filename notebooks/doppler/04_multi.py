@@ -29,7 +29,6 @@ device = "cpu"
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np
-import pandas as pd
 import torch
 
 from radarxai import plots
@@ -44,13 +43,13 @@ ledger = Ledger("multi", study.stamp, has_phase=study.has_phase)
 # %% [markdown]
 # ## Five encoders, two at a time
 #
-# Each encoder $E_r$ is the last chapter's network without its head, and turns one representation $x_r$
+# Each encoder $E_m$ is the last chapter's network without its head, and turns one representation $x_m$
 # into 128 numbers. The embeddings are added, and one linear head $W$ turns the sum into class scores:
 #
-# $$\text{scores} = W \sum_{r \in S} E_r(x_r).$$
+# $$\text{scores} = W \sum_{m \text{ in use}} E_m(x_m).$$
 #
 # If all five took part in every step, the network could lean on the easiest and let the others idle. So at
-# each step the set $S$ is **two of the five, drawn at random**. An encoder then learns in two steps out of
+# each step the sum takes **two of the five, drawn at random**. An encoder then learns in two steps out of
 # five, and the paper makes up for it with 125 epochs in place of 50.
 
 # %% tags=["hide-input"]
@@ -274,6 +273,8 @@ if study.has_phase:
 # %% [markdown]
 # ## Exercises
 
+# %%
+
 # %% [markdown]
 # ```{exercise} How often does a pair meet?
 # :label: multi-pairs
@@ -282,6 +283,8 @@ if study.has_phase:
 #
 # In what share of the training steps are magnitude and unwrapped phase drawn *together*? How often is the
 # format Pol-Rect (U) trained? Why does it work at all?
+#
+# Set `together` to the first share.
 # ```
 #
 # ```{solution-start} multi-pairs
@@ -294,7 +297,11 @@ if study.has_phase:
 # %%
 from math import comb
 
-print(1 / comb(5, 2))
+from radarxai.coursework import check
+
+together = 1 / comb(5, 2)
+check("multi-pairs", together)
+
 
 # %% [markdown]
 # ```{solution-end}
@@ -306,8 +313,8 @@ print(1 / comb(5, 2))
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Five encoders have 31 non-empty subsets, and the paper reports eleven. For the first seed, find the
-# subset that does best on the *test* recordings, and the one that does best on the *validation*
+# Five encoders have 31 non-empty subsets, and the paper reports eleven. Write `subset_accuracy(scores, truth, subset)` for scores of (recordings, encoders, classes) and a list of encoders.
+# Then, from `multi["clean"][0]` and `multi["validation"][0]`, find the subset that does best on the *test* recordings, and the one that does best on the *validation*
 # recordings. Report the test accuracy of both. Which number may you publish?
 # ```
 #
@@ -318,22 +325,24 @@ print(1 / comb(5, 2))
 # Only the second. The two may agree in one run, but the first can never be the lower, so on average it is
 # too high. The same caution applies, more mildly, to the best row of any table.
 
+
+# %%
+def subset_accuracy(scores, truth, subset):
+    return np.mean(scores[:, subset].sum(axis=1).argmax(axis=1) == truth)
+
+
+check("multi-subsets", subset_accuracy)
+
 # %% tags=["nbval-ignore-output"]
 from itertools import combinations
 
-n = len(study.channels)
-subsets = [list(s) for size in range(1, n + 1) for s in combinations(range(n), size)]
-truth = {"clean": multi.target, "validation": study.recordings.target[study.split().validation]}
-accuracy = pd.DataFrame(
-    {
-        part: [
-            np.mean(multi[part][0][:, s].sum(axis=1).argmax(axis=1) == truth[part]) for s in subsets
-        ]
-        for part in truth
-    }
-)
-print(f"chosen on test: {accuracy['clean'].max():.3f}")
-print(f"chosen on validation: {accuracy['clean'][accuracy['validation'].idxmax()]:.3f}")
+encoders = range(len(study.channels))
+subsets = [list(s) for size in encoders for s in combinations(encoders, size + 1)]
+answers = study.recordings.target[study.split().validation]
+on_test = [subset_accuracy(multi["clean"][0], multi.target, s) for s in subsets]
+on_validation = [subset_accuracy(multi["validation"][0], answers, s) for s in subsets]
+print(f"chosen on test: {max(on_test):.3f}")
+print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -344,6 +344,7 @@ page.table(
 #
 # ## Exercises
 
+# %%
 # %% [markdown]
 # ```{exercise} Better than a die?
 # :label: errors-dice
@@ -351,8 +352,8 @@ page.table(
 # *Derivation; medium; 10 minutes.*
 #
 # In the paper, 6 recordings fool all five encoders. If a representation is right alone on $k$ more, the other
-# four all fail on $6 + k$. How many of those would a six-sided die get right in its place? For each entry of the
-# published Table 4, how likely is a die to do as well?
+# four all fail on $6 + k$. How many of those would a six-sided die get right in its place? Write `die_matches(k)`, the chance that
+# it does at least as well, and apply it to the published Table 4.
 # ```
 #
 # ```{solution-start} errors-dice
@@ -361,15 +362,22 @@ page.table(
 #
 # The count is binomial, with $6 + k$ throws and a chance of 1/6. The paper's main entry, the eight of
 # unwrapped phase, passes this control with ease. A die might have matched any of the others.
-
 # %%
 from scipy.stats import binom
 
+from radarxai.coursework import check
+
+
+def die_matches(k):
+    return binom.sf(k - 1, 6 + k, 1 / 6)
+
+
+check("errors-dice", die_matches)
+
+# %%
 for name in REPRESENTATIONS:
     k = paper.TABLE_4[name]
-    print(
-        f"{name:10} has {k}; a die expects {(6 + k) / 6:.1f}; p = {binom.sf(k - 1, 6 + k, 1 / 6):.3f}"
-    )
+    print(f"{name:10} has {k}; a die expects {(6 + k) / 6:.1f}; p = {die_matches(k):.3f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -12,8 +12,7 @@
 # Why is wrapped phase so hard to learn from? The paper's explanation (Section 4.4, Fig. 4) is that it
 # is a noisy input, full of chance patterns that a network can memorise. In support it shows that the network
 # attends to the whole map, even to high speeds where little happens. The tool is the **saliency map**, one of the
-# oldest ways of asking a network what
-# it looks at, and the first explanation method in this book.
+# oldest ways of asking a network what it looks at.
 #
 # ```{admonition} In this chapter
 # - You will compute saliency, rebuild Fig. 4, turn its visual impression into a number, and check that
@@ -45,10 +44,10 @@ ledger = Ledger("saliency", study.stamp, has_phase=study.has_phase)
 # ## The gradient of a score
 #
 # Raise one pixel by 0.01. If the score of the true class moves by 0.003, that pixel's saliency is 0.3. For
-# all pixels at once, this is the size of the gradient of the class score $S_c$ with respect to the input $x$
-# ([Simonyan, Vedaldi and Zisserman, 2013](../../book/references.md)):
+# all pixels at once, this is the size of the gradient of the class score $h$ with respect to the input $x$
+# ([Simonyan, Vedaldi and Zisserman, 2013](../../book/references.md#methods)):
 #
-# $$M(f, t) = \left| \frac{\partial S_c}{\partial x(f, t)} \right|.$$
+# $$\text{saliency}(f, t) = \left| \frac{\partial h}{\partial x(f, t)} \right|.$$
 #
 # It takes one backward pass, as in training, except that we stop at the input and leave the weights alone.
 # We load the multi-domain networks and the test recordings. The encoders' votes add up, so the gradient in
@@ -258,13 +257,17 @@ page.say(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
 # %% [markdown]
 # ```{exercise} Gradient times input
 # :label: saliency-input
 #
 # *Implementation; easy; 10 minutes.*
 #
-# Compute each encoder's outer share for saliency × |input|, and do the same for the untrained network. Does a
+# Write `product_share(saliency, x)`, the outer share of saliency × |input| for one (Doppler, time) map. Average it for each encoder, and for the untrained network. Does a
 # small share now prove that the encoder has learned where to look?
 # ```
 #
@@ -275,9 +278,19 @@ page.say(
 # No. Wherever the input is nearly zero, so is the product, whatever the network has learned. An explanation
 # that looks much the same for an untrained network is showing you the input.
 
+
+# %%
+def product_share(saliency, x):
+    by_row = (saliency * np.abs(x)).sum(axis=1)
+    quarter = len(by_row) // 4
+    return 1 - by_row[quarter:-quarter].sum() / by_row.sum()
+
+
+check("saliency-input", product_share)
+
 # %% tags=["nbval-ignore-output"]
 for r, name in enumerate(channels):
-    shares = [outer_share(g[:, r] * np.abs(x[:, r])).mean() for g in (gradients[0], untrained)]
+    shares = [np.mean([*map(product_share, g[:, r], x[:, r])]) for g in (gradients[0], untrained)]
     print(f"{name:10} trained {shares[0]:.2f}, untrained {shares[1]:.2f}")
 
 # %% [markdown]
@@ -319,4 +332,4 @@ for threshold in (0.1, 0.25, 0.5):
 # - Saliency is the size of the gradient at the input. It shows where a small change would matter.
 # - A claim about a picture can be turned into a number with an interval, and then tested.
 # - To learn what a network needs, change its input and watch the answer.
-# - That completes the paper. The [last chapter](07_choices.ipynb) turns to what it leaves unsaid.
+# - That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

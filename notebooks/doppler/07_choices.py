@@ -180,7 +180,7 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-cells = {}
+accuracies = {}
 for name, transform in readings.items():
     # An archive of finished STFTs has its convention built in.
     possible = study.has_phase and (recordings.kind == "iq" or transform.reference == "recording")
@@ -189,10 +189,10 @@ for name, transform in readings.items():
         ("Phase (U)", transform),
         ("Phase (W)", replace(transform, unwrap="before")),
     ]:
-        cells[name, phase] = (
+        accuracies[name, phase] = (
             proportion(study.single([phase], transform=how)[phase].correct()) if possible else None
         )
-unwrapping = tabulate(cells)
+unwrapping = tabulate(accuracies)
 
 page.figure(
     plots.intervals(unwrapping.assign(published=[0.769, 0.237] * 4), label="test accuracy"),
@@ -314,6 +314,10 @@ page.table(
 #
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
+
 # %% [markdown]
 # ```{exercise} How many siblings?
 # :label: choices-siblings
@@ -321,7 +325,7 @@ page.table(
 # *Derivation; easy; 5 minutes.*
 #
 # Half of the recordings are used for training. With $k$ repetitions of each activity by each person, what share of
-# the test recordings has a sibling in the training set? Evaluate it for 3, and for a long recording that was cut into
+# the test recordings has a sibling in the training set? Write it as `with_sibling(k)`. Evaluate it for 3, and for a long recording that was cut into
 # 20 clips.
 # ```
 #
@@ -332,8 +336,16 @@ page.table(
 # Each of the other $k - 1$ misses the training set with probability one half. Cutting recordings into clips *before*
 # splitting therefore leaks almost surely.
 
+
 # %%
-print([f"{1 - 0.5 ** (k - 1):.4%}" for k in (3, 20)])
+def with_sibling(k):
+    return 1 - 0.5 ** (k - 1)
+
+
+check("choices-siblings", with_sibling)
+
+# %%
+print([f"{with_sibling(k):.4%}" for k in (3, 20)])
 
 # %% [markdown]
 # ```{solution-end}
@@ -345,8 +357,7 @@ print([f"{1 - 0.5 ** (k - 1):.4%}" for k in (3, 20)])
 #
 # *Implementation; medium; 15 minutes.*
 #
-# The unwrapped phase of noise is a random walk. Predict how its final spread grows from 5 to 10 and 20
-# seconds, and check with the lowest 28 rows of `squeezed.unwrapped`, which the clutter filter does not reach. How many weights would a network need to exploit this?
+# The unwrapped phase of noise is a random walk. Predict the two factors by which its final spread grows from 5 seconds to 10 and to 20, as the list `growth`. Compare with the lowest 28 rows of `squeezed.unwrapped`, which the clutter filter does not reach. How many weights would a network need to exploit this?
 # ```
 #
 # ```{solution-start} choices-drift
@@ -355,6 +366,10 @@ print([f"{1 - 0.5 ** (k - 1):.4%}" for k in (3, 20)])
 #
 # A random walk spreads with the square root of time, so by factors of about 1.4 and 2; with 28 rows the estimate is
 # rough. Hardly any are needed: one threshold on the size of the last column would do.
+
+# %%
+growth = np.sqrt([10 / 5, 20 / 5])
+check("choices-drift", growth)
 
 # %%
 spread = squeezed.unwrapped[:, :28, -1].std(axis=1)
@@ -370,4 +385,4 @@ print((spread / spread[0]).round(1))
 # - Split by whatever will be new in use: people, rooms, days. Count groups, not recordings, in the interval.
 # - "Unwrapped phase" is several different inputs. State the convention and the order.
 # - To find a shortcut, remove what *should* matter and see whether the network still succeeds.
-# - The [scorecard](../beyond/scorecard.ipynb) collects every verdict of this part.
+# - The [scorecard](../beyond/scorecard.ipynb) collects every verdict of this part, and [the next part](../beyond/01_trust.ipynb) goes beyond both papers.

@@ -19,7 +19,7 @@
 #
 # ```{admonition} In this chapter
 # - You will turn raw samples into range, speed and angle, and work out how finely each is resolved.
-# - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar.
+# - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar. The [glossary](../../book/glossary.md) lists every term and symbol.
 # - It runs in about ten seconds. All its data are simulated.
 # ```
 
@@ -35,7 +35,6 @@ from radarxai.study.page import Page
 from radarxai.study.results import Stamp
 
 page = Page(Stamp("simulated", profile, seed))  # shows figures with their captions
-rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # Here is where we are heading. Someone walks up and down in front of a radar, and the radar reports
@@ -69,7 +68,7 @@ page.figure(
 # the target, the larger the gap.
 #
 # We use the settings of the radar that recorded the Glasgow data set, which the
-# [next part](../doppler/01_signatures.ipynb) is about.
+# [micro-Doppler part](../doppler/01_signatures.ipynb) is about.
 
 # %%
 c = 299_792_458  # the speed of light, m/s
@@ -87,11 +86,11 @@ print(f"meanwhile the frequency has risen by {bandwidth / chirp_s * delay:,.0f} 
 # Thirty nanoseconds have become 12 kHz, which a sound card could record. The radar gets at this gap by
 # multiplying the echo with the outgoing chirp. The product holds tones at the sum and at the difference of
 # the two frequencies, and a filter keeps the difference: a slow tone, the **beat**. For a target
-# at range $R$, and a chirp that sweeps a bandwidth $B$ in a time $T$, it is
+# at range $r$, and a chirp that sweeps a bandwidth $B$ in a time $T$, it is
 #
 # $$
-# x(t) = \exp\Big[\, 2\pi j \Big( \underbrace{\frac{B}{T}\,\frac{2R}{c}}_{\text{frequency}}\; t
-# \;+\; \underbrace{\frac{2R}{\lambda}}_{\text{phase}} \Big) \Big],
+# x(t) = \exp\Big[\, 2\pi \mathrm{j} \Big( \underbrace{\frac{B}{T}\,\frac{2r}{c}}_{\text{frequency}}\; t
+# \;+\; \underbrace{\frac{2r}{\lambda}}_{\text{phase}} \Big) \Big],
 # $$
 #
 # with $t$ counted from the middle of the chirp. In words: the beat's frequency is the sweep rate times
@@ -137,10 +136,10 @@ page.figure(
 # ## Range: an FFT along the chirp
 #
 # Several targets give several tones, added up, and an FFT takes them apart. Its bin $k$ holds the tone
-# that makes $k$ cycles in one chirp. Setting the beat frequency to $k/T$ gives $R = k \cdot c/(2B)$, so
+# that makes $k$ cycles in one chirp. Setting the beat frequency to $k/T$ gives $r = k \cdot c/(2B)$, so
 # the bins are
 #
-# $$\Delta R = \frac{c}{2B}$$
+# $$\Delta r = \frac{c}{2B}$$
 #
 # apart. Only the bandwidth matters: sweep twice as far and you see twice as sharply. We keep the first
 # half of the bins, since the second holds negative frequencies, and no range is negative.
@@ -161,6 +160,36 @@ strongest = np.abs(range_profile(beat(4.5))).argmax()
 print(
     f"a bin is {range_bin:.3f} m; the peak is in bin {strongest}, at {strongest * range_bin:.1f} m"
 )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, (left, right) = plots.figure(1, 2, height=2.4)
+
+
+def draw_target(range_m):
+    left.clear()
+    right.clear()
+    left.plot(t * 1e3, beat(range_m).real, ".-", color="#333333", ms=3, lw=0.7)
+    left.set(xlabel="time (ms)", ylabel="beat (real part)", ylim=(-1.2, 1.2))
+    right.stem(
+        np.arange(samples // 2) * range_bin, np.abs(range_profile(beat(range_m))), basefmt=" "
+    )
+    right.axvline(range_m, color="#D55E00", lw=0.8, label="target")
+    right.set(xlabel="range (m)", ylabel="magnitude of each bin", xlim=(0, 12), ylim=(0, 1.1))
+    right.legend(loc="upper right")
+
+
+page.slider(
+    fig,
+    draw_target,
+    {f"target at {r:.2f} m": r for r in (0.75, 1.5, 3, 4.5, 4.59, 4.69, 4.78, 4.875, 6, 9)},
+    "Move the target. The further it is, the faster the beat and the higher the bin. From 4.50 to 4.88 m it crosses from one bin to the next, and for a while the two share it.",
+    alt="A sampled sine wave beside its range profile, whose peak lies at the target's range.",
+    start=3,
+    data="simulated",
+)
+
+# %% [markdown]
+# One target is easy. What counts is how close two can be.
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
@@ -196,7 +225,7 @@ print(f"the phase turns by {np.degrees(np.angle(after / before)):.1f} degrees")
 # The magnitude does not notice, and the phase cannot miss it. It makes a full turn for every half
 # wavelength, 2.6 cm here. That makes phase useless for saying *where* something is, since 4.500 m and
 # 4.526 m look alike, and superb for saying *how it moves*. Whether a neural network can profit from
-# such a twitchy quantity is the question of the next part of this book.
+# such a twitchy quantity is the question of the micro-Doppler part.
 #
 # ## Speed: an FFT across chirps
 #
@@ -214,6 +243,7 @@ print(f"the phase turns by {np.degrees(np.angle(after / before)):.1f} degrees")
 slow = np.arange(128) * chirp_s  # when each chirp is sent
 scene = [(9.0, 0.0, 5.0), (4.5, 1.5, 1.0), (4.5, -1.0, 1.0)]  # range, speed towards us, strength
 echoes = sum(strength * beat(r - v * slow) for r, v, strength in scene)  # (chirps, samples)
+rng = np.random.default_rng(seed)
 noise = rng.normal(size=echoes.shape) + 1j * rng.normal(size=echoes.shape)
 
 profiles = range_profile(echoes + noise).conj()  # (chirps, range bins)
@@ -324,6 +354,9 @@ print("the same samples:", np.allclose(theirs, echoes))
 # %% [markdown]
 # ## Exercises
 
+# %%
+from radarxai.coursework import check
+
 # %% [markdown]
 # ```{exercise} A car radar
 # :label: chirps-car
@@ -332,6 +365,8 @@ print("the same samples:", np.allclose(theirs, echoes))
 #
 # A 77 GHz radar sweeps 670 MHz and sends a chirp every 120 µs. How deep is a range bin? What is the
 # Doppler frequency of a person who walks towards it at 1.4 m/s? At what speed does aliasing begin?
+#
+# Set `range_bin_m`, `walker_hz` and `top_speed` (in m/s).
 # ```
 #
 # ```{solution-start} chirps-car
@@ -341,8 +376,14 @@ print("the same samples:", np.allclose(theirs, echoes))
 # The wavelength is 13 times shorter than ours, so the same walk turns the phase 13 times faster.
 
 # %%
-short = c / 77e9
-print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6):.1f} m/s")
+short = 3e8 / 77e9
+range_bin_m = 3e8 / (2 * 670e6)
+walker_hz = 2 * 1.4 / short
+top_speed = short / (4 * 120e-6)
+check("chirps-car", range_bin_m, walker_hz, top_speed)
+
+# %%
+print(f"{range_bin_m:.2f} m, {walker_hz:.0f} Hz, {top_speed:.1f} m/s")
 
 # %% [markdown]
 # ```{solution-end}
@@ -352,10 +393,10 @@ print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6)
 # ```{exercise} Too fast to see
 # :label: chirps-alias
 #
-# *Interpretation; medium; 10 minutes.*
+# *Derivation; medium; 10 minutes.*
 #
-# A ball flies towards our radar at 20 m/s. Predict the speed that the Doppler FFT reports, with its
-# sign. Then check, with `beat` and the first 16 chirps.
+# A ball flies towards our radar at 20 m/s. Predict the `reported_speed` that the Doppler FFT gives, with its
+# sign. Then try it, with `beat` and the first 16 chirps.
 # ```
 #
 # ```{solution-start} chirps-alias
@@ -365,9 +406,14 @@ print(f"{c / (2 * 670e6):.2f} m, {2 * 1.4 / short:.0f} Hz, {short / (4 * 120e-6)
 # Speeds repeat every $\lambda/(2T) = 25.8$ m/s, so the ball seems to *recede* at nearly 6 m/s.
 
 # %%
+reported_speed = 20 - 0.0517 / (2 * 1e-3)
+check("chirps-alias", reported_speed)
+
+# %%
 ball = range_profile(beat(4.6 - 20 * slow[:16])).conj()[:, strongest]
 spectrum = np.fft.fftshift(np.fft.fft(ball, 128))
 print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
+
 
 # %% [markdown]
 # ```{solution-end}
@@ -379,8 +425,8 @@ print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
 #
 # *Implementation; medium; 15 minutes.*
 #
-# A chest at 4.5 m moves 2 mm to either side, once every four seconds. Simulate eight seconds of chirps,
-# and recover the size of the motion from the phase of one range bin.
+# A chest at 4.5 m moves 2 mm to either side, once every four seconds. Write `travel_m(echo, wavelength)`, which takes one range bin's
+# complex values over slow time and returns the distance between the two extremes of the motion. Try it on eight seconds of simulated chirps.
 # ```
 #
 # ```{solution-start} chirps-breath
@@ -389,10 +435,18 @@ print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
 #
 # A turn of $2\pi$ is half a wavelength. `np.unwrap` removes the jumps where the phase passes $\pm\pi$.
 
+
+# %%
+def travel_m(echo, wavelength):
+    turns = np.unwrap(np.angle(echo)) / (2 * np.pi)
+    return np.ptp(turns) * wavelength / 2
+
+
+check("chirps-breath", travel_m)
+
 # %%
 chest = 4.5 + 0.002 * np.sin(2 * np.pi * np.arange(8000) * chirp_s / 4)
-phase = np.unwrap(np.angle(range_profile(beat(chest))[:, strongest]))
-print(f"{np.ptp(phase) / (2 * np.pi) * wavelength / 2 * 1e3:.1f} mm from one extreme to the other")
+print(f"{travel_m(range_profile(beat(chest))[:, strongest], wavelength) * 1e3:.1f} mm")
 
 # %% [markdown]
 # ```{solution-end}
@@ -405,8 +459,8 @@ print(f"{np.ptp(phase) / (2 * np.pi) * wavelength / 2 * 1e3:.1f} mm from one ext
 # |---|---|---|---|
 # | range | the samples of a chirp | $c/(2B)$ apart | more bandwidth $B$ |
 # | speed | $N$ chirps | $\lambda/(2NT)$ apart | a longer look |
-# | angle | $M$ antennas | $2/M$ apart in $\sin\theta$ | more antennas |
+# | angle | $N$ antennas | $2/N$ apart in $\sin\theta$ | more antennas |
 #
 # Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
-# carries what the next FFT will need. Most radar networks are given the magnitude alone. The
-# [next part](../doppler/01_signatures.ipynb) asks whether that throws something away.
+# carries what the next FFT will need. From here you can take either part. [Concepts](../concepts/01_maps.ipynb) starts from range and angle, and asks
+# what a detector looks for. [Micro-Doppler](../doppler/01_signatures.ipynb) starts from speed, and asks whether the phase is worth keeping.

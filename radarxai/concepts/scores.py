@@ -29,34 +29,33 @@ def tcav(
     `random` is one pool of others (at most 1,000 are used), and `inputs` maps a target to inputs of
     that class. Examples are tensors, arrays or Datasets.
 
-    Options
-    -------
-    runs=20: random sets to draw from the pool. Each gives one CAV for each concept.
-    seed=0: decides all that is random.
-    groups=None: {concept: ..., "random": ...}, the recording or person of each example. Equal
-        values mean the same group, also between a concept and the pool.
-    output: (model's output, target, extras of the batch) -> a number for each input. By default
-        `output[:, target]`, which should be a logit.
-    extras=None: {target: an entry for each input}, such as the cell of its object.
-    cav="linear": a ridge classifier; or "means", the difference of the two sets' means.
-    pooling=None: whole feature maps; or "mean", over all axes after the channels.
-    statistic="direction": the test is of the unit CAV; with "strength", its length counts too.
-        That finds more in a narrow layer, where any direction lies fairly near the gradient.
-    permutations=None: by default enough for the number of comparisons. 0 skips the test.
-    alpha=0.05, batch_size=16.
+    The options, with their defaults:
 
-    Columns
-    -------
-    concept, target, layer.
-    score: the share of inputs with a positive sensitivity, as the mean over the runs.
-    sensitivity: the mean sensitivity along the unit CAV, likewise.
-    cav_accuracy: balanced, on held-out groups. NaN with fewer than three groups.
-    p_value: how often random groups, in the concept's place, have as large a mean sensitivity of
-        either sign. NaN if there is no test.
-    p_adjusted, significant: corrected for all the table's rows by Holm's method, and <= alpha.
-    p_ttest: the usual t-test against random CAVs, for comparison. It passes meaningless concepts.
-    constant_gradient: all that follows the layer is linear. The gradient is then the same for
-        every input, up to its position, and the score says nothing about the inputs' content.
+    - `runs=20`: random sets to draw from the pool. Each gives one CAV for each concept.
+    - `seed=0`: decides all that is random.
+    - `groups=None`: `{concept: ..., "random": ...}`, the recording or person of each example.
+      Equal values mean the same group, also between a concept and the pool.
+    - `output`: (model's output, target, extras of the batch) -> a number for each input. By default
+      `output[:, target]`, which should be a logit.
+    - `extras=None`: `{target: an entry for each input}`, such as the cell of its object.
+    - `cav="linear"`: a ridge classifier; or "means", the difference of the two sets' means.
+    - `pooling=None`: whole feature maps; or "mean", over all axes after the channels.
+    - `statistic="direction"`: the test is of the unit CAV; with "strength", its length counts too.
+      That finds more in a narrow layer, where any direction lies fairly near the gradient.
+    - `permutations=None`: by default enough for the number of comparisons. 0 skips the test.
+    - `alpha=0.05`, `batch_size=16`.
+
+    The table has a row for each `concept`, `target` and `layer`, and these columns:
+
+    - `score`: the share of inputs with a positive sensitivity, as the mean over the runs.
+    - `sensitivity`: the mean sensitivity along the unit CAV, likewise.
+    - `cav_accuracy`: balanced, on held-out groups. NaN with fewer than three groups.
+    - `p_value`: how often random groups, in the concept's place, have as large a mean sensitivity
+      of either sign. NaN if there is no test.
+    - `p_adjusted`, `significant`: corrected for all the rows by Holm's method, and <= alpha.
+    - `p_ttest`: the usual t-test against random CAVs. It passes meaningless concepts.
+    - `constant_gradient`: all that follows the layer is linear. The gradient is then the same for
+      every input, up to its position, and the score says nothing about the inputs' content.
     """
     experiment, rows = Experiment(model, layers, concepts, random, inputs, **options), []
     with torch.random.fork_rng():  # for models and Datasets that draw random numbers

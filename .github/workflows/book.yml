@@ -1,0 +1,47 @@
+# Tests the book on every push, and publishes main to GitHub Pages.
+# Under Settings > Pages, set the source to "GitHub Actions" once.
+name: book
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    env:
+      UV_TORCH_BACKEND: cpu # PyPI's torch would bring gigabytes of CUDA libraries
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python tasks.py lint
+      - run: python tasks.py test
+      - name: Build the site from the stored outputs
+        run: .venv/bin/jupyter-book build . --warningiserror --nitpick --keep-going
+      - name: Read it in a browser, and grade the assignments
+        run: .venv/bin/pytest tests/built/test_site.py tests/built/test_assignments.py
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: _build/html
+
+  publish:
+    if: github.event_name == 'push'
+    needs: test
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.pages.outputs.page_url }}
+    steps:
+      - id: pages
+        uses: actions/deploy-pages@v4

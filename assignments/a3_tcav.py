@@ -1,0 +1,187 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Assignment 3: TCAV
+#
+# *Two to three hours; 20 marks. It builds on “TCAV from scratch” and “Can an explanation be trusted?”.*
+#
+# You are asked to audit a detector. Its maker has handed over the network and five sets of examples, named A to E. One concept raises its logit and one lowers it. One only seems to raise it, because its examples
+# bring the first concept along. The others do nothing. All data are simulated, and the network's weights are set by formula.
+#
+# **How to work.** Fill in each `YOUR CODE HERE` and `YOUR ANSWER HERE`, and change no other cell. Write each function yourself, with NumPy, SciPy or torch
+# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Give each number as a literal, or by code in the same cell. Before
+# you hand in, restart the kernel and run everything.
+
+# %%
+import numpy as np
+import torch
+from torch import nn
+
+SEED = 0
+torch.set_num_threads(1)
+
+
+def audit(seed):
+    """The model, the sets, a random pool, inputs of the class, and a way to add each concept."""
+    rng = np.random.default_rng([seed, 3])
+    directions = np.linalg.qr(rng.normal(size=(40, 40)))[0]
+    names = rng.permutation(list("ABCDE")).tolist()
+    steps = dict(zip(names, 3 * directions, strict=False))
+    model = nn.Sequential(nn.Linear(40, 40), nn.Tanh(), nn.Linear(40, 1)).double()
+    weights = [
+        0.25 * np.eye(40),
+        np.zeros(40),
+        rng.uniform(2, 6) * (directions[:1] - directions[1]),
+        [0.0],
+    ]
+    model.load_state_dict(dict(zip(model.state_dict(), map(torch.tensor, weights), strict=True)))
+    sets = {name: rng.normal(size=(60, 40)) + steps[name] for name in sorted(names)}
+    sets[names[2]] += steps[names[0]]
+    pool, inputs = rng.normal(size=(300, 40)), rng.normal(size=(100, 40))
+    return model, sets, pool, inputs, lambda x, name: x + steps[name]
+
+
+model, sets, pool, inputs, add_concept = audit(SEED)
+
+
+# %% [markdown]
+# ## 1. Look inside (4 marks)
+#
+# Write `probe(model, layer, x)`. `layer` is one of the model's modules, `x` is an array, and the model gives one logit for each row. Return two arrays: the layer's output, and the gradient of the logit with respect to it. Use a
+# forward hook, and leave none behind.
+
+
+# %% tags=["answer:probe"]
+def probe(model, layer, x):
+    ### BEGIN SOLUTION
+    seen = []
+    with layer.register_forward_hook(lambda module, given, output: seen.append(output)):
+        logits = model(torch.as_tensor(x))
+    [gradient] = torch.autograd.grad(logits.sum(), seen)
+    return seen[0].detach().numpy(), gradient.numpy()
+    ### END SOLUTION
+
+
+# %% tags=["test:probe:4"]
+assert [part.shape for part in probe(model, model[0], inputs)] == [(100, 40), (100, 40)]
+### BEGIN HIDDEN TESTS
+_model, *_ = audit(SEED + 1)
+_a, _g = probe(_model, _model[0], inputs)
+assert np.allclose(_a, 0.25 * inputs)
+assert np.allclose(_g, _model[2].weight.detach().numpy() / np.cosh(0.25 * inputs) ** 2)
+assert not _model[0]._forward_hooks
+### END HIDDEN TESTS
+
+# %% [markdown]
+# ## 2. Score (5 marks)
+#
+# Write `cav(concept, random)`, the difference of the two sets' mean activations at length 1. Then write `summarise(gradients, v)`, which returns the TCAV score and the mean sensitivity.
+
+
+# %% tags=["answer:score"]
+def cav(concept, random):
+    ### BEGIN SOLUTION
+    v = concept.mean(axis=0) - random.mean(axis=0)
+    return v / np.linalg.norm(v)
+    ### END SOLUTION
+
+
+def summarise(gradients, v):
+    ### BEGIN SOLUTION
+    return np.mean(gradients @ v > 0), np.mean(gradients @ v)
+    ### END SOLUTION
+
+
+# %% tags=["test:score:3"]
+assert np.isclose(np.linalg.norm(cav(sets["A"], pool)), 1)
+### BEGIN HIDDEN TESTS
+assert np.allclose(cav(np.array([[4.0, 1], [4, -7]]), np.ones((3, 2))), [0.6, -0.8])
+assert np.allclose(
+    summarise(np.array([[1.0, 0], [2, 5], [3, 0], [-10, 0]]), np.array([1.0, 0])), [0.75, -1]
+)
+### END HIDDEN TESTS
+
+# %% [markdown]
+# At the layer `model[0]`, and against the whole pool, find the mean sensitivity of `inputs` to each set. Put them in the dictionary `sensitivity`, by name and to three decimals.
+
+# %% tags=["answer:sensitivity"]
+### BEGIN SOLUTION
+random, gradients = probe(model, model[0], pool)[0], probe(model, model[0], inputs)[1]
+activations = {name: probe(model, model[0], x)[0] for name, x in sets.items()}
+sensitivity = {name: summarise(gradients, cav(a, random))[1] for name, a in activations.items()}
+### END SOLUTION
+
+# %% tags=["test:sensitivity:2"]
+assert sorted(sensitivity) == list("ABCDE")
+### BEGIN HIDDEN TESTS
+_model, _sets, _pool, _inputs, _ = audit(SEED)
+_mean = (_model[2].weight.detach().numpy() / np.cosh(0.25 * _inputs) ** 2).mean(axis=0)
+for _name, _x in _sets.items():
+    _v = _x.mean(axis=0) - _pool.mean(axis=0)
+    assert abs(sensitivity[_name] - _mean @ _v / np.linalg.norm(_v)) < 0.002
+### END HIDDEN TESTS
+
+# %% [markdown]
+# ## 3. Test (4 marks)
+#
+# Write `p_value(gradients, concept, random, rng)`: a two-sided permutation test of the mean sensitivity along the unit CAV. Deal the examples anew 199 times, keeping the sizes of the two sets, and count the real deal
+# as one of 200.
+
+
+# %% tags=["answer:p_value"]
+def p_value(gradients, concept, random, rng):
+    ### BEGIN SOLUTION
+    both, n, mean = np.concatenate([concept, random]), len(concept), gradients.mean(axis=0)
+    deals = [both] + [rng.permutation(both) for _ in range(199)]
+    found = np.abs([mean @ cav(deal[:n], deal[n:]) for deal in deals])
+    return np.mean(found >= found[0])
+    ### END SOLUTION
+
+
+# %% tags=["test:p_value:4"]
+assert 0.005 <= p_value(inputs, sets["A"], pool, np.random.default_rng(0)) <= 1
+### BEGIN HIDDEN TESTS
+_rng, _along = np.random.default_rng(0), np.eye(40)[:1]
+for _shift in (5, -5):  # either sign is a finding
+    _p = p_value(
+        _along, _rng.normal(size=(20, 40)) + _shift * _along, _rng.normal(size=(50, 40)), _rng
+    )
+    assert np.isclose(_p, 0.005)
+_null = [p_value(_along, *np.split(_rng.normal(size=(40, 40)), [10]), _rng) for _ in range(100)]
+assert 0.38 < np.mean(_null) < 0.62 and np.mean(np.array(_null) <= 0.05) < 0.14
+### END HIDDEN TESTS
+
+# %% [markdown]
+# ## 4. The verdict (7 marks)
+#
+# `add_concept(x, name)` adds one concept to inputs and changes nothing else. Use it, with your results above, to set `helps`, `harms` and `impostor` to the three sets' names.
+
+# %% tags=["answer:verdict"]
+### BEGIN SOLUTION
+with torch.no_grad():
+    effect = {name: model(torch.tensor(add_concept(inputs, name))).mean().item() for name in sets}
+helps, harms = max(effect, key=effect.get), min(effect, key=effect.get)
+impostor = max(set(sets) - {helps}, key=sensitivity.get)
+### END SOLUTION
+
+# %% tags=["test:verdict:3"]
+assert len({helps, harms, impostor} & set(sets)) == 3
+### BEGIN HIDDEN TESTS
+_rng = np.random.default_rng([SEED, 3])
+_rng.normal(size=(40, 40))
+assert [helps, harms, impostor] == _rng.permutation(list("ABCDE")).tolist()[:3]
+### END HIDDEN TESTS
+
+# %% [markdown]
+# In at most 200 words: why does the impostor pass your test, and would more examples or permutations unmask it? How could you unmask it without `add_concept`? And why would the layer `model[1]` have made
+# the *scores* useless?
+
+# %% [markdown] tags=["written:audit:4"]
+# Its set really differs from the pool along a direction that matters, so the test rightly rejects chance (1 mark); more data only make it surer (1). Match the pool to the set in the first concept, for
+# example by testing it against the helpful set, or by projecting that CAV out (1). After `model[1]` the network is linear, so every input has the same gradient and each score is 0 or 1 (1).

@@ -1,0 +1,65 @@
+"""Make an nbgrader course folder from the assignments beside this file.
+
+The folder holds the solutions and the hidden tests. Hand out only what nbgrader releases from it.
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+
+SOURCES = sorted(Path(__file__).parent.glob("a[0-9]_*.py"))
+CONFIG = """from pathlib import Path
+
+c = get_config()
+c.CourseDirectory.course_id = "radarxai"
+c.Exchange.root = str(Path("exchange").resolve())  # on a shared server, a folder that all can reach
+c.ExecutePreprocessor.timeout = 300  # seconds a cell
+c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\nraise NotImplementedError"}
+"""
+# A cell's tag is its kind, its name and perhaps its marks, such as `test:tone:2`.
+KINDS = {
+    "answer": {"solution": True, "grade": False, "locked": False},
+    "test": {"solution": False, "grade": True, "locked": True},
+    "written": {"solution": True, "grade": True, "locked": False},
+    "given": {"solution": False, "grade": False, "locked": True},
+}
+
+
+def assignment(source: Path, seed: int) -> nbformat.NotebookNode:
+    notebook = jupytext.read(source)
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    for position, cell in enumerate(notebook.cells):
+        [tag] = cell.metadata.get("tags", [f"given:cell-{position}"])
+        kind, name, *marks = tag.split(":")
+        graded = KINDS[kind] | {"grade_id": f"{kind}-{name}", "schema_version": 3, "task": False}
+        cell.metadata = {"nbgrader": graded | ({"points": int(marks[0])} if marks else {})}
+        cell.source = re.sub(r"(?m)^SEED = 0\b", f"SEED = {seed}", cell.source)
+        cell.id = f"cell-{position}"
+    return notebook
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python tasks.py course", description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder that does not exist yet")
+    parser.add_argument("--seed", type=int, required=True, help="decides the data and the answers")
+    options = parser.parse_args()
+    folder = options.folder.expanduser()
+    if not 0 <= options.seed < 2**31:
+        sys.exit(f"the seed must be from 0 to {2**31 - 1}, not {options.seed}")
+    if folder.exists():
+        sys.exit(f"{folder} exists, and may hold submissions or marks; name a new folder")
+    for source in SOURCES:
+        (place := folder / "source" / source.stem).mkdir(parents=True)
+        nbformat.write(assignment(source, options.seed), place / f"{source.stem}.ipynb")
+    (folder / "exchange").mkdir()
+    (folder / "nbgrader_config.py").write_text(CONFIG, encoding="utf-8")
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")  # students' work and marks
+    print(f"{folder} has {', '.join(source.stem for source in SOURCES)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Each assignment through nbgrader, by the commands of the teaching page."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+
+from assignments.make_course import SOURCES, assignment
+
+ROOT = Path(__file__).parents[2]
+SEED = 2027
+# What a partly wrong submission has in place of the solution, and the marks that this costs.
+SLIPS = {
+    "a1_signals": ("np.angle(z), axis=1", "np.angle(z), axis=0", 3),
+    "a2_evaluation": ("min(1, 2 * sum(", "min(1, sum(", 3),
+    "a3_tcav": ("return np.mean(found >= found[0])", "return np.mean(found > found[0])", 4),
+    "a4_discovery": ("return -2 * np.einsum", "return 2 * np.einsum", 3),
+}
+AUTOMATIC, WRITTEN = 16, 4
+
+
+def call(folder, *command):
+    env = os.environ | {"JUPYTER_PATH": str(Path(sys.prefix, "share", "jupyter"))}
+    done = subprocess.run(
+        [sys.executable, "-m", *command], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def answers(notebook):
+    cells = [cell for cell in notebook.cells if cell.metadata.nbgrader.solution]
+    return {cell.metadata.nbgrader.grade_id: cell for cell in cells}
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_release_collect_and_grade(source, tmp_path):
+    name, course = source.stem, tmp_path / "my course"
+    call(tmp_path, "assignments.make_course", "my course", "--seed", str(SEED))
+    call(course, "nbgrader", "generate_assignment", name)
+    released = course / "release" / name / f"{name}.ipynb"
+    text, solved = released.read_text(encoding="utf-8"), answers(assignment(source, SEED))
+    assert f"SEED = {SEED}" in text and not re.search(r"### BEGIN|\(1 mark\)|\b_rng\b", text)
+    for key, cell in answers(nbformat.read(released, 4)).items():
+        assert "YOUR" in cell.source and len(cell.source) < len(solved[key].source)
+
+    right, wrong, lost = SLIPS[name]
+    assert sum(cell.source.count(right) for cell in solved.values()) == 1
+    for student in ("right", "empty", "partly"):
+        notebook = nbformat.read(released, 4)
+        for key, cell in answers(notebook).items() if student != "empty" else ():
+            cell.source = solved[key].source.replace(right, wrong if student == "partly" else right)
+        (folder := course / "submitted" / student / name).mkdir(parents=True)
+        nbformat.write(notebook, folder / released.name)
+    call(course, "nbgrader", "autograde", name)
+    call(course, "nbgrader", "export")
+    grades = pd.read_csv(course / "grades.csv", index_col="student_id")
+    assert grades["score"].to_dict() == {"right": AUTOMATIC, "empty": 0, "partly": AUTOMATIC - lost}
+    assert set(grades["max_score"]) == {AUTOMATIC + WRITTEN}
+
+
+def test_the_exchange_carries_an_assignment_there_and_back(tmp_path):
+    name, course = SOURCES[0].stem, tmp_path / "course"
+    call(tmp_path, "assignments.make_course", "course", "--seed", "1")
+    for step in ("generate_assignment", "release_assignment"):
+        call(course, "nbgrader", step, name)
+    (home := tmp_path / "student").mkdir()
+    shared = [f"--Exchange.root={course / 'exchange'}", f"--Exchange.cache={home / 'sent'}"]
+    for step in ("fetch_assignment", "submit"):
+        call(home, "nbgrader", step, name, "--course", "radarxai", *shared)
+    call(course, "nbgrader", "collect", name)
+    assert len(list(course.glob(f"submitted/*/{name}/{name}.ipynb"))) == 1
+    shutil.rmtree(course / "exchange")
+    with pytest.raises(AssertionError, match="may hold submissions"):
+        call(tmp_path, "assignments.make_course", "course", "--seed", "2")
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_another_seed_s_numbers_fail(source):
+    """Last year's functions still pass. What they gave last year does not."""
+
+    def cells(seed):
+        return [cell for cell in assignment(source, seed).cells if cell.cell_type == "code"]
+
+    last_year, failed = {}, []
+    for cell in cells(0):
+        exec(cell.source, last_year)
+    for cell in cells(SEED):
+        if not cell.metadata.nbgrader.solution:
+            try:
+                exec(cell.source, last_year)
+            except AssertionError:
+                failed.append(cell.metadata.nbgrader.points)
+    assert 2 <= sum(failed) <= 7

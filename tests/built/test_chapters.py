@@ -1,0 +1,62 @@
+"""The chapters as a student runs them: with blank exercises, again, and out of order."""
+
+import copy
+import sys
+from pathlib import Path
+
+import jupytext
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_notebook
+
+from radarxai.coursework.student import student_version
+from radarxai.publish import chapters
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.doppler_tables import five_tables
+
+ROOT = Path(__file__).parents[2]
+SOURCES = [source for source in chapters(ROOT) if source.stem != "scorecard"]
+
+
+def code(notebook):
+    cells = [copy.deepcopy(cell) for cell in notebook.cells if cell.cell_type == "code"]
+    cells[0].source = cells[0].source.replace('profile = "laptop"', 'profile = "smoke"')
+    return cells
+
+
+def shown(cell):
+    printed = "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
+    return printed, [output.data for output in cell.outputs if "data" in output]
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_it_runs_with_blank_exercises_and_gives_the_same_backwards(
+    source, smoke, tmp_path, monkeypatch
+):
+    """One kernel runs the student's version, the solutions, and then the chapter from its end."""
+    monkeypatch.setenv("JUPYTER_PATH", str(Path(sys.prefix, "share", "jupyter")))
+    chapter = jupytext.read(ROOT / source)
+    student = code(student_version(chapter))
+    known = {cell.source: cell for cell in student}
+    solutions = [cell for cell in code(chapter) if cell.source not in known]
+    backwards = [cell for cell in code(chapter) if cell.source in known][::-1]
+    notebook = new_notebook()
+    notebook.cells = student + solutions + backwards
+    for position, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{position}"
+    NotebookClient(notebook, kernel_name="python3").execute(cwd=str(tmp_path))
+
+    for cell in student:
+        assert ("not filled in" in shown(cell)[0]) == ("\ncheck(" in cell.source)
+    assert [c.source[:200] for c in backwards if shown(c) != shown(known[c.source])] == []
+
+
+def test_the_tables_command_gives_the_chapters_tables(smoke):
+    for number, table in enumerate(five_tables(DopplerStudy("smoke"), by_group=False), 1):
+        theirs = pd.read_csv(smoke / "results" / f"doppler_table{number}.csv")
+        theirs = theirs.rename(columns={"repeated by": "row", "errors of": "column"})
+        ours, theirs = (
+            t.set_index(["row", "column"])[["ours", "low", "high"]] for t in (table, theirs)
+        )
+        pd.testing.assert_frame_equal(ours.sort_index(), theirs.sort_index(), atol=1e-4)

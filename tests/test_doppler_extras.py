@@ -1,0 +1,109 @@
+"""Our own formats, traits, network and shortcut, and the five tables of a reader's recordings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from radarxai.cli import main
+from radarxai.doppler import traits
+from radarxai.doppler.formats import log_magnitude, phase_difference
+from radarxai.doppler.timeline import Timeline, augment, band_edges
+from radarxai.doppler.transform import averager, stft, unwrap
+from radarxai.study.doppler import DopplerStudy
+from radarxai.study.doppler_extras import BEST, SNR_DB, snr_sweep, timelines
+from radarxai.study.shortcut import Shortcut
+
+
+def test_log_magnitude_ignores_the_gain_and_survives_an_empty_map():
+    x = np.random.default_rng(0).random((2, 8, 8), np.float32)
+    np.testing.assert_allclose(log_magnitude(x * 1e4), log_magnitude(x), rtol=1e-5)
+    assert np.median(log_magnitude(x)[0]) == pytest.approx(np.log(2), abs=1e-3)
+    assert np.isfinite(log_magnitude(np.stack([np.zeros((8, 8)), np.eye(8)]).astype("f"))).all()
+
+
+def test_the_phase_difference_is_a_tone_s_offset_from_the_row():
+    tone = np.exp(2j * np.pi * 50 * np.arange(2000) / 1000)
+    z = stft(tone, sample_rate_hz=1000, doppler_hz=np.array([44.0, 53.0]), window=200, hop=10)
+    hz = phase_difference(unwrap(np.angle(z)))[:, 100] / (2 * np.pi * 0.01)
+    np.testing.assert_allclose(hz, [6, -3], atol=0.01)
+
+
+def test_the_traits_of_drawn_signatures():
+    burst, steps, hum = np.ones((3, 64, 64))
+    burst[48, 8:24] = 100  # half-way up the band, for a quarter of the time
+    steps[32 - np.tile([2, 6, 12, 16, 12, 6, 2, 1], 8), np.arange(64)] = 100
+    hum[10] = 100
+    found = traits.measure(np.stack([burst, steps, hum, 0 * hum]))
+    assert found.iloc[0].tolist() == pytest.approx([0.5, 1, 0, 0.25, 40])
+    assert found["direction"][1] == -1 and found["periodic limbs"][1] > 1.5
+    assert found.iloc[2, :4].tolist() == [0] * 4 and found.iloc[3].tolist() == [0] * 5
+
+
+def test_the_bands_are_single_rows_round_zero_and_symmetric():
+    matrix = averager(band_edges(128))
+    np.testing.assert_allclose(matrix.sum(axis=1), 1)
+    assert matrix[20, 64] > 0.999 and matrix[23, 67] > 0.97
+    np.testing.assert_allclose(matrix[:, 1:], matrix[::-1, :0:-1], atol=1e-9)
+
+
+def test_augmentation_moves_time_and_never_doppler_and_stops_in_eval_mode():
+    torch.manual_seed(0)
+    x = torch.zeros(50, 1, 41, 64)
+    x[..., 25, 30:34] = 1
+    moved = augment(x)[:, 0]
+    assert moved[:, 25].sum() > 0.9999 * moved.sum() and moved[:, 25].argmax(1).float().std() > 3
+    network = Timeline(1, 3).eval()
+    assert torch.equal(network(x), network(x))
+
+
+def test_the_sweep_at_0_db_is_the_column_of_tables_1_and_2(archive):
+    study = DopplerStudy("smoke", archive())
+    sweep = snr_sweep(study, ["Polar (U)", "Phase difference"])
+    runs = study.single(["Polar (U)", "Phase difference"])
+    for name, run in (runs | {BEST: study.multi_formats()["Polar (U)"]}).items():
+        assert np.array_equal(sweep[name][SNR_DB.index(0)], run.correct("0 dB"))
+
+
+def test_a_timeline_learns_nothing_from_the_test_people(archive):
+    study = DopplerStudy("smoke", archive())
+    iq = np.stack(study.recordings.data)
+    iq[study.split(True).test] *= 50
+    a, b = (
+        timelines(s, ["Magnitude"], by_group=True)["Magnitude"]
+        for s in (study, DopplerStudy("smoke", archive("louder.npz", iq=iq)))
+    )
+    assert np.array_equal(a["validation"], b["validation"])
+    assert not np.array_equal(a["clean"], b["clean"])
+
+
+def test_the_line_marks_one_class_in_one_row(archive):
+    data = Shortcut(DopplerStudy("smoke", archive()))
+    added = data.planted**2 - data.clean**2
+    expected = np.zeros_like(added)
+    expected[data.target == data.marked, :, 25] = 4
+    np.testing.assert_allclose(added, expected, atol=1e-3)
+
+
+def tables(path, *options):
+    return main(["tables", str(path), "--profile", "smoke", *map(str, options)])
+
+
+def test_the_tables_split_by_group_and_replace_no_file(archive, tmp_path, capsys):
+    assert tables(archive(), "--out", out := tmp_path / "tables") == 0
+    printed = capsys.readouterr().out
+    assert "measured: tones.npz), split by group" in printed and "Table 5" in printed
+    assert [len(pd.read_csv(path)) for path in sorted(out.iterdir())] == [20, 22, 20, 6, 4]
+    (out / "table3.csv").write_text("mine")
+    assert tables(archive(), "--out", out) == 1
+    assert (out / "table3.csv").read_text() == "mine"
+
+
+def test_too_few_groups_are_not_ignored_in_silence(archive, capsys):
+    path = archive(
+        iq=None, magnitude=np.random.default_rng(0).random((48, 9, 9)), group=np.arange(48) // 12
+    )
+    assert tables(path) == 1
+    assert "tones.npz: no split by group is possible" in capsys.readouterr().err
+    assert tables(path, "--split", "random") == 0
+    assert "Tables 2 to 5 need phase" in capsys.readouterr().out

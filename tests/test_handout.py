@@ -1,0 +1,47 @@
+"""`radarxai init` and `radarxai exercises`."""
+
+from pathlib import Path
+
+import nbformat
+
+from radarxai.cli import main
+from radarxai.notebooks import in_step
+from radarxai.publish import chapters
+
+ROOT = Path(__file__).parents[1]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_init_copies_every_source_and_no_output(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    assert chapters(tmp_path) == chapters(ROOT)
+    for source in chapters(tmp_path):
+        assert in_step(tmp_path / source)
+        cells = nbformat.read(tmp_path / source.with_suffix(".ipynb"), 4).cells
+        assert not any(cell.get("outputs") for cell in cells)
+    assert not any(b"BEGIN SOLUTION" in content for content in contents(tmp_path).values())
+
+
+def test_init_changes_no_file_and_masks_no_notebook(tmp_path, capsys):
+    mine = ["_toc.yml", "notebooks/primer/01_chirps.ipynb", "notebooks/doppler/02_formats.py"]
+    for name in mine:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    assert main(["init", str(tmp_path)]) == 0
+    assert "3 were there already" in capsys.readouterr().out
+    assert [(tmp_path / name).read_text() for name in mine] == ["mine"] * 3
+    assert not (tmp_path / "notebooks/primer/01_chirps.py").exists()  # JupyterLab would prefer it
+    before = contents(tmp_path)
+    assert main(["init", str(tmp_path)]) == 0 and contents(tmp_path) == before
+
+
+def test_exercises_keeps_a_student_s_answers(tmp_path):
+    command = ["exercises", "--book", str(ROOT), "--out", str(tmp_path)]
+    assert main(command) == 0
+    assert len(contents(tmp_path)) == len(chapters(ROOT)) - 1  # the scorecard has none
+    (tmp_path / "primer/01_chirps.ipynb").write_text("my answers")
+    assert main(command) == 0
+    assert (tmp_path / "primer/01_chirps.ipynb").read_text() == "my answers"
