@@ -54,7 +54,7 @@ def setup() -> None:
     if stamp.exists():
         return
     print("Installing into .venv", flush=True)
-    if not PYTHON.exists():
+    if not any(VENV.glob("installed-*")):  # new, or left half-made
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     run("pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
     install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", str(PYTHON)]

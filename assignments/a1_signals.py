@@ -11,36 +11,38 @@
 #
 # *Two to three hours; 20 marks. It builds on the primer, “Micro-Doppler signatures” and “Input formats”.*
 #
-# A radar has been left running in a room. You get its raw samples and nothing else. Find out what was there, and prepare it for a network. All data are simulated.
+# A radar has been left running in a room. You get its raw samples, and are told only that there was a wall and, in front of it, a trolley with a running motor. Find out what they did, and prepare it for a network. All data are simulated.
 #
 # **How to work.** Fill in each `YOUR CODE HERE` and `YOUR ANSWER HERE`, and change no other cell. Write each function yourself, with NumPy, SciPy or torch
-# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Give each number as a literal, or by code in the same cell. Before
+# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Work out each number by code in its cell. Keep `data.npz` beside this notebook. Before
 # you hand in, restart the kernel and run everything.
 
 # %%
 import numpy as np
 
-SEED = 0
 C, CARRIER_HZ, SWEEP_HZ, CHIRP_S = 299_792_458, 5.8e9, 400e6, 1e-3
 WAVELENGTH_M = C / CARRIER_HZ
 
 
-def room(seed):
-    """(2,000 chirps, 128 samples), complex: a wall, and a trolley that carries a vibrating motor."""
+# %% tags=["secret"]
+def make(seed):
     rng = np.random.default_rng([seed, 1])
-    start, speed, shake_hz, shake_m = rng.uniform([4, 0.4, 3, 0.002], [8, 1.2, 9, 0.005])
+    start, speed, hz, mm, wall = rng.uniform([4, 0.4, 3, 2, 12], [8, 1.2, 9, 5, 16]).tolist()
+    speed *= int(rng.choice([-1, 1]))
     slow, fast = np.arange(2000)[:, None] * CHIRP_S, np.arange(128) / 128 - 0.5
-    path = (
-        start - rng.choice([-1, 1]) * speed * slow + shake_m * np.sin(2 * np.pi * shake_hz * slow)
-    )
-    echoes = [(path, 1.0), (rng.uniform(12, 16), 6.0)]
+    path = start - speed * slow + mm / 1e3 * np.sin(2 * np.pi * hz * slow)
     x = sum(
-        a * np.exp(4j * np.pi * r * (SWEEP_HZ / C * fast + 1 / WAVELENGTH_M)) for r, a in echoes
+        a * np.exp(4j * np.pi * r * (SWEEP_HZ / C * fast + 1 / WAVELENGTH_M))
+        for r, a in [(path, 1), (wall, 6)]
     )
-    return x + rng.normal(0, 0.3, (2000, 128, 2)) @ [1, 1j]
+    x += rng.normal(0, 0.3, (2000, 128, 2)) @ [1, 1j]
+    return {"samples": x.astype(np.complex64)}, {"wall": wall, "speed": speed, "hz": hz, "mm": mm}
 
 
-samples = room(SEED)
+TRUTH = {}
+
+# %%
+samples = np.load("data.npz")["samples"]  # (2,000 chirps, 128 samples), complex
 
 
 # %% [markdown]
@@ -66,11 +68,12 @@ for _bin, _turns in [(5, 3), (11, -7)]:  # an approaching target's phase falls
     _tone = np.exp(2j * np.pi * (_bin * np.arange(32) / 32 - _turns * np.arange(40)[:, None] / 40))
     _found = range_doppler(_tone)
     assert np.unravel_index(_found.argmax(), (16, 40)) == (_bin, 20 + _turns)
-    assert np.isclose(_found.max(), np.hanning(32).sum() * np.hanning(40).sum())
+    assert np.isclose(_found[_bin + 1].max() / _found.max(), 0.52, atol=0.03)  # the two tapers
+    assert np.isclose(_found[:, 21 + _turns].max() / _found.max(), 0.52, atol=0.03)
 ### END HIDDEN TESTS
 
 # %% [markdown]
-# Draw the map of the first 512 chirps. Set `wall_m` to the wall's range, to within one bin, and `trolley_m_s` to the trolley's mean speed towards the radar, to within 0.05 m/s.
+# From the map of the first 512 chirps, set `wall_m` to the wall's range, to within one bin, and `trolley_m_s` to the trolley's mean velocity, to within 0.05 m/s: positive if it approaches, and negative if it recedes.
 
 # %% tags=["answer:scene"]
 ### BEGIN SOLUTION
@@ -82,13 +85,16 @@ power = (power - 3 * np.median(power)).clip(0)
 trolley_m_s = power @ speeds / power.sum()
 ### END SOLUTION
 
-# %% tags=["test:scene:2"]
-assert 0 < wall_m < 24 and abs(trolley_m_s) < 13
+# %% tags=["test:wall:1"]
+assert 0 < wall_m < 24
 ### BEGIN HIDDEN TESTS
-_rng = np.random.default_rng([SEED, 1])
-_, _speed, _, _ = _rng.uniform([4, 0.4, 3, 0.002], [8, 1.2, 9, 0.005])
-assert abs(trolley_m_s - _rng.choice([-1, 1]) * _speed) < 0.05
-assert abs(wall_m - _rng.uniform(12, 16)) < 0.375
+assert abs(wall_m - TRUTH["wall"]) < 0.375
+### END HIDDEN TESTS
+
+# %% tags=["test:trolley:1"]
+assert abs(trolley_m_s) < 13
+### BEGIN HIDDEN TESTS
+assert abs(trolley_m_s - TRUTH["speed"]) < 0.05
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -108,7 +114,7 @@ def displacement(echo):
 # %% tags=["test:displacement:2"]
 assert np.allclose(displacement(np.ones(5, complex)), 0)
 ### BEGIN HIDDEN TESTS
-_path = 3 + np.cumsum(np.random.default_rng(SEED).uniform(-0.003, 0.009, 200))
+_path = 3 + np.cumsum(np.random.default_rng(1).uniform(-0.003, 0.009, 200))
 assert np.allclose(displacement(2 * np.exp(4j * np.pi * _path / WAVELENGTH_M)), _path - _path[0])
 ### END HIDDEN TESTS
 
@@ -130,8 +136,7 @@ shake_mm = 1e3 * np.sqrt(2) * wobble.std()
 # %% tags=["test:shake:3"]
 assert shake_hz > 0 and shake_mm > 0
 ### BEGIN HIDDEN TESTS
-*_, _hz, _m = np.random.default_rng([SEED, 1]).uniform([4, 0.4, 3, 0.002], [8, 1.2, 9, 0.005])
-assert abs(shake_hz - _hz) < 0.3 and abs(shake_mm / (1e3 * _m) - 1) < 0.2
+assert abs(shake_hz - TRUTH["hz"]) < 0.3 and abs(shake_mm / TRUTH["mm"] - 1) < 0.2
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -152,8 +157,12 @@ def polar_u(z, columns):
 # %% tags=["test:polar_u:3"]
 assert polar_u(np.ones((6, 50), complex), 10).shape == (2, 6, 10)
 ### BEGIN HIDDEN TESTS
-_phase = np.outer([-2.5, 0.3, 1.0, 2.9], np.arange(50))
-assert np.allclose(polar_u(3 * np.exp(1j * _phase), 10), [np.full((4, 10), 3), _phase[:, ::5]])
+_phase, _kept = (
+    np.outer([-2.5, 0.3, 1.0, 2.9], np.arange(57)),
+    [0, 5, 11, 17, 22, 28, 34, 39, 45, 51],
+)
+_size = 1 + _phase**2
+assert np.allclose(polar_u(_size * np.exp(1j * _phase), 10), [_size[:, _kept], _phase[:, _kept]])
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -173,7 +182,12 @@ assert np.allclose(at_snr(samples[:3], 200, np.random.default_rng(0)), samples[:
 ### BEGIN HIDDEN TESTS
 _clean = np.outer([1, 30], np.tile([2j, 0], 20_000))
 for _db in (-6, 13):
-    _noise = at_snr(_clean, _db, np.random.default_rng(SEED)) - _clean
+    _noise, _again = (at_snr(_clean.copy(), _db, np.random.default_rng(1)) - _clean for _ in "ab")
+    _parts = np.vstack([_noise.real, _noise.imag])
+    assert np.array_equal(_noise, _again) and np.allclose(np.corrcoef(_parts), np.eye(4), atol=0.03)
+    assert np.allclose(
+        np.mean(_parts**4, axis=1) / _parts.var(axis=1) ** 2, 3, atol=0.2
+    )  # Gaussian
     for _part in (_noise.real, _noise.imag):
         assert np.allclose(_part.var(axis=1), np.array([1, 900]) / 10 ** (_db / 10), rtol=0.05)
 ### END HIDDEN TESTS

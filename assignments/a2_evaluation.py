@@ -11,10 +11,10 @@
 #
 # *Two to three hours; 20 marks. It builds on “One network for each format”, “The multi-domain network” and “Choices that change the answer”.*
 #
-# A colleague reports a good activity classifier. Their recordings are short clips, and each person has a few. Find out what the classifier is worth. All data are simulated.
+# A colleague reports a good activity classifier. Their recordings are short clips, eight of each person. Find out what the classifier is worth. All data are simulated.
 #
 # **How to work.** Fill in each `YOUR CODE HERE` and `YOUR ANSWER HERE`, and change no other cell. Write each function yourself, with NumPy, SciPy or torch
-# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Give each number as a literal, or by code in the same cell. Before
+# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Work out each number by code in its cell. Keep `data.npz` beside this notebook. Before
 # you hand in, restart the kernel and run everything.
 
 # %%
@@ -22,12 +22,11 @@ import numpy as np
 import torch
 from torch import nn
 
-SEED = 0
 torch.set_num_threads(1)
 
 
-def clips(seed):
-    """Maps of (720, 1, 16, 16), their classes and their people. A person shows one activity."""
+# %% tags=["secret"]
+def make(seed):
     rng = np.random.default_rng([seed, 2])
     person = np.repeat(np.arange(90), 8)
     activity = rng.permutation(90) % 3
@@ -37,21 +36,34 @@ def clips(seed):
     maps = np.exp(-((np.arange(16)[:, None] - trace[:, None]) ** 2))
     hum = rng.exponential(0.4, (90, 16, 1))  # of each person's own room
     maps += hum[person] + rng.normal(0, 0.1, maps.shape)
-    return maps[:, None].astype(np.float32), activity[person], person
+    tested = rng.permutation(720)[: rng.integers(250, 450)]
+    rest = np.delete(person, tested).tolist()
+    data = {
+        "x": maps[:, None].astype(np.float32),
+        "y": activity[person],
+        "person": person,
+        "tested": tested,
+    }
+    return data, {"leaked": sum(5 <= rest.count(number) < 8 for number in range(90))}
 
 
+TRUTH = {}
+
+
+# %%
 def network():
     layers = nn.Conv2d(1, 8, 3, padding=1), nn.ReLU(), nn.AvgPool2d(2), nn.Flatten()
     return nn.Sequential(*layers, nn.Linear(512, 32), nn.ReLU(), nn.Linear(32, 3))
 
 
-x, y, person = clips(SEED)
+data = np.load("data.npz")
+x, y, person = data["x"], data["y"], data["person"]  # maps of (720, 1, 16, 16), classes, people
 
 
 # %% [markdown]
 # ## 1. Train (4 marks)
 #
-# Write `train(x, y, epochs, seed)`. It seeds torch, builds `network()`, and trains it with Adam at a rate of 0.003 on the cross-entropy, in shuffled batches of 32. It returns the model in eval mode.
+# Write `train(x, y, epochs, seed)`. It builds `network()`, and trains it with Adam at a rate of 0.003 on the cross-entropy, in shuffled batches of 32. It returns the model in eval mode. The same seed must give the same model, and another seed another.
 
 
 # %% tags=["answer:train"]
@@ -70,13 +82,18 @@ def train(x, y, epochs, seed):
 
 
 # %% tags=["test:train:4"]
-assert not train(x[:64], y[:64], 1, 0).training
+_once, _again, _other = (train(x[:64], y[:64], 2, _seed) for _seed in (1, 1, 2))
+assert not _once.training and torch.equal(_once[0].weight, _again[0].weight)
+assert not torch.equal(_once[0].weight, _other[0].weight)
 ### BEGIN HIDDEN TESTS
-_maps, _y = (_part[::3] for _part in clips(0)[:2])
-_x = torch.tensor(_maps)
-_once, _again, _other = (train(_maps, _y, 2, _seed)(_x) for _seed in (1, 1, 2))
-assert torch.equal(_once, _again) and not torch.equal(_once, _other)
-assert (train(_maps, _y, 40, 0)(_x).argmax(1).numpy() == _y).mean() > 0.75
+_y, _seen = np.arange(192) // 64, []
+_x = np.random.default_rng(0).normal(0, 0.3, (192, 1, 16, 16)).astype(np.float32)
+_x[np.arange(192), 0, 5 * _y] += 1
+_x[:, 0, 15, 15] = _y  # which shows the classes in a batch
+with nn.modules.module.register_module_forward_pre_hook(lambda _, given: _seen.append(given[0])):
+    _model = train(_x, _y, 15, 0)
+assert len(_seen[0]) == 32 and _seen[0][:, 0, 15, 15].std() > 0
+assert nn.functional.cross_entropy(_model(torch.tensor(_x)), torch.tensor(_y)) < 0.05
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -98,29 +115,30 @@ def split_by_group(group, share, rng):
 # %% tags=["test:split:3"]
 assert sum(map(len, split_by_group(person, 0.25, np.random.default_rng(0)))) == len(person)
 ### BEGIN HIDDEN TESTS
-_group = np.random.default_rng(SEED).permutation(np.repeat(list("abcdefghijkl"), range(1, 13)))
+_group = np.random.default_rng(0).permutation(np.repeat(list("abcdefghijkl"), range(1, 13)))
 _splits = [split_by_group(_group, 0.25, np.random.default_rng(_seed)) for _seed in range(5)]
 for _train, _test in _splits:
     assert sorted([*_train, *_test]) == list(range(78))
     assert len(set(_group[_test])) == 3 and not set(_group[_test]) & set(_group[_train])
 assert len({frozenset(_group[_test]) for _, _test in _splits}) > 1
+assert set(split_by_group(_group, 0.25, np.random.default_rng(0))[1]) == set(_splits[0][1])
+assert len(set(_group[split_by_group(_group, 0.65, np.random.default_rng(0))[1]])) == 8
 ### END HIDDEN TESTS
 
 # %% [markdown]
-# Your colleague tested on the clips `np.random.default_rng(SEED).permutation(720)[:360]`, and trained on the rest. Set `leaked` to the number of *people* who have at least five clips in that training part and at least one in
+# Your colleague tested on the clips `data["tested"]`, and trained on the rest. Set `leaked` to the number of *people* who have at least five clips in that training part and at least one in
 # the test part.
 
 # %% tags=["answer:leaked"]
 ### BEGIN SOLUTION
-tested = np.bincount(person[np.random.default_rng(SEED).permutation(720)[:360]], minlength=90)
+tested = np.bincount(person[data["tested"]], minlength=90)
 leaked = int(np.sum((tested >= 1) & (8 - tested >= 5)))
 ### END SOLUTION
 
 # %% tags=["test:leaked:2"]
 assert 0 <= leaked <= 90
 ### BEGIN HIDDEN TESTS
-_rest = person[np.random.default_rng(SEED).permutation(720)[360:]].tolist()
-assert leaked == sum(5 <= _rest.count(_person) < 8 for _person in range(90))
+assert leaked == TRUTH["leaked"]
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -144,8 +162,11 @@ assert np.allclose(interval(np.ones(720, bool), person, np.random.default_rng(0)
 ### BEGIN HIDDEN TESTS
 _group = np.repeat(np.arange(100), 10)
 for _right, _half in [(_group % 2 == 0, 0.098), (np.arange(1000) % 2 == 0, 0)]:
-    _ends = interval(_right, _group, np.random.default_rng(SEED))
+    _ends = interval(_right, _group, np.random.default_rng(0))
     assert np.allclose(_ends, [0.5 - _half, 0.5 + _half], atol=0.0125)
+_group = np.repeat(np.arange(20), [100] + [5] * 19)  # one large group is all wrong
+_low, _high = interval(_group > 0, _group, np.random.default_rng(0))
+assert _high == 1 and 0.15 < _low < 0.32
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -178,15 +199,17 @@ for _won, _lost in [(10, 2), (3, 14), (4, 4)]:
 # %% [markdown]
 # ## 4. The report (4 marks)
 #
-# Train for 30 epochs on your colleague's split, and on a split by person with half of the people held out. Print both test accuracies with their intervals.
+# Train for 30 epochs on your colleague's split, and on a split by person with half of the people held out. Print both test accuracies with their intervals. The report is marked on them.
 
 # %% tags=["answer:experiment"]
 ### BEGIN SOLUTION
-rng = np.random.default_rng(SEED)
-order = rng.permutation(720)
-splits = {"by clip": (order[360:], order[:360]), "by person": split_by_group(person, 0.5, rng)}
+rng = np.random.default_rng(0)
+splits = {
+    "by clip": (np.delete(np.arange(720), data["tested"]), data["tested"]),
+    "by person": split_by_group(person, 0.5, rng),
+}
 for name, (seen, unseen) in splits.items():
-    said = train(x[seen], y[seen], 30, SEED)(torch.tensor(x[unseen])).argmax(1).numpy()
+    said = train(x[seen], y[seen], 30, 0)(torch.tensor(x[unseen])).argmax(1).numpy()
     right = said == y[unseen]
     print(f"{name}: {right.mean():.2f}", interval(right, person[unseen], rng).round(2))
 ### END SOLUTION
@@ -195,5 +218,5 @@ for name, (seen, unseen) in splits.items():
 # Write to your colleague, in at most 200 words. Which number should be published, and why do the two differ? What in the maps could the network have used? Describe one intervention that would prove it.
 
 # %% [markdown] tags=["written:report:4"]
-# The split by person, with its interval over people (1 mark). Under the split by clip nearly every test clip has siblings in training, and each person shows one activity, so recognising the person
+# Both accuracies are quoted with intervals over people, and the one by person is chosen (1 mark). Under the split by clip nearly every test clip has siblings in training, and each person shows one activity, so recognising the person
 # is enough (1). The horizontal hum is a fingerprint of the person's room (1). Swap the hum between people of different classes, or subtract each row's median, and see whether the answers follow it (1).

@@ -15,7 +15,7 @@
 # bring the first concept along. The others do nothing. All data are simulated, and the network's weights are set by formula.
 #
 # **How to work.** Fill in each `YOUR CODE HERE` and `YOUR ANSWER HERE`, and change no other cell. Write each function yourself, with NumPy, SciPy or torch
-# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Give each number as a literal, or by code in the same cell. Before
+# and without calling `radarxai`. The cell under it holds a first test; more are run when it is marked. Work out each number by code in its cell. Keep `data.npz` beside this notebook. Before
 # you hand in, restart the kernel and run everything.
 
 # %%
@@ -23,31 +23,44 @@ import numpy as np
 import torch
 from torch import nn
 
-SEED = 0
 torch.set_num_threads(1)
 
 
-def audit(seed):
-    """The model, the sets, a random pool, inputs of the class, and a way to add each concept."""
+# %% tags=["secret"]
+def make(seed):
     rng = np.random.default_rng([seed, 3])
     directions = np.linalg.qr(rng.normal(size=(40, 40)))[0]
     names = rng.permutation(list("ABCDE")).tolist()
     steps = dict(zip(names, 3 * directions, strict=False))
-    model = nn.Sequential(nn.Linear(40, 40), nn.Tanh(), nn.Linear(40, 1)).double()
-    weights = [
-        0.25 * np.eye(40),
-        np.zeros(40),
-        rng.uniform(2, 6) * (directions[:1] - directions[1]),
-        [0.0],
-    ]
-    model.load_state_dict(dict(zip(model.state_dict(), map(torch.tensor, weights), strict=True)))
-    sets = {name: rng.normal(size=(60, 40)) + steps[name] for name in sorted(names)}
-    sets[names[2]] += steps[names[0]]
+    head = rng.uniform(2, 6) * (directions[0] - directions[1])
+    sets = {name: rng.normal(size=(60, 40)) + steps[name] for name in names}
+    sets[names[0]] += rng.uniform(3, 4) * directions[5]  # so that the impostor outranks the helper
+    sets[names[2]] += rng.uniform(1.5, 2) * steps[names[0]]
     pool, inputs = rng.normal(size=(300, 40)), rng.normal(size=(100, 40))
-    return model, sets, pool, inputs, lambda x, name: x + steps[name]
+    gradient = (head / np.cosh(0.25 * inputs) ** 2).mean(axis=0)
+    cavs = {name: x.mean(axis=0) - pool.mean(axis=0) for name, x in sets.items()}
+    sensitivity = {name: float(gradient @ v / np.linalg.norm(v)) for name, v in cavs.items()}
+    data = {"sets": [sets[name] for name in "ABCDE"], "steps": [steps[name] for name in "ABCDE"]}
+    return data | {"head": head, "pool": pool, "inputs": inputs}, {
+        "roles": names[:3],
+        "sensitivity": sensitivity,
+    }
 
 
-model, sets, pool, inputs, add_concept = audit(SEED)
+TRUTH = {}
+
+# %%
+data = np.load("data.npz")
+sets = dict(zip("ABCDE", data["sets"], strict=True))  # (60 examples, 40) each
+pool, inputs = data["pool"], data["inputs"]  # random examples; inputs of the class
+
+model = nn.Sequential(nn.Linear(40, 40, bias=False), nn.Tanh(), nn.Linear(40, 1, bias=False))
+model[0].weight.data = 0.25 * torch.eye(40).double()
+model[2].weight.data = torch.tensor(data["head"])[None]
+
+
+def add_concept(x, name, steps=data["steps"]):
+    return x + steps["ABCDE".index(name)]
 
 
 # %% [markdown]
@@ -71,11 +84,12 @@ def probe(model, layer, x):
 # %% tags=["test:probe:4"]
 assert [part.shape for part in probe(model, model[0], inputs)] == [(100, 40), (100, 40)]
 ### BEGIN HIDDEN TESTS
-_model, *_ = audit(SEED + 1)
-_a, _g = probe(_model, _model[0], inputs)
-assert np.allclose(_a, 0.25 * inputs)
-assert np.allclose(_g, _model[2].weight.detach().numpy() / np.cosh(0.25 * inputs) ** 2)
-assert not _model[0]._forward_hooks
+_inner, _x = nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 4)).double(), np.eye(3)
+_model = nn.Sequential(_inner, nn.Linear(4, 1).double())
+_a, _g = probe(_model, _inner[1], _x)
+assert np.allclose(_a, _inner[:2](torch.tensor(_x)).detach())
+assert np.allclose(_g, (_model[1].weight @ _inner[2].weight).detach()) and _g.shape == (3, 4)
+assert not _inner[1]._forward_hooks
 ### END HIDDEN TESTS
 
 # %% [markdown]
@@ -120,18 +134,14 @@ sensitivity = {name: summarise(gradients, cav(a, random))[1] for name, a in acti
 # %% tags=["test:sensitivity:2"]
 assert sorted(sensitivity) == list("ABCDE")
 ### BEGIN HIDDEN TESTS
-_model, _sets, _pool, _inputs, _ = audit(SEED)
-_mean = (_model[2].weight.detach().numpy() / np.cosh(0.25 * _inputs) ** 2).mean(axis=0)
-for _name, _x in _sets.items():
-    _v = _x.mean(axis=0) - _pool.mean(axis=0)
-    assert abs(sensitivity[_name] - _mean @ _v / np.linalg.norm(_v)) < 0.002
+assert all(abs(sensitivity[_name] - _s) < 0.002 for _name, _s in TRUTH["sensitivity"].items())
 ### END HIDDEN TESTS
 
 # %% [markdown]
 # ## 3. Test (4 marks)
 #
-# Write `p_value(gradients, concept, random, rng)`: a two-sided permutation test of the mean sensitivity along the unit CAV. Deal the examples anew 199 times, keeping the sizes of the two sets, and count the real deal
-# as one of 200.
+# Write `p_value(gradients, concept, random, rng)`: a two-sided permutation test of the mean sensitivity along the unit CAV. Deal the examples anew 199 times, keeping the sizes of the two sets. Return the share of the
+# 200 deals, the real one included, whose mean sensitivity is at least as large as the real one in absolute value.
 
 
 # %% tags=["answer:p_value"]
@@ -153,6 +163,11 @@ for _shift in (5, -5):  # either sign is a finding
         _along, _rng.normal(size=(20, 40)) + _shift * _along, _rng.normal(size=(50, 40)), _rng
     )
     assert np.isclose(_p, 0.005)
+_mixed = np.vstack([_along, -_along]) + 0.01 * np.eye(40)[1]  # these cancel, but for channel 1
+assert (
+    p_value(_mixed, _rng.normal(size=(20, 40)) + 9 * _along, _rng.normal(size=(50, 40)), _rng)
+    > 0.05
+)
 _null = [p_value(_along, *np.split(_rng.normal(size=(40, 40)), [10]), _rng) for _ in range(100)]
 assert 0.38 < np.mean(_null) < 0.62 and np.mean(np.array(_null) <= 0.05) < 0.14
 ### END HIDDEN TESTS
@@ -173,15 +188,13 @@ impostor = max(set(sets) - {helps}, key=sensitivity.get)
 # %% tags=["test:verdict:3"]
 assert len({helps, harms, impostor} & set(sets)) == 3
 ### BEGIN HIDDEN TESTS
-_rng = np.random.default_rng([SEED, 3])
-_rng.normal(size=(40, 40))
-assert [helps, harms, impostor] == _rng.permutation(list("ABCDE")).tolist()[:3]
+assert [helps, harms, impostor] == TRUTH["roles"]
 ### END HIDDEN TESTS
 
 # %% [markdown]
-# In at most 200 words: why does the impostor pass your test, and would more examples or permutations unmask it? How could you unmask it without `add_concept`? And why would the layer `model[1]` have made
-# the *scores* useless?
+# In at most 200 words: why does the impostor pass your test, and would more examples or permutations unmask it? How could you unmask it without `add_concept`? And why must every *score* at `model[1]` be
+# 0 or 1, and why are those at `model[0]` little better?
 
 # %% [markdown] tags=["written:audit:4"]
 # Its set really differs from the pool along a direction that matters, so the test rightly rejects chance (1 mark); more data only make it surer (1). Match the pool to the set in the first concept, for
-# example by testing it against the helpful set, or by projecting that CAV out (1). After `model[1]` the network is linear, so every input has the same gradient and each score is 0 or 1 (1).
+# example by testing it against the helpful set, or by projecting that CAV out (1). After `model[1]` the network is linear, so every input has the same gradient; at `model[0]` the tanh is nearly linear too (1).

@@ -4,14 +4,16 @@ The folder holds the solutions and the hidden tests. Hand out only what nbgrader
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import jupytext
 import nbformat
+import numpy as np
 
 SOURCES = sorted(Path(__file__).parent.glob("a[0-9]_*.py"))
+HIDDEN = "### BEGIN HIDDEN TESTS"
 CONFIG = """from pathlib import Path
 
 c = get_config()
@@ -29,17 +31,27 @@ KINDS = {
 }
 
 
-def assignment(source: Path, seed: int) -> nbformat.NotebookNode:
-    notebook = jupytext.read(source)
+def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str, Any]]:
+    """The notebook and its data.
+
+    The cell tagged `secret` defines `make(seed)`, which gives the data and the true answers. It is
+    run here and left out. The answers go into the hidden tests as `TRUTH`.
+    """
+    notebook, scope = jupytext.read(source), dict[str, Any]()
+    secret = [cell.metadata.get("tags") for cell in notebook.cells].index(["secret"])
+    exec("\n".join(c.source for c in notebook.cells[: secret + 1] if c.cell_type == "code"), scope)
+    data, truth = scope["make"](seed)
+    del notebook.cells[secret]
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
     for position, cell in enumerate(notebook.cells):
         [tag] = cell.metadata.get("tags", [f"given:cell-{position}"])
         kind, name, *marks = tag.split(":")
         graded = KINDS[kind] | {"grade_id": f"{kind}-{name}", "schema_version": 3, "task": False}
         cell.metadata = {"nbgrader": graded | ({"points": int(marks[0])} if marks else {})}
-        cell.source = re.sub(r"(?m)^SEED = 0\b", f"SEED = {seed}", cell.source)
+        if "TRUTH" in cell.source:
+            cell.source = cell.source.replace(HIDDEN, f"{HIDDEN}\nTRUTH = {truth!r}")
         cell.id = f"cell-{position}"
-    return notebook
+    return notebook, data
 
 
 def main() -> None:
@@ -48,13 +60,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, required=True, help="decides the data and the answers")
     options = parser.parse_args()
     folder = options.folder.expanduser()
-    if not 0 <= options.seed < 2**31:
-        sys.exit(f"the seed must be from 0 to {2**31 - 1}, not {options.seed}")
+    if options.seed < 0:
+        sys.exit(f"the seed must be 0 or more, not {options.seed}")
     if folder.exists():
         sys.exit(f"{folder} exists, and may hold submissions or marks; name a new folder")
     for source in SOURCES:
         (place := folder / "source" / source.stem).mkdir(parents=True)
-        nbformat.write(assignment(source, options.seed), place / f"{source.stem}.ipynb")
+        notebook, data = assignment(source, options.seed)
+        nbformat.write(notebook, place / f"{source.stem}.ipynb")
+        np.savez(place / "data.npz", **data)
     (folder / "exchange").mkdir()
     (folder / "nbgrader_config.py").write_text(CONFIG, encoding="utf-8")
     (folder / ".gitignore").write_text("*\n", encoding="utf-8")  # students' work and marks

@@ -1,5 +1,6 @@
 """Draws the welcome page's figure from the two simulators: python book/cover.py"""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +11,34 @@ from radarxai.doppler.activities import FRAME_RATE_HZ
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 from radarxai.rangeangle import CLASSES, random_scene, sensor
 
-NIGHT, INK = "#0b0b1a", "#e8e6f0"
+NIGHT, INK = "#000004", "#e8e6f0"
 
 fig, _ = plots.figure(height=3.3, subplot_kw={"visible": False})
 fig.set(facecolor=NIGHT, layout_engine="none")
 
-scene = random_scene(CLASSES, seed=155)
+drawn = random_scene(CLASSES, seed=155)
+places = zip(drawn.movers, [(2.2, 7.5), (-4.5, 12), (4, 18.5)], strict=True)
+scene = replace(
+    drawn, movers=tuple(replace(m, x_m=x, y_m=y, heading_rad=0.4) for m, (x, y) in places)
+)
 moving = np.sqrt(np.mean([scene.maps(frame).var(axis=0) for frame in range(5)], axis=0))
 fan = fig.add_axes((-0.06, -0.06, 0.56, 1.06), projection="polar", facecolor=NIGHT)
-level = moving * np.sqrt(sensor.RANGES_M)[:, None]
-fan.pcolormesh(sensor.ANGLES_RAD, sensor.RANGES_M, level**0.7, cmap="magma", shading="gouraud")
+level = moving * sensor.RANGES_M[:, None] ** 0.8
+fan.pcolormesh(
+    sensor.ANGLES_RAD, sensor.RANGES_M, level**0.6, vmin=0, cmap="magma", shading="gouraud"
+)
 fan.set(theta_offset=np.pi / 2, theta_direction=-1, thetamin=-50, thetamax=50, ylim=(0, 24))
 fan.set_axis_off()
 for row in scene.sequence("").objects(2).to_dict("records"):
     place = row["angle_rad"], row["range_m"]
-    fan.annotate(row["label"], place, (0, 9), textcoords="offset points", ha="center", color=INK)
+    fan.annotate(
+        row["label"],
+        place,
+        (0, 9 + 12 * (row["label"] == "car")),
+        textcoords="offset points",
+        ha="center",
+        color=INK,
+    )
 
 walk = simulate_scene("walking", seed=1)
 signal = remove_clutter(walk.slow_time(), sample_rate_hz=1000)[:7000]
@@ -45,4 +59,4 @@ for x, title in [
 ]:
     fig.text(x, 0.92, title, color=INK, ha="center", size=11)
 fig.text(0.012, 0.03, "simulated", color="#9a98a8", size=7)
-fig.savefig(Path(__file__).with_name("_static") / "cover.jpg", dpi=190, pil_kwargs={"quality": 88})
+fig.savefig(Path(__file__).with_name("_static") / "cover.png", dpi=170)

@@ -6,6 +6,7 @@ from pathlib import Path
 import jupytext
 import nbformat
 
+from radarxai import InputError
 from radarxai.coursework.student import student_version
 from radarxai.publish import chapters
 
@@ -15,6 +16,15 @@ BOOK = PACKAGE / "_book" if (PACKAGE / "_book").exists() else PACKAGE.parent  # 
 
 def init(folder: Path) -> None:
     """The book's sources, without outputs. JupyterLab pairs each `.py` with its `.ipynb`."""
+    if not (folder / "jupytext.toml").exists():
+        for script in folder.glob("**/notebooks/**/*.py"):
+            if script.with_suffix(".ipynb").exists():
+                cause = (
+                    "the book's settings would make JupyterLab pair it with the notebook beside it"
+                )
+                raise InputError(
+                    f"{script}: {cause}, and replace one of them; choose another folder"
+                )
     pages = [path for path in (BOOK / "book").rglob("*") if path.is_file()]
     settings = [BOOK / name for name in ("_config.yml", "_toc.yml", "jupytext.toml")]
     files = {path.relative_to(BOOK): path.read_bytes() for path in [*settings, *pages]}

@@ -12,7 +12,8 @@ from typing import Any
 import jupytext
 import nbformat
 from joblib.externals.loky import ProcessPoolExecutor
-from sphinx_external_toc.parsing import parse_toc_yaml
+from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
+from yaml import YAMLError
 
 from radarxai import BuildError, InputError
 from radarxai.notebooks import execute, in_step
@@ -29,7 +30,10 @@ def chapters(book: Path) -> list[Path]:
     """The notebooks' `.py` sources in reading order, relative to the book."""
     if not (book / "_toc.yml").exists():
         raise InputError(f"{book}: no _toc.yml here; run this in the book's folder")
-    site = parse_toc_yaml(book / "_toc.yml")
+    try:
+        site = parse_toc_yaml(book / "_toc.yml")
+    except (MalformedError, YAMLError) as error:
+        raise InputError(f"{book / '_toc.yml'}: {error}") from None
     return [
         Path(f"{name}.py")
         for name in site[site.root.docname].child_files()
@@ -57,6 +61,8 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     """Write the site to `out/html` and every table to `out/results`. Nothing else is changed."""
     sources = chapters(book)
     chosen = select(sources, only)
+    for source in chosen:
+        _check_source(book / source)
     _claim(out, book, [Path(parameters[name]) for name in FILES if parameters[name]])
     code = "".join((book / source).read_text(encoding="utf-8") for source in chosen)
     if "Study(" in code or any(parameters[name] for name in FILES):
@@ -106,20 +112,23 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
 
 def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:
     """Build, then store the outputs in the book's own `.ipynb` files."""
-    chosen = select(chapters(book), only)
-    for source in (book / name for name in chosen):
-        stored = source.with_suffix(".ipynb")
-        if (
-            stored.exists()
-            and stored.stat().st_mtime > source.stat().st_mtime
-            and not in_step(source)
-        ):
-            raise InputError(
-                f"{stored} has edits that {source.name} lacks; run jupytext --sync on it"
-            )
     build(book, book / "_build", only=only, parameters=parameters)
-    for page in (source.with_suffix(".ipynb") for source in chosen):
+    for source in select(chapters(book), only):
+        page = source.with_suffix(".ipynb")
+        if (book / page).exists() and not in_step(book / source):  # it may hold someone's edits
+            (kept := book / "_build" / "replaced").mkdir(exist_ok=True)
+            shutil.copy(book / page, kept / f"{page.stem}-{time.time_ns()}.ipynb")
         shutil.copyfile(book / "_build" / "source" / page, book / page)
+
+
+def _check_source(source: Path) -> None:
+    """A build runs the `.py`, so it must exist and hold whatever was last saved."""
+    stored = source.with_suffix(".ipynb")
+    if not source.exists():
+        cure = f"jupytext --to py:percent {stored.name}" if stored.exists() else "radarxai init"
+        raise InputError(f"{source} is missing; {cure} makes it again")
+    if stored.exists() and stored.stat().st_mtime > source.stat().st_mtime and not in_step(source):
+        raise InputError(f"{stored} has edits that {source.name} lacks; run jupytext --sync on it")
 
 
 def _check_data(code: str, parameters: dict[str, Any]) -> None:

@@ -58,7 +58,8 @@ def optimise(
     history: list[dict[str, float]] = []
     count = min(examples, per_epoch or examples)
     steps = -(-count // recipe.batch_size)
-    with torch.random.fork_rng():  # the caller's random numbers go on as if we were never here
+    # The caller's random numbers go on as if we were never here, and its no_grad is not for us.
+    with torch.random.fork_rng(), torch.enable_grad():
         torch.manual_seed(seed)
         model = build().to(device)
         if not any(weight.ndim == 5 for weight in model.parameters()):  # a third faster on a CPU

@@ -116,7 +116,8 @@ def test_every_check_has_a_solution_and_every_hint_a_test():
 def test_the_solution_is_right_and_its_blank_is_not_filled_in(label, run):
     names = [part.name for part in CHECKS[label]]
     assert run(SOLUTIONS[label]) == [f"✓ {name}: right" for name in names]
-    assert run(blanked(SOLUTIONS[label])) == [f"○ {name}: not filled in yet" for name in names]
+    blank = [line.split(",")[0] for line in run(blanked(SOLUTIONS[label]))]
+    assert blank == [f"○ {name}: not filled in yet" for name in names]
 
 
 @pytest.mark.parametrize(("label", "right", "wrong", "hint"), MISTAKES)
@@ -156,7 +157,7 @@ def test_the_student_s_version_keeps_the_chapter_and_none_of_a_solution(name):
     student = student_version(BOOK[name])
     nbformat.validate(student)
     text, solving = "\n".join(cell.source for cell in student.cells), False
-    assert "```{" not in text
+    assert "```{" not in text and ("\ncheck(" in text) == ("import check" in text)
     for cell in BOOK[name].cells:
         if OPENS in cell.source:
             solving, prose = True, cell.source.split("dropdown\n```")[1].strip()

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from radarxai.cli import main
-from radarxai.doppler import traits
+from radarxai.doppler import Transform, doppler_time, traits
+from radarxai.doppler.edits import ECHOES, with_echo
 from radarxai.doppler.formats import log_magnitude, phase_difference
 from radarxai.doppler.timeline import Timeline, augment, band_edges
 from radarxai.doppler.transform import averager, stft, unwrap
@@ -38,6 +39,18 @@ def test_the_traits_of_drawn_signatures():
     assert found.iloc[0].tolist() == pytest.approx([0.5, 1, 0, 0.25, 40])
     assert found["direction"][1] == -1 and found["periodic limbs"][1] > 1.5
     assert found.iloc[2, :4].tolist() == [0] * 4 and found.iloc[3].tolist() == [0] * 5
+
+
+def test_each_added_echo_has_half_the_power_and_moves_its_own_trait_most(simulated):
+    drinking = simulated.take(np.flatnonzero(simulated.label == "drinking")[:12])
+    sets = {name: with_echo(drinking, name, length=5000) for name in (None, *ECHOES)}
+    for name in ECHOES:
+        added, plain = np.subtract(sets[name].data, sets[None].data), np.array(sets[None].data)
+        np.testing.assert_allclose(np.mean(abs(added) ** 2, 1), np.mean(abs(plain) ** 2, 1) / 2)
+    maps = {name: np.abs(doppler_time(sets[name], Transform(64)).values) for name in ECHOES}
+    found = pd.DataFrame({name: traits.measure(maps[name]).mean() for name in ECHOES})
+    assert found.idxmax(axis=1)[:3].tolist() == list(ECHOES[:3])
+    assert found.loc["SNR"].idxmin() == "noisy" and found.loc["duration", "long"] > 0.9
 
 
 def test_the_bands_are_single_rows_round_zero_and_symmetric():
@@ -90,10 +103,11 @@ def tables(path, *options):
 
 
 def test_the_tables_split_by_group_and_replace_no_file(archive, tmp_path, capsys):
-    assert tables(archive(), "--out", out := tmp_path / "tables") == 0
+    out = tmp_path / "tables"
+    assert tables(archive(), "--out", out) == 0
     printed = capsys.readouterr().out
     assert "measured: tones.npz), split by group" in printed and "Table 5" in printed
-    assert [len(pd.read_csv(path)) for path in sorted(out.iterdir())] == [20, 22, 20, 6, 4]
+    assert [len(pd.read_csv(path)) for path in sorted(out.iterdir())] == [20, 22, 25, 6, 4]
     (out / "table3.csv").write_text("mine")
     assert tables(archive(), "--out", out) == 1
     assert (out / "table3.csv").read_text() == "mine"

@@ -45,3 +45,11 @@ def test_exercises_keeps_a_student_s_answers(tmp_path):
     (tmp_path / "primer/01_chirps.ipynb").write_text("my answers")
     assert main(command) == 0
     assert (tmp_path / "primer/01_chirps.ipynb").read_text() == "my answers"
+
+
+def test_init_never_pairs_two_files_of_the_reader_s(tmp_path, capsys):
+    (tmp_path / "notebooks").mkdir()
+    for name in ("analysis.py", "analysis.ipynb"):
+        (tmp_path / "notebooks" / name).write_text(name)
+    assert main(["init", str(tmp_path)]) == 1
+    assert "analysis.py" in capsys.readouterr().err and len(contents(tmp_path)) == 2

@@ -7,11 +7,12 @@ from torch import nn
 
 from radarxai.concepts import tcav
 from radarxai.concepts.probe import Probe
+from radarxai.concepts.replay import Replay, replayable
 from radarxai.rangeangle import CLASSES
 from radarxai.rangeangle.record import LAYERS
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.interventions import Interventions, varied
-from radarxai.study.tcav_controls import Replay, replayable, untrained
+from radarxai.study.tcav_controls import untrained
 from radarxai.study.tcav_runs import logit_at_object
 from radarxai.study.tcav_variants import explanations, matched
 

@@ -96,3 +96,11 @@ def test_steps_shrink_the_rate_and_an_early_stop_keeps_the_best_weights():
     np.testing.assert_allclose(curves["learning rate"], [0.1, 0.1, 0.09, 0.09, 0.081])
     loss = nn.functional.cross_entropy(model(torch.tensor(x)), torch.tensor(1 - y))
     assert loss.item() == pytest.approx(curves["validation loss"][0])
+
+
+def test_training_that_a_cached_step_starts_inside_no_grad_still_learns():
+    x = np.linspace(-1, 1, 64, dtype=np.float32)[:, None]
+    data = x, (x[:, 0] > 0).astype(np.int64)
+    with torch.no_grad():
+        _, curves = fit(lambda: torch.nn.Linear(1, 2), data, data, Recipe(20, 0.1))
+    assert curves["validation accuracy"][-1] > 0.9

@@ -113,5 +113,16 @@ def test_refresh_keeps_edits_made_in_the_notebook_alone(book, capsys):
     nbformat.write(notebook, stored)
     os.utime(source, (0, 0))
     assert not in_step(source)
-    assert main(["refresh"]) == 1
-    assert "01_first.ipynb has edits" in capsys.readouterr().err
+    for command in ("refresh", "build"):
+        assert main([command]) == 1
+        assert "01_first.ipynb has edits" in capsys.readouterr().err
+    source.touch()  # now it looks like an edit of the source
+    assert main(["refresh", "--only", "first"]) == 0
+    assert "my answer" in next(book.glob("_build/replaced/*")).read_text()
+
+
+def test_a_missing_source_and_a_broken_contents_file_are_named(book, capsys):
+    (book / "notebooks/part/01_first.py").unlink()
+    assert main(["build"]) == 1 and "01_first.py is missing" in capsys.readouterr().err
+    (book / "_toc.yml").write_text("root: [")
+    assert main(["build"]) == 1 and "_toc.yml: " in capsys.readouterr().err

@@ -33,6 +33,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.page import Page
@@ -157,7 +158,7 @@ plots.matrix(
     [f"{name} (“{c.concept}”)" for name, c in CHANGES.items()],
     columns=basic.RULES,
     signed=True,
-    aspect=0.45,
+    aspect="auto",
 )
 page.figure(
     fig,
@@ -211,6 +212,7 @@ def draw_variant(variant):
             title=label,
             aspect="auto",
         )
+        ax.images[0].set_cmap("PuOr_r")
         ax.axvline(0.5, color="black", lw=2)
         ax.label_outer()
 
@@ -227,7 +229,7 @@ page.slider(
     fig,
     draw_variant,
     {"; ".join(variant): variant for variant in tour},
-    "The truth beside TCAV, for six of the variants; the first is our reading of the paper. Blue means that the logit rises for most objects and red that it falls: each cell is twice that share, less 1. A faithful variant repeats the first column's colours.",
+    "The truth beside TCAV, for six of the variants; the first is our reading of the paper. Orange means that the logit rises for most objects and purple that it falls: each cell is twice that share, less 1. A faithful variant repeats the first column's colours.",
     alt="For each class, a matrix with the true direction of eight interventions in its first column and TCAV's at four layers beside it.",
 )
 
@@ -360,7 +362,7 @@ for kind in ("made", "picked"):
     part = league[league["variant"].str.startswith(kind)]
     best, good = part.iloc[0], part["variant"][part["passes"] == "yes"]
     page.say(
-        f"Of the {len(part)} variants with {kind} sets, {len(good)} pass{': “' + '”, “'.join(good) + '”' if len(good) else ''}. The best in rank is “{best['variant']}”, "
+        f"Variants with {kind} sets that pass: {len(good)} of {len(part)}{', namely “' + '”, “'.join(good) + '”' if len(good) else ''}. The best in rank is “{best['variant']}”, "
         f"with {best['ours']:.2f} ({best['low']:z.2f} to {best['high']:.2f}) and {best['sign']:.0%} of the signs, where the lazy rule gets {lazy:.0%}.".replace(
             "(-", "(−"
         )
@@ -377,7 +379,7 @@ page.table(
 
 # %% [markdown]
 # One success is nearly **true by construction**. With made sets of the same class, centred, the difference of means at `conv_head2` *is* the intervention, repeated on other scenes. Its
-# mark shows how well any variant could do. Its mark at `up_conv3` is earned, since the rest of the network lies in between and is not linear.
+# mark shows how well any variant could do. So does its mark at `conv_head1`, one linear step before. Only that at `up_conv3` is earned, since the layers after it are not linear.
 #
 # A variant that fails here is not useless. Picked sets answer another question: “how does the network respond to objects that *happen to be* like this?”, with everything that comes along. That
 # is worth knowing. It just does not license the sentence “the network looks for this property”. For that, make the examples: render them, or edit real recordings.
@@ -460,9 +462,11 @@ page.table(
     save="trust_untrained",
 )
 
+
 # %% [markdown]
-# A star on the random network is no false alarm. Bright echoes really do move its output, as they would move any function's. A significant concept shows that the output *depends* on something, and not
-# that training put it there. What should set the trained detector apart is the pattern: each class responds to its own control.
+# The paper's figures show every score with a dagger. Go through the framed cells: wherever they are orange, a network that has learnt nothing “agrees with the experts”. Bright echoes move any function's output
+# one way or the other, and the score only counts the direction. Even a star here would be no false alarm, since it shows that the output *depends* on something, and not that training put it there. What should
+# set the trained detector apart is the last column of the table: each class responds to its own control.
 #
 # ## Exercises
 
@@ -472,7 +476,7 @@ page.table(
 #
 # *Derivation; medium; 10 minutes.*
 #
-# Doubling a property moves the logit by `up`, and halving it by `down`. Suppose the logit is a parabola $s x + b x^2$ in $x = \log_2(\text{factor})$. Write `slope_and_bend(up, down)`, which returns
+# Doubling a property moves the logit by `up`, and halving it by `down`. Suppose the logit is a parabola $s u + b u^2$ in $u = \log_2(\text{factor})$. Write `slope_and_bend(up, down)`, which returns
 # $s$ and $b$. Which of the two can one CAV, and its opposite, describe? Which is larger for the length of cars?
 # ```
 #
@@ -480,12 +484,10 @@ page.table(
 # :class: dropdown
 # ```
 #
-# At $x = \pm 1$ the parabola gives $b \pm s$. A sensitivity is a derivative, so it changes sign with the CAV and can only describe $s$. Where $|b| > |s|$, both directions move the logit the same way.
+# At $u = \pm 1$ the parabola gives $b \pm s$. A sensitivity is a derivative, so it changes sign with the CAV and can only describe $s$. Where $|b| > |s|$, both directions move the logit the same way.
+
 
 # %%
-from radarxai.coursework import check
-
-
 def slope_and_bend(up, down):
     return (up - down) / 2, (up + down) / 2
 
@@ -559,4 +561,4 @@ for speed in (0.5, 2):
 # - Only an intervention shows what a property does. A class can sit on a hilltop, where more and less both hurt.
 # - A concept that is visible in the map need not be the physical property that it is named after.
 # - Mark a variant of TCAV against known effects before you read its scores as causes. If you can make the examples, do.
-# - Significant scores appear in an untrained network too. Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).
+# - Extreme scores that pass the t-test appear in an untrained network too. Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).

@@ -31,6 +31,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 from radarxai.study.statistics import over_runs, tabulate
@@ -221,32 +222,27 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 near = pd.DataFrame(
     [
-        (
-            kind,
-            i + 1,
-            values[row],
-            abs(values.argmax() - row) <= 2,
-            values[row - 2 : row + 3].sum() / values.sum(),
-        )
+        (kind, i + 1, values[row], abs(values.argmax() - row))
         for kind in by_row
         for i, values in enumerate(by_row[kind])
     ],
     columns=[
         "network",
         "run",
-        "saliency on the line, relative to the mean",
-        "peak within two rows",
-        "share within two rows",
+        "on the line, relative to the mean",
+        "rows from the line to the peak",
     ],
 )
-summary = near.groupby("network")
-for kind, part in summary:
+for kind, part in near.groupby("network"):
+    level, off = part.iloc[:, 2], part.iloc[:, 3]
     page.say(
-        f"{kind.capitalize()}: the most salient row lies within two rows of the line in {part['peak within two rows'].sum()} of {len(part)} seeds. Those five rows hold {part['share within two rows'].mean():.0%} of the saliency."
+        f"{kind.capitalize()}: the line's row has {level.min():.1f} to {level.max():.1f} times the mean saliency, and the most salient row lies {off.min()} to {off.max()} rows from it."
     )
 page.table(near, "Saliency near the line.", save="shortcut_saliency", fold=True)
 
 # %% [markdown]
+# Saliency may peak *beside* the line, because a filter finds a line by its contrast with the empty rows round it.
+#
 # The two tools suit different moments. Saliency can *suggest* a suspect, if the artefact has a fixed place; it gives no threshold for alarm. TCAV can *test* a suspect, wherever it lies, but only one that you
 # have thought of. And once you can add the artefact to a recording, the intervention is simpler than either.
 #
@@ -268,8 +264,6 @@ page.table(near, "Saliency near the line.", save="shortcut_saliency", fold=True)
 # It has four times the mean power, in one row of 64. A sixteenth of the power is enough to decide the class, because it is perfectly reliable and always in one place.
 
 # %%
-from radarxai.coursework import check
-
 line_db = 10 * np.log10(2**2 / 64)
 check("shortcut-level", line_db)
 

@@ -15,7 +15,7 @@
 # ```{admonition} In this chapter
 # - You will measure five physical traits of a signature, find out which encoder represents each, and test which of them it uses.
 # - You need [The multi-domain network](../doppler/04_multi.ipynb) and [TCAV from scratch](../concepts/03_tcav.ipynb).
-# - It runs in half a minute, or three minutes from an empty cache.
+# - It runs in a minute, or three minutes from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -29,6 +29,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 from radarxai.study.statistics import mean, tabulate
@@ -43,7 +44,7 @@ recordings, split = study.recordings, study.split()
 # As for the range-angle maps, each concept is a rule, so it works on measured data too. A cell is **lit** if it stands out of the noise and of any steady hum in its row. The **envelope** is the fastest lit
 # cell of each column.
 #
-# | Trait | Rule | Its concept |
+# | Trait | Rule | Its picked concept |
 # |---|---|---|
 # | peak speed | the level that the envelope stays under for 95% of the time | fast |
 # | direction | the lit power that approaches less that which recedes, as a share | approaching |
@@ -54,7 +55,8 @@ recordings, split = study.recordings, study.split()
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import doppler_time, traits
 
-maps = doppler_time(recordings, study.transform, index=split.validation)
+unseen = np.concatenate([split.validation, split.test])  # the networks did not train on these
+maps = doppler_time(recordings, study.transform, index=unseen)
 magnitude = np.abs(maps.values)
 measures = traits.measure(magnitude)
 
@@ -69,7 +71,7 @@ print(
 CONCEPTS = dict(
     zip(traits.TRAITS, ["fast", "approaching", "periodic", "long", "clear"], strict=True)
 )
-span, label = plots.map_axes(recordings), recordings.label[split.validation]
+span, label = plots.map_axes(recordings), recordings.label[unseen]
 fig, axes = plots.figure(2, 5, height=3.6, sharex=True, sharey=True)
 for column, trait in zip(axes.T, traits.TRAITS, strict=True):
     order = measures[trait].argsort().to_numpy()
@@ -146,7 +148,7 @@ probes = {
 }
 page.figure(
     plots.intervals(tabulate(probes), label="R² within the classes", line=0, line_label="nothing"),
-    "How much of each trait a probe can read from the two encoders. The right panel is what phase adds to magnitude. The intervals count the seeds and the recordings.",
+    "How much of each trait a probe can read from the two encoders. The right panel is what phase adds to magnitude; it can be negative, since useless inputs make a probe noisier. The intervals count the seeds and the recordings.",
     alt="Three panels of R squared with intervals for five traits: magnitude encoder, phase encoder, and the gain from both.",
 )
 
@@ -171,131 +173,222 @@ else:
 #
 # ## What does each encoder use?
 #
-# A probe finds what *could* be read. TCAV asks what the head *does* read. Each concept's examples are the top third of its trait **within each class**, so every set has the pool's mix of classes. They come from
-# half of the groups, and the pool from the other half. The encoders' votes add up, so one call tests all five.
-
-# %% tags=["nbval-ignore-output"]
-groups = np.arange(len(x)) if recordings.group is None else recordings.group[split.validation]
-codes = pd.factorize(groups)[0]
-first_half = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0
-place = measures[first_half].groupby(label[first_half]).rank(pct=True, method="first")
-members = {CONCEPTS[trait]: place.index[place[trait] > 2 / 3] for trait in traits.TRAITS}
-
-test_maps = doppler_time(recordings, study.transform, index=split.test)
-test_x = stack(representations(test_maps), study.channels) / multi["scale"][0]
-inputs = {
-    k: test_x[multi.target == k]
-    for k in range(len(recordings.classes[:6]))
-    if (multi.target == k).sum() >= 2
-}
+# A probe finds what *could* be read. TCAV asks what the head *does* read. The concepts' examples come from half of the groups, and the pool from the other half. The encoders' votes add up, so one call tests them all.
 
 # %% tags=["nbval-ignore-output"]
 import warnings
 
 from radarxai.concepts import tcav
 
+groups = unseen if recordings.group is None else recordings.group[unseen]
+codes = pd.factorize(groups)[0]
+first_half = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0
+target = recordings.target[unseen]
+of_class = {k: np.flatnonzero(target == k)[-30:] for k in range(len(recordings.classes[:6]))}
+inputs = {k: x[rows] for k, rows in of_class.items()}
 
-def explain(network):
-    sets = {name: x[rows] for name, rows in members.items()}
-    people = {name: groups[rows] for name, rows in members.items()} | {
-        "random": groups[~first_half]
-    }
+
+def explain(sets, rows, pool):
+    """`tcav` for every seed. `rows` says which of the unseen recordings each set holds."""
+    people = {name: groups[rows[name]] for name in sets} | {"random": groups[~first_half]}
+    options = {"groups": people, "cav": "means", "statistic": "strength", "batch_size": 64}
     with warnings.catch_warnings(action="ignore"):  # a “?” in the figure marks what has no test
-        return tcav(
-            network,
-            list(layers.values()),
-            sets,
-            x[~first_half],
-            inputs,
-            groups=people,
-            cav="means",
-            statistic="strength",
-            seed=seed,
-            batch_size=64,
+        return pd.concat(
+            tcav(net, list(layers.values()), sets, pool, inputs, seed=seed, **options)
+            for net in networks
         )
 
 
-enough = min(map(len, members.values())) >= 5 and (~first_half).sum() >= 10 and inputs
-tables = [explain(network).assign(run=i + 1) for i, network in enumerate(networks) if enough]
+# %% [markdown]
+# ### Picked sets
+#
+# First we pick the top third of each trait **within each class**, so that every set has the pool's mix of classes.
+
+# %% tags=["nbval-ignore-output"]
+place = measures[first_half].groupby(label[first_half]).rank(pct=True, method="first")
+members = {CONCEPTS[trait]: place.index[place[trait] > 2 / 3] for trait in traits.TRAITS}
+enough = min(map(len, members.values())) >= 5 and (~first_half).sum() >= 10
+picked = (
+    explain({name: x[rows] for name, rows in members.items()}, members, x[~first_half])
+    if enough
+    else None
+)
+
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-if tables:
-    scores = pd.concat(tables)
-    scores = scores.assign(
-        encoder=scores["layer"].map({path: name for name, path in layers.items()}),
-        target=np.array(recordings.classes)[scores["target"]],
-        vote=scores["significant"] * np.sign(scores["sensitivity"]),
+def over_seeds(table):
+    """Means over the seeds. `sign` is that of a star that most seeds give, or else 0."""
+    table = table.assign(
+        encoder=table["layer"].map({path: name for name, path in layers.items()}),
+        sign=table["significant"] * np.sign(table["sensitivity"]),
     )
-    pooled = (
-        scores.groupby(["encoder", "concept", "target"], sort=False)[
-            ["score", "sensitivity", "vote", "p_value", "cav_accuracy"]
+    means = (
+        table.groupby(["encoder", "concept", "target"], sort=False)[
+            ["score", "sensitivity", "p_value", "cav_accuracy", "sign"]
         ]
         .mean()
         .reset_index()
     )
-    pooled["significant"] = pooled["vote"].abs() > 0.5
-    two = pooled[pooled["encoder"].isin(["Magnitude", "Phase (U)"])]
+    return means.assign(
+        sign=means["sign"].round().astype(int), target=np.array(recordings.classes)[means["target"]]
+    )
+
+
+def show(means, caption):
+    two = means[means["encoder"].isin(["Magnitude", "Phase (U)"])]
     grid = two.assign(
         layer=two["target"],
         target=two["encoder"] + " encoder",
+        significant=two["sign"] != 0,
         p_ttest=np.nan,
         constant_gradient=False,
     )
     page.figure(
         plots.tcav_grid(grid),
-        "TCAV scores inside two of the encoders, as means over the seeds. A star needs most seeds to pass with the same sign. Orange means that a concept raises the class's logit.",
+        caption,
         alt="Heat maps of TCAV scores with five concepts as rows and the classes as columns, one for each encoder.",
     )
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-if tables:
-    cells = pooled.pivot_table("score", ["concept", "target"], "encoder", sort=False)
-    by_encoder = pooled.groupby("encoder", sort=False).agg(
-        **{"CAV accuracy": ("cav_accuracy", "mean"), "stars": ("significant", "sum")}
+
+if enough:
+    weak = over_seeds(picked)
+    show(
+        weak,
+        "Picked sets, as means over the seeds. A star needs most seeds to pass with the same sign. Orange means that a concept raises the class's logit.",
     )
-    page.table(
-        by_encoder.assign(
-            **{"scores' correlation with magnitude's": cells.corr()["Magnitude"]}
-        ).reset_index(),
-        f"All the encoders, with {len(cells)} scores each.",
-        save="traits_encoders",
+    page.say(
+        f"These CAVs have a mean held-out accuracy of {weak['cav_accuracy'].mean():.2f}, and {(weak['sign'] != 0).sum()} of the {len(weak)} scores in all encoders have a star."
     )
-    if study.has_phase:
-        stars = (
-            two[two["significant"]]
-            .assign(
-                what=lambda t: (
-                    "“"
-                    + t["concept"]
-                    + np.where(t["vote"] > 0, "” for ", "” against ")
-                    + t["target"]
-                )
-            )
-            .groupby("what")["encoder"]
-            .agg(set)
-        )
-        for owners, words in [
-            ({"Magnitude", "Phase (U)"}, "Both encoders use"),
-            ({"Magnitude"}, "Only magnitude is shown to use"),
-            ({"Phase (U)"}, "Only phase is shown to use"),
-        ]:
-            page.say(
-                f"{words}: {'; '.join(what for what, found in stars.items() if found == owners) or 'nothing'}."
-            )
-    page.table(
-        pooled.drop(columns=["vote", "p_value"]), "Every score.", save="traits_tcav", fold=True
-    )
+    page.table(weak, "Every score of the picked sets.", save="traits_picked", fold=True)
 else:
-    page.say("These data have too few validation or test recordings for TCAV.")
+    page.say("These data have too few validation and test recordings for TCAV.")
 
 # %% [markdown]
-# Check the stars against physics. A fall is fast and comes towards the radar; sitting down moves the trunk away. An encoder whose scores agree with that is using the trait sensibly.
+# Within a class, a trait varies little beside all else that does. If the accuracy is near 0.5, these sets are too faint to read, and a missing star means nothing. We had that result first, and so added the next experiment.
 #
-# Then compare the panels, with two cautions. A star in one and none in the other is no proof of a difference, since the second may have missed narrowly. And these are picked sets, which [say what goes with a response](01_trust.ipynb) more than what
-# causes it. The first exercise intervenes.
+# ### Made sets
 #
-# If the phase encoder's pattern resembles magnitude's, phase is a second witness to the same facts. That can still help, as [a second network on magnitude](../doppler/04_multi.ipynb) does. Five traits cannot rule out that it
-# also knows something for which we wrote no rule.
+# We add a second echo to the recordings, with half of their power. Each kind has one trait: a brief *fast* swing, a slow *approach*, a *periodic* limb, a slow drift that lasts *long*, or *noise*, which lowers the SNR. That needs
+# the I/Q signal, so an archive of finished maps cannot do it.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler.edits import ECHOES, with_echo
+
+
+def edited(rows, concept):
+    changed = with_echo(
+        recordings.take(unseen[rows]), concept, length=min(map(len, recordings.data)), seed=seed
+    )
+    return (
+        stack(representations(doppler_time(changed, study.transform)), study.channels)
+        / multi["scale"][0]
+    )
+
+
+can_make = recordings.kind == "iq" and enough
+if can_make:
+    some = np.random.default_rng(seed).permutation(np.flatnonzero(first_half))[:150]
+    made_sets = {concept: edited(some, concept) for concept in ECHOES}
+    made = explain(made_sets, dict.fromkeys(ECHOES, some), edited(~first_half, None))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if can_make:
+    fig, axes = plots.figure(1, 6, height=2.0, sharey=True)
+    quiet, m = measures["duration"].to_numpy()[some].argmin(), study.channels.index("Magnitude")
+    for ax, (name, pictures) in zip(
+        axes, ({"as it was": x[some]} | made_sets).items(), strict=True
+    ):
+        plots.draw_map(ax, pictures[quiet, m], span, title=name)
+    page.figure(
+        fig,
+        "One recording with each of the five echoes. Their timing changes from one example to the next.",
+        alt="Six spectrograms: one recording, and the same with five kinds of added echo.",
+    )
+else:
+    page.say("Made sets are not testable on these data.")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if can_make:
+    sharp = over_seeds(made)
+    show(
+        sharp,
+        "Made sets, shown like the picked ones. Where the two panels differ, the encoders draw different conclusions from the same echo.",
+    )
+
+# %% [markdown]
+# With made sets we can also intervene. We add each echo to a class's own recordings, and see which way each encoder's vote for that class really moves.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.training import predict
+
+
+def votes(pictures, k):  # each encoder's logit for class k, over recordings and seeds
+    every = list(range(len(layers)))
+    return np.mean(
+        [
+            predict(lambda batch, net=net: net.head(net.embed(batch, every)), pictures)[..., k]
+            for net in networks
+        ],
+        axis=(0, 1),
+    )
+
+
+if can_make:
+    before = {k: votes(edited(rows, None), k) for k, rows in of_class.items()}
+    moved = {
+        (concept, recordings.classes[k]): votes(edited(rows, concept), k) - before[k]
+        for concept in ECHOES
+        for k, rows in of_class.items()
+    }
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if can_make:
+    checked = sharp.assign(
+        truth=[
+            moved[row.concept, row.target][study.channels.index(row.encoder)]
+            for row in sharp.itertuples()
+        ]
+    )
+    checked["confirmed"] = checked["sign"] == np.sign(checked["truth"])
+    alike = checked.pivot_table("truth", ["concept", "target"], "encoder").corr("spearman")[
+        "Magnitude"
+    ]
+    summary = checked.groupby("encoder", sort=False).agg(
+        stars=("sign", np.count_nonzero),
+        confirmed=("confirmed", "sum"),
+        size=("truth", lambda t: t.abs().mean()),
+    )
+    page.table(
+        summary.assign(alike=alike)
+        .set_axis(
+            ["stars", "of them confirmed", "mean true effect", "rank correlation with magnitude's"],
+            axis=1,
+        )
+        .reset_index(),
+        f"Each encoder's {len(moved)} scores beside the intervention. The last two columns are of the true effects: their mean size in logits, and how like magnitude's they are.",
+        save="traits_encoders",
+    )
+    sure = checked.assign(sure=checked["sign"] * checked["confirmed"]).pivot_table(
+        "sure", ["concept", "target"], "encoder", sort=False
+    )
+    only = sure[(sure["Phase (U)"] != 0) & (sure["Phase (U)"] != sure["Magnitude"])]["Phase (U)"]
+    both = ((sure["Phase (U)"] != 0) & (sure["Phase (U)"] == sure["Magnitude"])).sum()
+    listed = "; ".join(
+        f"“{concept}” {'for' if sign > 0 else 'against'} {name}"
+        for (concept, name), sign in only.items()
+    )
+    page.say(
+        f"Of the phase encoder's confirmed stars, {both} are magnitude's too. Only phase has: {listed or 'none'}."
+    )
+    page.table(checked, "Every score of the made sets.", save="traits_made", fold=True)
+
+
+# %% [markdown]
+# Read the rows against physics: a fall is fast and comes towards the radar, and a walk goes on and on. Then compare the panels. A star in one and none in the other is no proof of a difference, since the second may have missed narrowly.
+# And a second echo is not quite a faster person.
+#
+# Where the phase encoder's pattern resembles magnitude's, phase is a second witness to the same facts. That can still help, as [a second network on magnitude](../doppler/04_multi.ipynb) does. Where it differs, phase brings a view of its own,
+# and two encoders that noise pushes in opposite directions can steady each other. Five traits cannot rule out that it also knows something for which we wrote no rule.
 #
 # ## Exercises
 
@@ -306,19 +399,17 @@ else:
 # *Implementation; medium; 20 minutes.*
 #
 # Conjugating a slow-time signal turns approaching into receding. Write `mirrored(z)`, which does the same to a complex (Doppler, time) map with an even number of rows and zero in row `len(z) // 2`. The first row
-# has no partner and stays in place. Then mirror the test recordings' magnitudes: how much accuracy does the magnitude encoder lose?
+# has no partner and stays in place. Then mirror the magnitudes in `x`: how much accuracy does the magnitude encoder lose?
 # ```
 #
 # ```{solution-start} traits-mirror
 # :class: dropdown
 # ```
 #
-# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. An encoder that ignored direction would lose nothing.
+# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. An encoder that ignored direction would lose nothing. Compare the loss with what the picked set “approaching” had shown.
+
 
 # %%
-from radarxai.coursework import check
-
-
 def mirrored(z):
     return np.roll(z[::-1], 1, axis=0).conj()
 
@@ -326,14 +417,12 @@ def mirrored(z):
 check("traits-mirror", mirrored)
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.training import predict
-
 m = study.channels.index("Magnitude")
-turned = test_x.copy()
-turned[:, m] = [mirrored(picture) for picture in test_x[:, m]]
-for how, given in [("as recorded", test_x), ("mirrored", turned)]:
-    votes = predict(lambda batch: networks[0].vote(batch, [m]), given)
-    print(f"{how}: {np.mean(votes.argmax(axis=1) == multi.target):.2f}")
+turned = x.copy()
+turned[:, m] = [mirrored(picture) for picture in x[:, m]]
+for how, given in [("as recorded", x), ("mirrored", turned)]:
+    said = predict(lambda batch: networks[0].vote(batch, [m]), given)
+    print(f"{how}: {np.mean(said.argmax(axis=1) == target):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -365,7 +454,7 @@ print((1 - within.var() / measures.var()).round(2).to_string())
 # %% [markdown]
 # ## Summary
 #
-# - Concepts for micro-Doppler can be rules too. Take the class out of them before you use them.
+# - Concepts for micro-Doppler can be picked by rules, or made by adding an echo. Picked ones carry the class, and are faint without it.
 # - A probe shows what an encoder holds, and TCAV what the head takes from it. Look below the linear layers.
 # - To ask what one input adds, probe both together and subtract the first.
 # - If a linear scale hides the faint echoes, there may be a simpler cure than phase. The [next chapter](04_recipe.ipynb) tries it.

@@ -29,6 +29,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 from radarxai.study.statistics import gain, proportion, tabulate
@@ -120,6 +121,9 @@ page.figure(
 page.table(compared, "The numbers behind the figure.", save="recipe_formats", fold=True)
 
 # %% [markdown]
+# A cure need not help. A network with enough examples can work round a flaw by itself, and a cure can remove something that it used: the running total of the unwrapped phase also averages out noise, which a
+# difference does not. And if cosine and sine do no better than wrapped phase, its false edges were not the trouble.
+#
 # ## From −10 to 20 dB
 #
 # The paper tests at one level of noise. Two curves can cross, so we test at seven. As in the paper, every network was trained on clean recordings, and the curves mix lost information with
@@ -182,8 +186,8 @@ page.say(
 page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=True)
 
 # %% [markdown]
-# A format that brings up faint detail teaches a network to rely on it, and faint detail is what noise takes first. So the best format on clean recordings need not be the best in noise. Choose at the noise that you
-# expect, and train there too.
+# Two things pull against each other. A format that brings up faint detail teaches a network to rely on it, and noise takes faint detail first. But on a linear scale a raised floor looks like motion everywhere, while our logarithm counts
+# from the floor and hides the change. So two formats that tie on clean recordings can lie far apart in noise. Choose at the noise that you expect, and train there too.
 #
 # ## A network that suits the picture
 #
@@ -305,6 +309,7 @@ page.table(
     fold=True,
 )
 
+
 # %% [markdown]
 # Compare the gaps in the left panel. One kind comes from changing the format, and the other from changing the network and its training. The paper varies only the first, on purpose, and that is the right way to study formats. But
 # whoever wants a better classifier should try the second as well.
@@ -328,10 +333,8 @@ page.table(
 #
 # A full turn in a second is one hertz. It is how far the strongest echo nearby lies above the row's own frequency, averaged between the two columns.
 
+
 # %%
-from radarxai.coursework import check
-
-
 def offset_hz(step, seconds):
     return step / (2 * np.pi * seconds)
 

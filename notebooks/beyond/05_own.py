@@ -29,6 +29,7 @@ import torch
 from torch import nn
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.page import Page
 from radarxai.study.results import Stamp
 
@@ -59,19 +60,20 @@ def record(kinds, rng, extra=None):
     for kind in kinds:
         body = np.exp(2j * np.pi * rng.choice([-1, 1]) * rng.uniform(20, 120) * t)
         parts = 1 + limb(kind, rng) + (limb(extra, rng) if extra else 0)
-        signals.append(body * parts + [0.7, 0.7j] @ rng.normal(size=(2, len(t))))
+        signals.append(body * parts + [0.15, 0.15j] @ rng.normal(size=(2, len(t))))
     return np.array(signals)
 
 
 label = np.tile(list(KINDS), 48)
 iq = record(label, np.random.default_rng(seed))
 
-
 # %% [markdown]
 # And a stand-in for your model: any `torch.nn.Module`, trained in any way.
 
-
 # %% tags=["nbval-ignore-output"]
+from collections import OrderedDict
+
+
 def pictures(signals):
     spectra = torch.stft(
         torch.tensor(signals), 64, 32, window=torch.hann_window(64), return_complex=True
@@ -79,13 +81,18 @@ def pictures(signals):
     return spectra.roll(32, 1).abs().log1p().float()[:, None]  # (recordings, 1, Doppler, time)
 
 
-def trained(x, y, classes):
+def trained(x, y, classes, grid=1):
     torch.manual_seed(seed)
-    first, second = nn.Conv2d(1, 8, 3, padding=1), nn.Conv2d(8, 16, 3, stride=2)
-    width = second(first(x[:1])).numel()
-    model = nn.Sequential(
-        first, nn.ReLU(), second, nn.ReLU(), nn.Flatten(), nn.Linear(width, classes)
-    )
+    layers = {
+        "conv1": nn.Conv2d(1, 16, 3, padding=1),
+        "relu1": nn.ReLU(),
+        "conv2": nn.Conv2d(16, 32, 3, stride=2, padding=1),
+        "relu2": nn.ReLU(),
+        "pool": nn.AdaptiveMaxPool2d(grid),
+        "flat": nn.Flatten(),
+        "head": nn.Linear(32 * grid**2, classes),
+    }
+    model = nn.Sequential(OrderedDict(layers))
     optimiser = torch.optim.Adam(model.parameters(), 3e-3)
     for batch in torch.randint(len(x), (20 if profile == "smoke" else 300, 32)):
         optimiser.zero_grad()
@@ -126,13 +133,13 @@ concepts = {name: pictures(record(label[:60], rng, extra)) for name, extra in ex
 pool = pictures(record(many[:300], rng))
 inputs = {k: pictures(iq[label == kind]) for k, kind in enumerate(KINDS)}
 
-table = tcav(model, layers=["0", "2"], concepts=concepts, random=pool, inputs=inputs)
+table = tcav(model, layers=["conv1", "conv2"], concepts=concepts, random=pool, inputs=inputs)
 figure = plots.tcav_grid(table.replace({"target": dict(enumerate(KINDS))}))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
     figure,
-    "TCAV at the model's two convolutions. In your own script, `figure.savefig` writes this to a file. Wings should count for birds, rotors for drones, and the control for nothing.",
+    "TCAV at the model's two convolutions. In your own script, `figure.savefig` writes this to a file. Rotors should count for drones, and the control for nothing. A bird lies between the other two, so more wings need not make it more of a bird.",
     alt="Three heat maps of TCAV scores for balloon, bird and drone, with three concepts as rows and two layers as columns.",
 )
 
@@ -151,14 +158,14 @@ page.figure(
 #
 # ## A model that is not about radar
 #
-# The same call explains a classifier of handwritten digits, from the measured set that comes with scikit-learn. Which strokes make a 7, a 1 or a 0? We draw each stroke onto random digits.
+# The same call explains a classifier of handwritten digits, from the [measured set](../../book/references.md#data) that comes with scikit-learn. Which strokes make a 7, a 1 or a 0? We draw each stroke onto random digits. Digits vary in so few ways that any direction lies fairly near the gradient, so we take the difference of means and let the test count its length too.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.datasets import load_digits
 
 digits = load_digits()
 images, number = torch.tensor(digits.images / 16).float()[:, None], torch.tensor(digits.target)
-reader = trained(images[:1000], number[:1000], 10)
+reader = trained(images[:1000], number[:1000], 10, grid=4)
 print(
     f"accuracy on new digits: {(reader(images[1000:]).argmax(1) == number[1000:]).float().mean():.2f}"
 )
@@ -168,17 +175,19 @@ strokes = {
     "upright stroke": np.s_[0:8, 3:5],
     "bar at the bottom": np.s_[6:8, 2:7],
 }
-drawn = dict(zip(strokes, images[1000:1180].clone().split(60), strict=True))
+drawn = {name: images[1000:1300].clone() for name in strokes}
 for name, place in strokes.items():
     drawn[name][(..., *place)] = 1
 
-shown = {k: images[1500:][number[1500:] == k] for k in (0, 1, 2, 7)}
-by_stroke = tcav(reader, ["0", "2"], drawn, images[1180:1500], shown)
+shown = {k: images[1600:][number[1600:] == k] for k in (0, 1, 2, 7)}
+by_stroke = tcav(
+    reader, ["conv1", "conv2"], drawn, images[1300:1600], shown, cav="means", statistic="strength"
+)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
-    plots.tcav_grid(by_stroke),
-    "TCAV of three strokes for four digits. A 2 stands on a bar and a 7 does not.",
+    plots.tcav_grid(by_stroke.assign(target="digit " + by_stroke["target"].astype(str))),
+    "TCAV of three strokes for four digits. Does the model know that a 2 stands on a bar and a 7 does not?",
     alt="Four heat maps of TCAV scores, for the digits 0, 1, 2 and 7.",
     data="measured: scikit-learn's handwritten digits",
 )
@@ -211,6 +220,7 @@ with TemporaryDirectory() as folder:
     )
 assert status == 0
 
+
 # %% [markdown]
 # With groups, the split keeps each on one side; `--split random` gives the paper's protocol. `--out DIR` also writes the tables as CSV. For the figures and the controls as well, build the chapters on your archive with
 # `radarxai build --only doppler --doppler-data sky.npz`.
@@ -234,10 +244,8 @@ assert status == 0
 #
 # The margin ignores whatever the classes share. If a score survives the change, the concept helps the class *against its rivals*.
 
+
 # %%
-from radarxai.coursework import check
-
-
 def margin(logits, target, extras):
     others = (logits.sum(1) - logits[:, target]) / (logits.shape[1] - 1)
     return logits[:, target] - others
@@ -246,7 +254,7 @@ def margin(logits, target, extras):
 check("own-output", margin)
 
 # %% tags=["nbval-ignore-output"]
-again = tcav(model, ["0", "2"], concepts, pool, inputs, output=margin)
+again = tcav(model, ["conv1", "conv2"], concepts, pool, inputs, output=margin)
 print(f"the scores move by at most {(again['score'] - table['score']).abs().max():.2f}")
 
 # %% [markdown]
@@ -271,7 +279,7 @@ print(f"the scores move by at most {(again['score'] - table['score']).abs().max(
 # %% tags=["nbval-ignore-output"]
 hiss = np.random.default_rng([seed, 3])
 louder = record(label[:60], hiss) + [0.35, 0.35j] @ hiss.normal(size=(60, 2, len(t)))
-control = tcav(model, ["2"], {"more noise": pictures(louder)}, pool, inputs)
+control = tcav(model, ["conv2"], {"more noise": pictures(louder)}, pool, inputs)
 print(control[["target", "score", "significant"]].round(2).to_string(index=False))
 
 # %% [markdown]

@@ -34,6 +34,7 @@ device = "cpu"
 import numpy as np
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, adc_to_map, random_scene, sensor
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.page import Page
@@ -61,8 +62,7 @@ page.figure(
 # %% [markdown]
 # ## From samples to a map
 #
-# ROD2021 was recorded with a 77 GHz radar that has two transmitters and four receivers. Each pair acts as one
-# antenna, so it behaves like a row of eight. For one chirp it takes 128 complex samples from each.
+# ROD2021 was recorded with a 77 GHz radar that has two transmitters and four receivers. Each pairing of a transmitter with a receiver acts as one antenna, so it behaves like a row of eight. For one chirp it takes 128 complex samples from each.
 
 # %%
 adc = scene.adc(frame=0)[0]  # the frame's first chirp
@@ -71,7 +71,7 @@ print(adc.shape, "= (samples, antennas)")
 # %% [markdown]
 # As in the primer, an FFT along the samples gives range, and one across the antennas gives angle. Each is preceded by
 # a window, which trades a wider peak for lower **side lobes**, the ripples beside it. The data set holds only finished maps.
-# The unusual lengths follow its makers' scripts, which we infer were used. The paper also names a low-pass filter; we need none to match
+# The FFT lengths below, 134 and 128, follow its makers' scripts, which we infer were used. The paper also names a low-pass filter; we need none to match
 # the measured noise.
 
 # %%
@@ -107,7 +107,7 @@ page.figure(
 )
 
 # %% [markdown]
-# Where does an object at 5 m and 30° land? A range bin is 0.213 m, so 5 m is bin 23, and row 20 once three rows are
+# Where does an object at 5 m and 30° land? A range bin is 0.213 m (the 0.22 m of the primer's exercise, times 128/134), so 5 m is bin 23, and row 20 once three rows are
 # dropped. The columns run evenly in the *sine* of the angle from −1 to 1. Since $\sin 30° = 0.5$, it lies three quarters of
 # the way across, in column 95. In general, row $i$ and column $j$ stand for
 #
@@ -237,7 +237,7 @@ for i, ax in enumerate(axes[0]):
     ax.set_title(f"{1000 * i * sensor.FRAME_S:.0f} ms")
 page.figure(
     fig,
-    "The same three objects over eight frames. Each patch is 6 m high and about 45° wide, and all share one colour scale.",
+    "The same three objects over eight frames. Each patch is 6 m deep and about 45° wide, and all share one colour scale.",
     alt="Three rows of eight small maps, in which the brightness and the number of stripes change from frame to frame.",
 )
 
@@ -328,9 +328,6 @@ if study.data.notes:
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} How wide is a stripe?
 # :label: maps-width
@@ -348,7 +345,7 @@ from radarxai.coursework import check
 # ```
 #
 # The columns are even in $\sin\theta$, and $d\theta = d(\sin\theta) / \cos\theta$. Seen from the side, the row of antennas looks
-# shorter, and the resolution is worse.
+# shorter, and the resolution is worse: about 27°, or a little more if you convert the two edges exactly, as below.
 
 # %%
 half = np.array([-19, 19]) / 127  # half of the stripe, in the sine
@@ -405,7 +402,7 @@ print("nothing was lost:", np.allclose(all_columns(ours[:, ::8]), ours))
 # The map of what moves is blind to any echo whose phase turns by whole cycles between two of the four chirps. At which speeds
 # along the line of sight does that happen? Why does a walking person never vanish altogether?
 #
-# Set `blind_speed` to the lowest, in m/s. The chirps are 7.68 ms apart and the wavelength is 3.89 mm.
+# Set `blind_speed` to the lowest above zero, in m/s. The chirps are 7.68 ms apart and the wavelength is 3.89 mm.
 # ```
 #
 # ```{solution-start} maps-blind

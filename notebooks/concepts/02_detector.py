@@ -34,6 +34,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, Record, sensor
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.page import Page
@@ -50,7 +51,7 @@ page = Page(study.stamp)
 #
 # $$ y_{ij} = \exp\left(-\frac{4\,(i - i_0)^2 + (j - j_0)^2}{2\sigma^2}\right). $$
 #
-# The width $\sigma$ grows with the class and with nearness. A cyclist at 10 m gets the smallest that cyclists can, 8 columns.
+# The 4 makes a blob half as many rows deep as it is columns wide. Its width $\sigma$ is larger for larger classes and nearer objects. A cyclist at 10 m gets the smallest that cyclists can, 8 columns.
 
 # %%
 from radarxai.rangeangle.detection import confidence_maps
@@ -198,6 +199,8 @@ else:
 # similarity** therefore measures the distance $d$ against the object's range $r$, with a tolerance $\kappa$ for each class:
 #
 # $$ \text{OLS} = \exp\left(-\frac{d^2}{2 r^2 \kappa}\right), \qquad \kappa = 0.005,\ 0.01,\ 0.03 \text{ for a pedestrian, cyclist, car.} $$
+#
+# L-NMS removes a peak whose OLS with a stronger one exceeds 0.3.
 
 # %%
 from radarxai.rangeangle.detection import find_peaks, ols
@@ -268,6 +271,8 @@ print(f"precision {precision.round(2)}, recall {recall}, AP {np.mean(best):.3f}"
 #
 # A score means little without something to beat. Our baseline learns nothing. It finds the peaks in the map of what moves, and calls
 # an echo a pedestrian if it is less than 1 m deep and a car if it is more than 2.2 m.
+#
+# A score also depends on which sequences we happened to test. So we draw them again at random, with replacement, and score each draw. The middle 95% of those scores is the **interval**, shown in brackets.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.rangeangle.baseline import baseline
@@ -363,9 +368,6 @@ page.figure(
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} How well must it aim?
 # :label: detector-tolerance
@@ -405,7 +407,7 @@ for label, kappa in KAPPA.items():
 # *Implementation; medium; 20 minutes.*
 #
 # Score the detector on some test frames twice: with its usual window, and with the last frame repeated in every place. Which classes
-# should suffer, and why does the result not say how a network *trained* on single frames would do?
+# should suffer, and why does the result not say how a network *trained* on single frames would do? Hint: `detector` and its `design` are dataclasses, and `design.step` is the gap between a window's frames.
 # ```
 #
 # ```{solution-start} detector-memory

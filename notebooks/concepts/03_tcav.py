@@ -9,7 +9,7 @@
 # %% [markdown]
 # # TCAV from scratch
 #
-# A saliency map says *where* a network looked. On a radar map the answer is “at the echo”, which helps nobody. An engineer wants to know
+# A saliency map marks the pixels that most affect a network's output, so it says *where* the network looked. On a radar map the answer is “at the echo”, which helps nobody. An engineer wants to know
 # *what about* the echo mattered: its brightness, or its depth? **Testing with concept activation vectors**, or TCAV
 # ([Kim et al.](../../book/references.md#methods)), answers such questions about any concept of which you can give examples.
 #
@@ -33,6 +33,7 @@ import torch
 from torch import nn
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.page import Page
 from radarxai.study.results import Stamp
 
@@ -176,7 +177,6 @@ print(
 # %%
 from scipy.stats import ttest_ind
 
-
 dice = np.random.default_rng(2)
 
 
@@ -301,12 +301,9 @@ page.figure(
     data="a toy",
 )
 
+
 # %% [markdown]
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} A CAV without a classifier
@@ -345,14 +342,14 @@ print(f"deep: {means_score(gradients, deep, pool[:50]):.2f}")
 #
 # *Derivation; easy; 10 minutes.*
 #
-# Suppose everything after the layer is linear: $h(\mathbf{a}) = w \cdot \mathbf{a} + b$. Which scores can one CAV get? What do the inputs have to do with it?
+# What follows the cut is the network's **head**. Suppose it is linear: $h(\mathbf{a}) = W \cdot \mathbf{a} + b$. Which scores can one CAV get? What do the inputs have to do with it?
 # ```
 #
 # ```{solution-start} tcav-linear
 # :class: dropdown
 # ```
 #
-# The gradient is $w$ for every input, so all sensitivities equal $w \cdot \mathbf{v}$ and the score is 0 or 1. The inputs play no part: pictures of cats
+# The gradient is $W$ for every input, so all sensitivities equal $W \cdot \mathbf{v}$ and the score is 0 or 1. The inputs play no part: pictures of cats
 # would give the same result. A mean over runs can lie in between, but then it only counts runs. `tcav` marks such layers.
 
 # %%
@@ -373,7 +370,7 @@ for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
 # *Implementation; medium; 20 minutes.*
 #
 # Radar examples come in bursts of near copies. Make meaningless concepts and pools out of bursts of five. How often does the permutation test pass
-# them? Mend it with the `groups` argument.
+# them? Mend it with `groups={"c": ..., "random": ...}`, which gives each example of the concept `"c"`, and of the pool, its burst's number.
 # ```
 #
 # ```{solution-start} tcav-groups
@@ -438,7 +435,7 @@ for name, random in [("plain pool", pool), ("equally deep pool", examples(500, r
 # ## Summary
 #
 # - A CAV is the direction that separates a concept's activations from random ones. TCAV asks whether a class's logit rises along it.
-# - Any direction gets an extreme score, and the usual t-test passes meaningless concepts far too often. Shuffling the labels, by whole groups,
+# - Even a meaningless direction usually gets an extreme score, and the usual t-test passes meaningless concepts far too often. Shuffling the labels, by whole groups,
 #   gives a test that keeps its promise.
 # - Just before a linear head the inputs do not matter, and no test can tell a concept from what comes with it.
 # - Next we need [concepts for radar](04_basic.ipynb).

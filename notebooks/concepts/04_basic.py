@@ -45,6 +45,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.ledger import Ledger
@@ -72,8 +73,8 @@ cells = basic.patch(magnitude, *sensor.to_bin(car["range_m"], car["angle_rad"]))
 lit = cells > max(cells.max() / 3, 4 * np.median(magnitude))
 
 # %% [markdown]
-# Brightness is the peak, and size is the number of lit cells. Shape is the height of the lit region over its width, so “elongated” is low
-# and “thick” is high. For striping, we take each row's maximum and count the lit peaks of that profile that stand out by a fifth.
+# Brightness is the peak, and size is the number of lit cells. Shape is the depth of the lit region over its width, each as a standard deviation in cells, so “elongated” is low
+# and “thick” is high. For striping, we take each row's maximum and count the lit peaks of that profile that rise above the dips beside them by a fifth of their own value.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.signal import find_peaks
@@ -83,8 +84,8 @@ peaks, found = find_peaks(by_range, prominence=0)
 stripes = peaks[(found["prominences"] >= by_range[peaks] / 5) & lit[peaks - 1].any(axis=1)] - 1
 
 if lit.any():
-    height, width = np.sqrt(np.argwhere(lit).var(axis=0) + 1 / 12)  # 1/12: a cell's own extent
-    ours = [cells.max(), len(stripes), lit.sum(), height / width]
+    depth, width = np.sqrt(np.argwhere(lit).var(axis=0) + 1 / 12)  # 1/12: a cell's own extent
+    ours = [cells.max(), len(stripes), lit.sum(), depth / width]
     theirs = basic.measure(magnitude, car["range_m"], car["angle_rad"])
     print(", ".join(f"{rule} {value:.3g}" for rule, value in zip(basic.RULES, ours, strict=True)))
     print("equal to the package's:", np.allclose(ours, list(theirs.values())))
@@ -197,7 +198,7 @@ for ax in axes.flat:
 plots.colourbar(image, axes[0], "magnitude")
 page.figure(
     fig,
-    "Our version of the paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m high and about 45° wide."
+    "Our version of the paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m deep and about 45° wide."
     + (
         ""
         if concepts
@@ -298,7 +299,7 @@ for rule in basic.RULES:
 # apply it to all four concepts.
 #
 # Draw one car and one cyclist at random. How often does the car have the higher value? A half means no order, and 1 a perfect one. To
-# compare like with like, we draw both from one **stratum**: a band of 3 m in range and 20° off the axis.
+# compare like with like, we draw both from one **stratum**: a band that is 3 m deep, and 20° wide in the angle from straight ahead.
 
 # %% tags=["nbval-ignore-output"]
 from itertools import product
@@ -396,6 +397,7 @@ page.table(
     "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the lead of the class's own level over the next commonest; a chance less 0.5; the gain in that chance within strata; and the accuracy less a third.",
 )
 
+
 # %% [markdown]
 # ```{admonition} On simulated data, these verdicts describe the simulator
 # We built its cars longer than its bicycles and gave them more reflectors, so an order in striping, size or shape is **true by construction**.
@@ -405,9 +407,6 @@ page.table(
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} Take the range out
 # :label: basic-compensate
@@ -415,7 +414,7 @@ from radarxai.coursework import check
 # *Implementation; easy; 10 minutes.*
 #
 # Write `falloff(range_m, brightness)`, the slope of a line through the logarithm of brightness against that of range. Apply it to `objects` to define a brightness that does not depend on range, and
-# check the correlation. What slope would a single point have?
+# check the correlation. A wave's power thins out as $1/r^2$ on the way to a point, and again on the way back. What slope would that give the magnitude?
 # ```
 #
 # ```{solution-start} basic-compensate

@@ -12,7 +12,7 @@
 # We have a detector, twelve concepts and a way to test them. In the paper, each class scores high on its own four
 # concepts: cars on high brightness, high striping, large size and thick, and so on down to pedestrians. The authors find that “consistent with our visual
 # analytical experience”. They also note two blemishes: pedestrians score high on medium size and thin too, and at the encoder every concept scores. We run
-# the same experiment, and check what the instrument is able to tell us.
+# the same experiment, and check what the instrument is able to tell us. We probe their four layers: the deepest, `ir_block4`, which they call “the encoder”, and `up_conv3`, `conv_head1` and `conv_head2` in the decoder.
 #
 # ```{admonition} In this chapter
 # - You will apply TCAV to a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and use controls to learn what they can show.
@@ -33,6 +33,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.ledger import Ledger
@@ -92,7 +93,7 @@ from radarxai.study.concept_claims import OWNER
 owner = OWNER | {f"any {label}": label for label in CLASSES}
 page.figure(
     plots.tcav_grid(table, owner),
-    "Our version of the paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. The frames mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
+    "Our version of the paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. A box marks each set under its own class, where the paper finds high scores for its concepts. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
     alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns.",
 )
 
@@ -107,7 +108,7 @@ def tally(table):
     return agree * bool(len(framed)) + (
         f"Of the {len(basic)} scores of concepts, {(basic['p_ttest'] <= 0.05).sum()} pass the t-test. {(basic['p_value'] <= 0.05).sum()} pass "
         f"the permutation test singly, where chance alone would pass {len(basic) / 20:.0f}, and {basic['significant'].sum()} after the correction. "
-        f"Of the {len(own)} framed controls, {(own['significant'] & (own['sensitivity'] > 0)).sum()} pass it with the expected sign, "
+        f"Of the {len(own)} boxed controls, {(own['significant'] & (own['sensitivity'] > 0)).sum()} pass it with the expected sign, "
         f"and {(own['significant'] & (own['sensitivity'] < 0)).sum()} with the opposite one."
     )
 
@@ -156,15 +157,15 @@ for ax, (title, found) in zip(
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
 page.figure(
     fig,
-    "How well each CAV tells its concept from random examples; the dotted line is guessing. The right panel is the variant of the next section. Where a third of the pool has the concept too, even a perfect CAV reaches only 0.83.",
+    "How well each CAV tells its concept from random examples; the dotted line is guessing. The right panel is the variant of the next section. Where a third of the pool has the concept too, even a perfect CAV reaches only 0.83: it is right on all of the concept and two thirds of the pool.",
     alt="Held-out CAV accuracy for each concept at four layers, in two panels.",
 )
 
 # %% [markdown]
 # Where the accuracy is near guessing, there is no concept in the CAV, and its score describes an accident. The detector may simply not represent the concept. Or the set may
-# show it only weakly: we measured it on one chirp, the detector reads several frames, and [echoes fade](04_basic.ipynb). Two more things bear on the scores, whatever the sets.
+# show it only weakly: we measured it on one chirp, the detector reads several frames, and [echoes fade](01_maps.ipynb). Two more things bear on the scores, whatever the sets.
 #
-# **Position.** A layer's activations are a map too. An object lights up a few cells, and other cells in each example. A linear classifier has a separate weight
+# **Position.** A layer's activations are a map too. An object lights up only a few cells, and different ones in each example. A linear classifier has a separate weight
 # for each cell, so what it learns about a large echo at 8 m is no use at 15 m. And the gradient is concentrated on the cell of one object. The score then depends on
 # whether the concept's examples happened to lie *where the inputs do*.
 #
@@ -277,16 +278,13 @@ page.table(
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} Average the position away
 # :label: basic-tcav-pooled
 #
 # *Implementation; easy; 10 minutes.*
 #
-# The usual cure for position is to average each channel over the map. Try `pooling="mean"` on the controls. Why does that weaken the test?
+# The usual cure for position is to average each channel over the map. Call `explainer.scores(explainer.controls, pooling="mean")`. Why does that weaken the test?
 # ```
 #
 # ```{solution-start} basic-tcav-pooled
@@ -316,8 +314,7 @@ if len(explainer.controls) >= 15:
 #
 # *Derivation; easy; 10 minutes.*
 #
-# The paper's figures hold 144 scores. To keep the chance of even one false finding at 5%, the smallest p-value must be below 0.05 / 144. How many shuffles does that take? If
-# examples come in bursts, how many bursts do you need on each side?
+# The paper's figures hold 12 concepts × 3 classes × 4 layers = 144 scores. To keep the chance of even one false finding at 5%, the smallest p-value must be at most 0.05 / 144. How many shuffles does that take? If the concept and the pool have equally many bursts, and the test counts either sign, how many must each have?
 #
 # Set `shuffles` and `bursts`.
 # ```
@@ -348,7 +345,7 @@ print(f"{shuffles:,} shuffles, and {bursts} bursts a side")
 #
 # *Interpretation; hard; 25 minutes.*
 #
-# Suppose the detector ignored our concepts and only the mix of classes in each set counted. Predict the sensitivities at `conv_head2` from that mix and the controls, and compare. What
+# Suppose the detector ignored our concepts and only the mix of classes in each set counted. Predict the sensitivities of `sharp` at `conv_head2` from that mix and the controls, and compare. What
 # experiment would settle the matter?
 # ```
 #
@@ -356,7 +353,7 @@ print(f"{shuffles:,} shuffles, and {bursts} bursts a side")
 # :class: dropdown
 # ```
 #
-# Under that hypothesis a set acts on a class as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and
+# Under that hypothesis a set acts on a class roughly as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and
 # the concept need not. To settle it, draw the pool with the same mix as the set, or better, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
 
 # %% tags=["nbval-ignore-output"]

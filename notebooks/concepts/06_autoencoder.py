@@ -33,6 +33,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery
 from radarxai.study.page import Page
@@ -76,7 +77,7 @@ for name, model in [("above", encoder()), ("in the package", Autoencoder((1, 128
 
 # %% [markdown]
 # The decoder is its mirror image, with transposed convolutions. The paper speaks of “2.5G parameters”; we have not tried to match that. As in the paper, the autoencoder learns from
-# maps of all sequences, and needs no labels.
+# maps of all sequences, and needs no labels. The `laptop` profile first averages the columns in eights, so its maps are 128 × 16 and its network is smaller.
 
 # %% tags=["nbval-ignore-output"]
 autoencoder, losses = discovery.autoencoder()  # trained now, or loaded from the cache
@@ -116,7 +117,7 @@ page.figure(
 # %% [markdown]
 # ## What is in the code?
 #
-# A squared error is dominated by whatever is bright. An echo of height 1 counts a hundred times as much as one of 0.1. And to rebuild an echo at all, the decoder must first know *where* it is.
+# A squared error is dominated by whatever is bright. An echo with a peak of 1 counts a hundred times as much as one of 0.1. And to rebuild an echo at all, the decoder must first know *where* it is.
 # We should expect the code to hold position and brightness, with little room for the fine structure that tells the classes apart.
 #
 # We can check. If a property is in the code, maps with similar codes should have similar values of it. So we predict each property from a map's five nearest neighbours in other sequences.
@@ -167,8 +168,6 @@ page.figure(
 #
 # ## Exercises
 
-# %%
-
 # %% [markdown]
 # ```{exercise} Is the network needed?
 # :label: autoencoder-pca
@@ -188,8 +187,6 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 from sklearn.decomposition import PCA
 
-from radarxai.coursework import check
-
 rows = x.flatten(1).numpy()
 pca = PCA(10, random_state=0).fit(rows)
 for name, guess in [
@@ -208,9 +205,9 @@ for name, guess in [
 #
 # *Derivation; medium; 10 minutes.*
 #
-# Let the echo's height fall as $1/r$, with objects spread evenly from 3 to 25 m. What share of the echoes' squared height belongs to those nearer than 6 m? Compare with the maps.
+# Let an echo's peak fall as $1/r$, with objects spread evenly in range from 3 to 25 m. What share of the squared peaks belongs to those nearer than 6 m? Compare with the maps.
 #
-# Set `near_share` to your prediction.
+# Set `near_share` to your prediction, from 0 to 1.
 # ```
 #
 # ```{solution-start} autoencoder-loud

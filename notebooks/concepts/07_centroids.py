@@ -13,7 +13,7 @@
 # cloud is boiled down to one point, its **centroid**. The centroids will act as signposts. The paper counts them to its third stage; we take them here, with the sets, and ask how they are placed and whether they point anywhere.
 #
 # ```{admonition} In this chapter
-# - You will build the weighted centroid of the paper's Eq. 3, see what its bandwidth does, and test whether the concepts' centroids differ from a random set's.
+# - You will build the weighted centroid of the paper's Eq. 3, see what its width $\sigma$ does, and test whether the concepts' centroids differ from a random set's.
 # - You need [Basic concepts](04_basic.ipynb) and [the autoencoder](06_autoencoder.ipynb).
 # - It runs in seconds, or in a minute if the autoencoder is not in the cache yet.
 # ```
@@ -32,6 +32,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery
 from radarxai.study.page import Page
@@ -160,15 +161,12 @@ page.say(
     f"{table['centroid from the middle'].median():.1f} from the middle, and the median set has a spread of {table['spread of the set'].median():.1f}."
 )
 
+
 # %% [markdown]
 # Compare the two distances. A set of thick echoes holds echoes from all over the map. If the code is mostly position, the set is spread across the whole space, and averaging it cancels the positions out. Its centroid
 # lands near the middle, and so do all the others. Twelve signposts in one spot can still move the clusters, but only inwards.
 #
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} Zero over zero
@@ -176,7 +174,7 @@ from radarxai.coursework import check
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Write Eq. 3 exactly as printed, without `softmax`, as `safe_centroid(z, sigma)`, and apply it to `100 * cloud`. What happens? Mend it. In 32-bit floats, from what distance on does the printed form fail?
+# Write Eq. 3 exactly as printed, without `softmax`, as `safe_centroid(z, sigma)`, and apply it to `100 * cloud`. What happens? Mend it. With $\sigma = 10$ and 32-bit floats, how large must the smallest $d_i$ be for the printed form to fail?
 # ```
 #
 # ```{solution-start} centroids-underflow

@@ -32,6 +32,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery, Setup
 from radarxai.study.ledger import Ledger
@@ -110,7 +111,7 @@ page.figure(
 #
 # $$ q_{ij} \propto \frac{1}{1 + \lVert \mathbf{z}_i - \mu_j' \rVert^2}. $$
 #
-# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's total $n_j = \sum_i q_{ij}$, so that big clusters do not swallow
+# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's soft size $n_j = \sum_i q_{ij}$, so that big clusters do not swallow
 # the rest (Eq. 6):
 #
 # $$ p_{ij} \propto \frac{q_{ij}^2}{n_j}. $$
@@ -131,7 +132,7 @@ theirs = dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).flo
 print("equal to the package's:", torch.allclose(p, theirs, atol=1e-3))
 
 # %% [markdown]
-# The loss is the Kullback-Leibler divergence, which is zero when Q equals P. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
+# Call the two matrices Q and P. The loss is their Kullback-Leibler divergence, $\frac1N \sum_{ij} p_{ij} \ln(p_{ij} / q_{ij})$, which is zero when they are equal. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
 
 # %% tags=["nbval-ignore-output"]
 import copy
@@ -288,12 +289,9 @@ page.table(
     f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the share of seeds in which a cluster changes.",
 )
 
+
 # %% [markdown]
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} One batch's totals

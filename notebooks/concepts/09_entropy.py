@@ -31,6 +31,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery, Setup
@@ -50,7 +51,7 @@ ledger = Ledger("entropy", study.stamp)  # judges the paper's claims
 #
 # $$ H = -\sum_j \frac{n_j}{N} \sum_k s_{jk} \ln s_{jk}, $$
 #
-# where $s_{jk}$ is the share of class $k$ in cluster $j$. The paper names no base for the logarithm, and we use the natural one. Eq. 8 is the CAI: a cluster's commonest class. Try both on the paper's own table.
+# where $s_{jk}$ is the share of class $k$ in cluster $j$. The paper names no base for the logarithm, and we use the natural one, whose unit is the **nat**. Eq. 8 is the CAI: a cluster's commonest class. Try both on the paper's own table.
 
 # %%
 from scipy.special import xlogy
@@ -175,7 +176,7 @@ ledger.record(
 )
 page.table(
     ledger.conclusions(),
-    f"The claims about Table 1, over {len(runs)} seeds. The first value is 0.3 less the entropy. The published entropy is Eq. 7 of the paper's table.",
+    f"The claims about Table 1, over {len(runs)} seeds. The first value is 0.3 less the entropy. The published entropy is Eq. 7 of the paper's table. A published number is “seen” if our interval holds it.",
 )
 
 # %% [markdown]
@@ -293,7 +294,7 @@ for row, label in zip(axes, CLASSES, strict=True):
     row[0].set_ylabel(label)
 page.figure(
     fig,
-    "Three ways to show an object to the autoencoder, with range upwards and angle across. A patch is 6 m high. The three frames of motion are the channels of one picture, and may be mirrored.",
+    "Three ways to show an object to the autoencoder, with range upwards and angle across. A patch is 6 m deep. The three frames of motion are the channels of one picture, and may be mirrored.",
     alt="For each class: a whole map, a patch round the object, and three patches of what moves.",
 )
 
@@ -321,14 +322,11 @@ cluster_gallery(
     f"The clusters of “{best}”, shown like those above. Compare the spans of range in the titles.",
 )
 
+
 # %% [markdown]
 # Keep the gaps between the five variants in mind, and compare them with what the parts of the method contribute in the [ablation](11_ablation.ipynb). The threshold is demanding: the second exercise works out what it asks for.
 #
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} More clusters, less entropy

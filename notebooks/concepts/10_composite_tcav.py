@@ -63,7 +63,7 @@ def status(run):
 
 page.figure(
     plots.tcav_grid(table, run.cai),
-    f"Our version of the paper's Fig. 9. Each cluster is framed under the class of its CAI, where the paper finds high scores. {status(run)}",
+    f"Our version of the paper's Fig. 9. Each cluster is boxed under the class of its CAI, where the paper finds high scores. {status(run)}",
     alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns.",
 )
 
@@ -113,7 +113,7 @@ ledger.record(
 )
 page.table(
     ledger.conclusions(),
-    f"The claims of Section 5.3.2, as mean scores over the four layers, less 0.5 or less another such mean. The one published value is stated in the paper's text. {status(run)}",
+    f"The claims of Section 5.3.2, as mean scores over the four layers, less 0.5 or less another such mean. The one published value is stated in the paper's text, and is “seen” if our interval holds it. {status(run)}",
 )
 
 # %% [markdown]
@@ -144,7 +144,7 @@ page.figure(
 # %% [markdown]
 # ## Explanation, or a circle?
 #
-# Suppose that a figure like this lines up perfectly with its frames. What have we learnt? A pure cluster of cars is a set of cars. That a set of cars raises the detector's output for “car” says that the detector works, which its AP had told us already. It is
+# Suppose that a figure like this lines up perfectly with its boxes. What have we learnt? A pure cluster of cars is a set of cars. That a set of cars raises the detector's output for “car” says that the detector works, which its AP had told us already. It is
 # our positive control under another name.
 #
 # A composite concept explains something only if it acts *differently* from other sets with the same mix of classes. So let us see how much the mix alone predicts.
@@ -188,7 +188,7 @@ page.figure(
 #
 # *Interpretation; medium; 20 minutes.*
 #
-# At `conv_head2`, fit a line to the points above, and find the one that lies farthest above it. Look that cluster up in the last chapter's gallery. What might it share with the class that it helps?
+# At `conv_head2`, fit a line to the points above, and find the one that lies farthest above it among those whose class is not the cluster's CAI. Look that cluster up in the last chapter's second gallery. What might it share with the class that it helps?
 # ```
 #
 # ```{solution-start} composite-exception
@@ -200,7 +200,8 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 last = points[points["layer"] == "conv_head2"]
 line = np.polyval(np.polyfit(last["share"], last["sensitivity"], 1), last["share"])
-top = last.loc[(last["sensitivity"] - line).idxmax()]
+foreign = last["concept"].map(better.cai) != last["target"]
+top = last.loc[(last["sensitivity"] - line)[foreign].idxmax()]
 print(
     f"{top['concept']} (CAI {better.cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f} from a share of {top['share']:.0%}"
 )
@@ -215,7 +216,7 @@ print(
 #
 # *Derivation; medium; 15 minutes.*
 #
-# At `conv_head2`, take the CAV to be the difference of means. Show that an input's sensitivity is then the mean logit of the concept's examples, less that of the random ones, in that input's cell. When is the score 1?
+# At `conv_head2`, take the CAV to be the difference of means. Show that an input's sensitivity is then proportional to the mean logit of the concept's examples, less that of the random ones, in that input's cell. When is the score 1?
 # ```
 #
 # ```{solution-start} composite-one

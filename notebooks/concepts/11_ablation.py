@@ -34,6 +34,7 @@ import pandas as pd
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery, Setup
 from radarxai.study.ledger import Ledger
@@ -207,9 +208,6 @@ page.table(
 # %% [markdown]
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} A perfect score for nothing
 # :label: ablation-perfect
@@ -243,7 +241,7 @@ print(
 #
 # Suppose DEC and BCG-DEC were equally good, and each of their twelve clusters turned out small with a chance of 1.5 / 12, independently. How often would single runs show BCG-DEC ahead?
 #
-# Set `ahead` to that chance.
+# Set `ahead` to that chance, from 0 to 1.
 # ```
 #
 # ```{solution-start} ablation-luck

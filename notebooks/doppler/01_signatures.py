@@ -35,6 +35,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 
@@ -65,7 +66,7 @@ print(
 # The range FFT shows the walker going up and down the room, among furniture and walls that reflect
 # as much as a person, or more. Echoes of things that stand still are called **clutter**. They are the same
 # in every chirp, so subtracting the average chirp shows what moves. (We leave out bins 0 and 1. The samples
-# are converter counts around 2048, and that constant lands there.)
+# are whole numbers around 2048, as the digitiser gives them, and that constant lands there.)
 
 # %%
 from scipy.signal import get_window
@@ -99,9 +100,8 @@ page.figure(
 # 0.75 to 12 m, the **range gate**. Each chirp shrinks to one complex number, and the recording to one
 # **slow-time signal** of a thousand values a second.
 #
-# There is a trap here. The FFT measures phase from the start of the chirp, which gives the neighbouring
-# bins of one echo opposite signs, and a plain sum cancels them. Flipping every second bin moves the
-# reference to the middle of the chirp. As in the primer, we then conjugate to make approaching positive.
+# There is a trap here. One echo spreads over about three bins, which are in step at the middle of the chirp. But the FFT measures phase from its start, and by then bin $k$ is
+# $k/2$ turns away: a factor of $(-1)^k$. A plain sum would cancel the neighbours, so we flip every second bin. As in the primer, we then conjugate to make approaching positive.
 
 # %%
 from radarxai.doppler.radar import slow_time
@@ -345,9 +345,6 @@ page.figure(
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} How fast is a fall?
 # :label: signatures-speed
@@ -355,7 +352,7 @@ from radarxai.coursework import check
 # *Interpretation; easy; 5 minutes.*
 #
 # Read the highest Doppler frequency of the fall from the figure of the six activities, and convert it to
-# a speed. Compare it with the true top speed of the head. Why can the picture show more than that?
+# a speed. Compare it with the head's top speed towards the radar: `true_doppler` of the joint `"crown"` in `simulate_scene("falling", seed=1)`. Why can the picture show more than that?
 # ```
 #
 # ```{solution-start} signatures-speed
@@ -410,7 +407,7 @@ check("signatures-fft", spectrogram)
 #
 # *Implementation; medium; 10 minutes.*
 #
-# `Person(aspect=...)` turns a person away from the radar, in radians. Simulate a fall at 0, 45 and 90
+# `Person(aspect=...)` turns a person away from the radar, in radians. Import it from `radarxai.doppler.activities`, and pass it as the second argument of `simulate_scene`. Simulate a fall at 0, 45 and 90
 # degrees and find the head's highest Doppler frequency. What follows for mounting a fall detector?
 # ```
 #

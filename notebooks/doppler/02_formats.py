@@ -32,6 +32,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 
@@ -104,7 +105,7 @@ page.slider(
     fig,
     draw_unwrapping,
     {f"a value every {10 * step} ms": step for step in (1, 3, 5, 7, 8, 9, 12, 16)},
-    "Unwrapping restores the phase if it is sampled finely enough. Move the slider past 80 ms, where a step first exceeds half a turn. The curve still has no jumps, but it is wrong.",
+    "Unwrapping restores the phase if it is sampled finely enough. Move the slider to 80 ms, where a step first exceeds half a turn. The curve still has no jumps, but it is wrong.",
     alt="A sawtooth of wrapped phase beside its unwrapped version, which follows the true arch only while the samples are close.",
     data="simulated",
 )
@@ -166,7 +167,7 @@ page.figure(
 )
 
 # %% [markdown]
-# Three things to notice, if the data have phase:
+# Three things to notice (unless you gave an archive that keeps only magnitudes):
 #
 # - **Real and imaginary** are the magnitude's outline, filled with a pattern of signs that looks random.
 # - **Wrapped phase** is as loud where there is only noise as where there is a person, because a phase has
@@ -177,7 +178,7 @@ page.figure(
 #
 # ## What does unwrapped phase measure?
 #
-# Take a pure tone of 50 Hz. The window is short, so the rows for 44 and 56 Hz pick it up as well. Each row
+# Take a pure tone of 50 Hz. Our bell-shaped (Blackman) window of 0.2 s lets in echoes up to 3 / 0.2 s = 15 Hz away, so the rows for 44 and 56 Hz pick it up as well. Each row
 # turns the signal backwards at its own frequency $f$. What is left turns at the difference, so the
 # phase in that row follows
 #
@@ -237,7 +238,7 @@ page.figure(
 #
 # ## The eleven formats
 #
-# A **format** is a choice of representations, stacked like the colour channels of a photograph.
+# A **format** is a choice of representations, stacked like the colour channels of a photograph. *Pol-Rect* is polar and rectangular together.
 
 # %% tags=["hide-input"]
 ticks = [
@@ -278,14 +279,16 @@ page.table(
 #
 # $$\text{SNR} = 10 \log_{10} \frac{\text{mean power of the signal}}{\text{mean power of the noise}}.$$
 #
-# At 0 dB the noise is as powerful as the signal. We add it to the slow-time signal, where a receiver's
+# The **power** of a sample is its magnitude squared. At 0 dB the noise is as powerful as the signal. We add it to the slow-time signal, where a receiver's
 # own noise would be, and compute all the representations afterwards.
 
 # %%
 from radarxai.doppler.transform import add_noise
 
 noisy = add_noise(fall, snr_db=0, rng=np.random.default_rng(0))
-print(f"noise power over signal power: {np.var(noisy - fall) / np.var(fall):.1f}")
+print(
+    f"noise power over signal power: {np.mean(abs(noisy - fall) ** 2) / np.mean(abs(fall) ** 2):.1f}"
+)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(2, 3, height=3.9, sharex=True, sharey=True)
@@ -305,9 +308,6 @@ page.figure(
 
 # %% [markdown]
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
 
 # %% [markdown]
 # ```{exercise} The speed limit of unwrapping
@@ -403,15 +403,15 @@ check("formats-noise", noise_sigma)
 #
 # *Implementation; medium; 10 minutes.*
 #
-# Image libraries shrink a picture by averaging neighbours. Write `power_kept(z, factor)`: the mean power of a map in which each `factor` columns have been
-# averaged, as a share of its mean power before. Shrink the fall tenfold. Repeat with `reference="window"` in `stft`, which measures each column's phase from its own window, as most libraries do.
+# Image libraries shrink a picture by averaging neighbours. Write `power_kept(z, factor)`: replace each block of `factor` columns by the mean of its complex values,
+# and return the mean power as a share of what it was before. Try it on `spectra` with a factor of 10. Repeat with `reference="window"` in `stft`, which measures each column's phase from its own window, as most libraries do.
 # ```
 #
 # ```{solution-start} formats-resize
 # :class: dropdown
 # ```
 #
-# Picking keeps about all the power. Averaging cancels whatever turns within the ten columns. With the usual
+#  Averaging cancels whatever turns within the ten columns. With the usual
 # convention the phase turns at the full Doppler frequency, so most of the signature cancels.
 
 
@@ -437,6 +437,6 @@ for reference in ("recording", "window"):
 #
 # - Five representations make eleven formats. Six of the formats hold the whole map.
 # - Magnitude ignores the millimetres. With any other representation the network must learn to.
-# - Wrapped phase is full of false edges. Unwrapped phase adds up, row by row, on which side the
-#   strongest echo nearby lay.
+# - Wrapped phase is full of false edges. Unwrapped phase is, in each row, the running total of how far the strongest
+#   echo nearby lay above or below that row.
 # - Which of them a network learns best from is a matter for [experiment](03_single.ipynb).

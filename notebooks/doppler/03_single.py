@@ -34,6 +34,7 @@ import torch
 from torch import nn
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.ledger import Ledger
 from radarxai.study.page import Page
@@ -55,7 +56,7 @@ from radarxai.doppler.networks import WIDTHS, SingleDomain
 
 page.figure(
     plots.single_domain_diagram(size=128, widths=WIDTHS, classes=6),
-    "The network of the paper's Fig. 2, with sizes as channels × Doppler × time. C is 1, 2 or 4. The paper's text gives the 8,192; the widths are our reading of it.",
+    "The network of the paper's Fig. 2, with sizes as channels × Doppler × time. C is 1, 2 or 4. The paper's text gives the flattened size, 512 × 4 × 4 = 8,192; the widths are our reading of it.",
     alt="A block diagram from the input through five shrinking convolution blocks to an embedding and six scores.",
     data="the paper's architecture",
 )
@@ -149,7 +150,7 @@ page.figure(
 #
 # The paper's magnitude network got 375 of 438 test recordings right, which is 0.856. Another 438
 # recordings would have given another number. The usual measure of that is a **95% interval**: a range
-# built so that it holds the true accuracy in 95 experiments out of 100.
+# built so that it holds the true accuracy in 95 experiments out of 100. Wilson's formula gives one for a share.
 
 # %%
 from radarxai.study.statistics import gain, proportion, tabulate, wilson
@@ -157,7 +158,7 @@ from radarxai.study.statistics import gain, proportion, tabulate, wilson
 print(wilson(375 / 438, 438))
 
 # %% [markdown]
-# That is three points either way, before we count the luck of training: another seed gives another
+# That is three percentage points either way, before we count the luck of training: another seed gives another
 # network. Our intervals count both. `proportion` takes a table of right and wrong answers, with a row
 # for each seed and a column for each recording. `run.correct()` is such a table. The interval adds
 # the variance between its columns to that between its rows ([the method](../../book/claims.md)).
@@ -185,7 +186,7 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     table1,
-    "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it.",
+    "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it. It is “inconclusive” if ours only overlaps that value's own interval, and otherwise “not seen”, even where ours is higher.",
     save="doppler_table1",
 )
 if study.has_phase:
@@ -332,9 +333,6 @@ for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
 #
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} How large a test set?
 # :label: single-size
@@ -401,7 +399,7 @@ check("single-confusion", confusion_shares)
 #
 # *Interpretation; medium; 10 minutes.*
 #
-# Table 1 reports one run for each format, and the authors note that chance plays a part in each. Pretend that
+# The paper's Table 1 reports one run for each format, and the authors note that chance plays a part in each. Pretend that
 # you had one run too: for each seed alone, list the three best
 # formats. Would you have written the same conclusion each time?
 # ```

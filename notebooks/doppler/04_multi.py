@@ -32,6 +32,7 @@ import numpy as np
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.ledger import Ledger
 from radarxai.study.page import Page
@@ -273,8 +274,6 @@ if study.has_phase:
 # %% [markdown]
 # ## Exercises
 
-# %%
-
 # %% [markdown]
 # ```{exercise} How often does a pair meet?
 # :label: multi-pairs
@@ -297,8 +296,6 @@ if study.has_phase:
 # %%
 from math import comb
 
-from radarxai.coursework import check
-
 together = 1 / comb(5, 2)
 check("multi-pairs", together)
 
@@ -314,7 +311,8 @@ check("multi-pairs", together)
 # *Implementation; medium; 15 minutes.*
 #
 # Five encoders have 31 non-empty subsets, and the paper reports eleven. Write `subset_accuracy(scores, truth, subset)` for scores of (recordings, encoders, classes) and a list of encoders.
-# Then, from `multi["clean"][0]` and `multi["validation"][0]`, find the subset that does best on the *test* recordings, and the one that does best on the *validation*
+# The first seed's test scores are `multi["clean"][0]`, with the classes `multi.target`. Its validation scores are `multi["validation"][0]`, with
+# `study.recordings.target[study.split().validation]`. Find the subset that does best on the *test* recordings, and the one that does best on the *validation*
 # recordings. Report the test accuracy of both. Which number may you publish?
 # ```
 #

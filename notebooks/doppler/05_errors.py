@@ -31,6 +31,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.doppler.formats import REPRESENTATIONS
 from radarxai.study import doppler_claims as paper
 from radarxai.study.doppler import DopplerStudy
@@ -237,7 +238,7 @@ page.table(
 
 # %% [markdown]
 # No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
-# number is no forecast, and the authors go on to a more modest estimate, 0.956. The 0.986 is also a bound only for *choosing*
+# number is no forecast, and the authors themselves go on to a more modest one. The 0.986 is also a bound only for *choosing*
 # an encoder: a sum of five wrong votes can still be right. The first exercise applies the dice to Table 4.
 #
 # ## Table 5: learning whom to believe
@@ -280,7 +281,7 @@ page.table(table5, "Table 5: the four meta classifiers.", save="doppler_table5")
 # %% [markdown]
 # The step from 0.938 to 0.947 is four recordings. Even four wins and no loss would give McNemar's test a
 # p-value of 0.125, so that step cannot be told from chance on this test set. The step from magnitude's 0.920
-# is twelve recordings, and could be. Here are both for our networks.
+# is twelve recordings, which could be enough. Here are both for our networks.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
@@ -344,7 +345,6 @@ page.table(
 #
 # ## Exercises
 
-# %%
 # %% [markdown]
 # ```{exercise} Better than a die?
 # :label: errors-dice
@@ -362,10 +362,9 @@ page.table(
 #
 # The count is binomial, with $6 + k$ throws and a chance of 1/6. The paper's main entry, the eight of
 # unwrapped phase, passes this control with ease. A die might have matched any of the others.
+
 # %%
 from scipy.stats import binom
-
-from radarxai.coursework import check
 
 
 def die_matches(k):
@@ -390,14 +389,15 @@ for name in REPRESENTATIONS:
 # *Implementation; hard; 20 minutes.*
 #
 # Fit scikit-learn's `LogisticRegression` on the encoders' confidences, once on `multi["train"]` and once on
-# `multi["validation"]`. Compare their test accuracies over the seeds.
+# `multi["validation"]`. These hold scores of (seeds, recordings, encoders, classes), so apply a softmax first. Their classes are `study.recordings.target` at the
+# parts of `study.split()`. Compare the two on the test scores, `multi["clean"]`.
 # ```
 #
 # ```{solution-start} errors-stacking
 # :class: dropdown
 # ```
 #
-# The second has half as many examples, but they show each encoder as it really is.
+# The second has half as many examples, but they show each encoder as it really is. Judge the gap by the paired difference, since the two intervals may well overlap.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.special import softmax
@@ -408,11 +408,15 @@ def confidences(part, i):
     return softmax(multi[part][i], axis=-1).reshape(len(multi[part][i]), -1)
 
 
+hits = {}
 for part in ("train", "validation"):
     y = study.recordings.target[getattr(study.split(), part)]
     fits = [LogisticRegression().fit(confidences(part, i), y) for i in range(len(study.seeds))]
-    hits = np.array([fit.predict(confidences("clean", i)) == target for i, fit in enumerate(fits)])
-    print(f"fitted on {part}: {proportion(hits)}")
+    hits[part] = np.array(
+        [fit.predict(confidences("clean", i)) == target for i, fit in enumerate(fits)]
+    )
+    print(f"fitted on {part}: {proportion(hits[part])}")
+print("difference:", gain(hits["validation"], hits["train"]))
 
 # %% [markdown]
 # ```{solution-end}

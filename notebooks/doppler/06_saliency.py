@@ -32,6 +32,7 @@ import numpy as np
 import torch
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.ledger import Ledger
 from radarxai.study.page import Page
@@ -143,7 +144,7 @@ untrained = saliency(blank, x, target)
 # The paper reads its figure as follows: wrapped phase is salient everywhere, including the high speeds at
 # the top and bottom; real and imaginary less so; magnitude and unwrapped phase least. A threshold and a
 # colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a
-# map's saliency that lies in the faster half of the rows. An even spread gives one half, and an untrained
+# map's saliency that lies in the top quarter or the bottom quarter of the rows, where speeds are highest. An even spread gives one half, and an untrained
 # network a little less. The share depends on how much of the band the map shows. For Glasgow data ours ends at
 # 200 Hz, and its outer rows are quiet but not empty: feet, falls and hum reach them.
 
@@ -250,16 +251,13 @@ page.say(
     f"Swapping them costs it {lost[0]:z.3f} in accuracy, and swapping the inner rows costs {lost[1]:z.3f}."
 )
 
+
 # %% [markdown]
 # Saliency and need can part ways in both directions. A region that is nearly empty in every recording may have
 # large gradients, and swapping it changes nothing. An encoder that is no better than guessing has gradients
 # too, and nothing to lose. So read an even saliency map as a sign that learning failed, and intervene to find out more.
 #
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} Gradient times input

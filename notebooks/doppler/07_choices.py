@@ -32,6 +32,7 @@ from dataclasses import replace
 import numpy as np
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
 from radarxai.study.statistics import balanced, gain, proportion, tabulate
@@ -174,7 +175,7 @@ for ax, (name, transform) in zip(axes, readings.items(), strict=True):
     fig.colorbar(image, ax=ax, location="bottom", label="turns", aspect=12)
 page.figure(
     fig,
-    "One walk at 64 columns, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions, and one near the bottom for hum. Unwrapping afterwards scrambles the walker's. In the third, a ramp that depends only on the row swamps them: note its scale.",
+    "One walk at 64 columns, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions, and one near the bottom for hum. Unwrapping afterwards scrambles the walker's bands. In the third, a ramp that depends only on the row swamps all the bands: note its scale.",
     alt="Four very different red and blue maps of the unwrapped phase of one recording.",
     data="simulated",
 )
@@ -307,16 +308,13 @@ page.table(
     save="doppler_duration",
 )
 
+
 # %% [markdown]
 # A shortcut that is open to one format and not to another can tilt a comparison between them. Compare the first two
 # rows to see whether it does here: if both formats find walking without it, it has little left to add. We cannot tell
 # whether it played a part in the paper. Cutting every recording to one length closes it, and that is the book's default.
 #
 # ## Exercises
-
-# %%
-from radarxai.coursework import check
-
 
 # %% [markdown]
 # ```{exercise} How many siblings?
@@ -357,7 +355,8 @@ print([f"{with_sibling(k):.4%}" for k in (3, 20)])
 #
 # *Implementation; medium; 15 minutes.*
 #
-# The unwrapped phase of noise is a random walk. Predict the two factors by which its final spread grows from 5 seconds to 10 and to 20, as the list `growth`. Compare with the lowest 28 rows of `squeezed.unwrapped`, which the clutter filter does not reach. How many weights would a network need to exploit this?
+# The unwrapped phase of noise is a random walk. Predict its standard deviation after 10 s and after 20 s, each divided by that after 5 s, as the list `growth`. Compare with
+# `squeezed.unwrapped[:, :28, -1]`, the last column of the rows that the clutter filter does not reach. How many weights would a network need to exploit this?
 # ```
 #
 # ```{solution-start} choices-drift

@@ -19,7 +19,7 @@
 #
 # ```{admonition} In this chapter
 # - You will turn raw samples into range, speed and angle, and work out how finely each is resolved.
-# - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar. The [glossary](../../book/glossary.md) lists every term and symbol.
+# - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar. The [glossary](../../book/glossary.md) lists the main terms and symbols.
 # - It runs in about ten seconds. All its data are simulated.
 # ```
 
@@ -31,6 +31,7 @@ seed = 0
 import numpy as np
 
 from radarxai import plots
+from radarxai.coursework import check
 from radarxai.study.page import Page
 from radarxai.study.results import Stamp
 
@@ -93,7 +94,8 @@ print(f"meanwhile the frequency has risen by {bandwidth / chirp_s * delay:,.0f} 
 # \;+\; \underbrace{\frac{2r}{\lambda}}_{\text{phase}} \Big) \Big],
 # $$
 #
-# with $t$ counted from the middle of the chirp. In words: the beat's frequency is the sweep rate times
+# with $t$ counted from the middle of the chirp. Here $\mathrm{j} = \sqrt{-1}$, $c$ is the speed of light, and the wavelength $\lambda$ is $c$ over the
+# chirp's middle frequency. We call $2\pi$ of phase one **turn**. In words: the beat's frequency is the sweep rate times
 # the delay, and its phase, in turns, is the number of wavelengths $\lambda$ that fit into the way there
 # and back. The receiver records both the real part (I, *in phase*) and the imaginary part (Q,
 # *quadrature*), so the samples are complex.
@@ -295,7 +297,8 @@ for side in (speed > 0, speed < 0):
 # The Glasgow radar has one receiving antenna and cannot tell left from right. Car radars have a row of
 # them, usually half a wavelength apart. An echo from an angle $\theta$ off the centre line reaches each
 # antenna by a path that is $\tfrac{\lambda}{2}\sin\theta$ shorter than its neighbour's. So once more a
-# phase turns steadily, this time by $\tfrac12 \sin\theta$ turns from one antenna to the next. Let us give
+# phase turns steadily, this time by $\tfrac12 \sin\theta$ turns from one antenna to the next. Bin $k$ of an FFT over $N$ antennas holds $k/N$ turns an antenna, so it stands for $\sin\theta = 2k/N$. Padding the FFT to 256 points only
+# draws that more smoothly. Let us give
 # our radar a row of antennas.
 
 # %%
@@ -341,7 +344,7 @@ page.figure(
 #
 # ## The same thing, in the package
 #
-# From here on we use `radarxai`'s version of the beat, which takes any number of scatterers at once.
+# From here on we use `radarxai`'s version of the beat, which takes any number of reflecting points, or **scatterers**, at once.
 # It is the formula that you have just used.
 
 # %%
@@ -354,9 +357,6 @@ print("the same samples:", np.allclose(theirs, echoes))
 # %% [markdown]
 # ## Exercises
 
-# %%
-from radarxai.coursework import check
-
 # %% [markdown]
 # ```{exercise} A car radar
 # :label: chirps-car
@@ -366,7 +366,7 @@ from radarxai.coursework import check
 # A 77 GHz radar sweeps 670 MHz and sends a chirp every 120 µs. How deep is a range bin? What is the
 # Doppler frequency of a person who walks towards it at 1.4 m/s? At what speed does aliasing begin?
 #
-# Set `range_bin_m`, `walker_hz` and `top_speed` (in m/s).
+# Set `range_bin_m`, `walker_hz` and `top_speed` (in m/s), to three digits.
 # ```
 #
 # ```{solution-start} chirps-car
@@ -425,8 +425,8 @@ print(f"{speed[np.abs(spectrum).argmax()]:.1f} m/s")
 #
 # *Implementation; medium; 15 minutes.*
 #
-# A chest at 4.5 m moves 2 mm to either side, once every four seconds. Write `travel_m(echo, wavelength)`, which takes one range bin's
-# complex values over slow time and returns the distance between the two extremes of the motion. Try it on eight seconds of simulated chirps.
+# A chest at 4.5 m moves 2 mm towards the radar and 2 mm away from it, once every four seconds. Write `travel_m(echo, wavelength)`, which takes one range bin's
+# complex values over slow time and returns the distance between the two extremes of the motion, even if that is several centimetres. Try it on eight seconds of simulated chirps.
 # ```
 #
 # ```{solution-start} chirps-breath

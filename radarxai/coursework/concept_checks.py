@@ -14,7 +14,7 @@ _antennas = _rng.normal(size=(3, 8)) + 1j * _rng.normal(size=(3, 8))
 _row = np.fft.fftshift(np.fft.fft(_antennas, 128), axes=1)
 _layer = _rng.normal(size=(3, 40, 5)) + np.array([0.3, 0.8, 0])[:, None, None]
 _range_m = _rng.uniform(3, 25, 50)
-_codes = 900 * _rng.normal(size=(9, 2))
+_codes = 300 * np.eye(9) + _rng.normal(size=(9, 9))  # all far apart, and yet several count
 _q = _rng.dirichlet([3, 1, 1], 10)
 _clusters, _classes = (
     np.repeat([0, 1, 2, 3], [2, 20, 10, 8]),
@@ -55,7 +55,7 @@ CHECKS = {
             27.6,
             {"The columns are even in the sine, and not in the angle.": 17.2},
             (),
-            0.04,
+            0.06,
         ),
     ],
     "maps-columns": [
@@ -111,7 +111,7 @@ CHECKS = {
     ],
     "basic-tcav-many": [
         Part(
-            "shuffles", 2879, {"That is enough for one score. There are 144.": 19}, tolerance=5e-4
+            "shuffles", 2879.5, {"That is enough for one score. There are 144.": 19}, tolerance=2e-4
         ),
         Part("bursts", 8, {"A deal and its mirror image give the same two-sided result.": 7}),
     ],

@@ -21,4 +21,6 @@ def check(label: str, *answers: Any) -> None:
         raise TypeError(f"{label!r} takes {', '.join(part.name for part in parts)}")
     for part, answer in zip(parts, answers, strict=True):
         said = part.judge(answer)
-        print({RIGHT: "✓", BLANK: "○"}.get(said, "✗"), f"{part.name}: {said}")
+        print(
+            "✓" if said == RIGHT else "○" if said.startswith(BLANK) else "✗", f"{part.name}: {said}"
+        )

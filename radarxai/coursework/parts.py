@@ -29,7 +29,7 @@ class Part:
         except Exception as error:  # the notebook should run on, whatever the answer does
             return f"it fails with {type(error).__name__}: {error}"
         if given is None:
-            return BLANK
+            return BLANK + ", or it returns nothing" * bool(self.arguments)
         right = np.asarray(self._value(self.right))
         if self._same(given, right):
             return RIGHT

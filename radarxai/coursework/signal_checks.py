@@ -92,7 +92,11 @@ CHECKS = {
     ],
     "formats-limit": [
         Part(
-            "limits_hz", [50, 12.8, 6.4], {"The limit is half a turn a column.": [100, 25.6, 12.8]}
+            "limits_hz",
+            [50, 12.8, 6.4],
+            {"The limit is half a turn a column.": [100, 25.6, 12.8]},
+            (),
+            0.03,
         )
     ],
     "formats-unwrap": [

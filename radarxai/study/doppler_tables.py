@@ -11,7 +11,7 @@ from radarxai.study.doppler import DopplerStudy, Runs
 from radarxai.study.doppler_claims import CONDITIONS, TABLE_1
 from radarxai.study.page import readable
 from radarxai.study.results import write_csv
-from radarxai.study.statistics import proportion, tabulate, wilson
+from radarxai.study.statistics import Estimate, proportion, tabulate
 
 TITLES = (
     "accuracy of one network for each format",
@@ -37,10 +37,11 @@ def five_tables(study: DopplerStudy, *, by_group: bool) -> list[pd.DataFrame]:
     multi, names = study.multi(by_group=by_group), study.channels
     predicted = multi["clean"].argmax(axis=-1).swapaxes(1, 2)
     counts = errors.shared_errors(predicted, multi.target).mean(axis=0)
-    shared = {
-        (names[i], names[j]): wilson(count / counts[j, j], counts[j, j]) if counts[j, j] else None
+    shared = {  # too few for an interval that respects the groups
+        (names[i], names[j]): Estimate(count / counts[j, j], np.nan, np.nan)
+        if counts[j, j]
+        else None
         for (i, j), count in np.ndenumerate(counts)
-        if i != j
     }
     alone = errors.only_correct(predicted, multi.target)
     lone = dict(zip(names, alone.swapaxes(0, 1), strict=True)) | {"Total": alone.max(axis=1)}
@@ -72,8 +73,7 @@ def report(study: DopplerStudy, *, split: str | None, out: Path | None) -> None:
 
     tables = five_tables(study, by_group=split == "group")
     for number, table in enumerate(tables, 1):
-        shown = table.drop(columns=["low", "high"]) if number == 3 else table
-        text = readable(shown).to_string(index=False)
+        text = readable(table).to_string(index=False)
         print(f"\nTable {number}: {TITLES[number - 1]}\n{text}")
         if files:
             write_csv(table.assign(**study.stamp._asdict(), split=split), files[number - 1])

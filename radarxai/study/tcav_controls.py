@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
 
 from radarxai.concepts.probe import Probe
+from radarxai.concepts.replay import Replay, replayable
 from radarxai.concepts.scores import tcav
 from radarxai.rangeangle.record import LAYERS
 from radarxai.study import cache
@@ -18,27 +18,6 @@ from radarxai.study.tcav_runs import Explainer, Windows, logit_at_object
 
 RUNS = (5, 10, 30, 100)
 LAYER, TARGET = "up_conv3", "car"
-
-
-class Replay(nn.Module):
-    """Stands in for a network. An input is a stored pair: its activations and its gradient."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.layer = nn.Identity()
-
-    def forward(self, x: Tensor) -> Tensor:
-        return (self.layer(x[:, 0]) * x[:, 1]).sum(dim=1, keepdim=True)
-
-
-def replayable(activations: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
-    """Examples and inputs for `Replay`, on which `tcav` gives what it would on the network.
-
-    Every CAV lies in the space that the examples span, so only that space's coordinates are kept.
-    """
-    basis = torch.linalg.qr(activations.T).Q
-    a, g = activations @ basis, gradients @ basis
-    return torch.stack([a, 0 * a], dim=1), torch.stack([0 * g, g], dim=1)
 
 
 def random_concepts(study: ConceptStudy, trials: int) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -44,8 +45,9 @@ def test_release_collect_and_grade(source, tmp_path):
     call(tmp_path, "assignments.make_course", "my course", "--seed", str(SEED))
     call(course, "nbgrader", "generate_assignment", name)
     released = course / "release" / name / f"{name}.ipynb"
-    text, solved = released.read_text(encoding="utf-8"), answers(assignment(source, SEED))
-    assert f"SEED = {SEED}" in text and not re.search(r"### BEGIN|\(1 mark\)|\b_rng\b", text)
+    text, solved = released.read_text(encoding="utf-8"), answers(assignment(source, SEED)[0])
+    assert not re.search(rf"### BEGIN|\(1 mark\)|TRUTH|def make|{SEED}", text)
+    assert (released.parent / "data.npz").exists()
     for key, cell in answers(nbformat.read(released, 4)).items():
         assert "YOUR" in cell.source and len(cell.source) < len(solved[key].source)
 
@@ -81,19 +83,16 @@ def test_the_exchange_carries_an_assignment_there_and_back(tmp_path):
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_another_seed_s_numbers_fail(source):
+def test_another_seed_s_numbers_fail(source, tmp_path, monkeypatch):
     """Last year's functions still pass. What they gave last year does not."""
-
-    def cells(seed):
-        return [cell for cell in assignment(source, seed).cells if cell.cell_type == "code"]
-
-    last_year, failed = {}, []
-    for cell in cells(0):
-        exec(cell.source, last_year)
-    for cell in cells(SEED):
-        if not cell.metadata.nbgrader.solution:
-            try:
-                exec(cell.source, last_year)
-            except AssertionError:
-                failed.append(cell.metadata.nbgrader.points)
+    monkeypatch.chdir(tmp_path)
+    (old, data), (new, _), scope, failed = assignment(source, 0), assignment(source, SEED), {}, []
+    np.savez("data.npz", **data)
+    for cell in (cell for cell in old.cells if cell.cell_type == "code"):
+        exec(cell.source, scope)
+    for cell in (cell for cell in new.cells if cell.metadata.nbgrader.grade_id.startswith("test")):
+        try:
+            exec(cell.source, scope)
+        except AssertionError:
+            failed.append(cell.metadata.nbgrader.points)
     assert 2 <= sum(failed) <= 7

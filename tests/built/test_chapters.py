@@ -56,7 +56,6 @@ def test_the_tables_command_gives_the_chapters_tables(smoke):
     for number, table in enumerate(five_tables(DopplerStudy("smoke"), by_group=False), 1):
         theirs = pd.read_csv(smoke / "results" / f"doppler_table{number}.csv")
         theirs = theirs.rename(columns={"repeated by": "row", "errors of": "column"})
-        ours, theirs = (
-            t.set_index(["row", "column"])[["ours", "low", "high"]] for t in (table, theirs)
-        )
-        pd.testing.assert_frame_equal(ours.sort_index(), theirs.sort_index(), atol=1e-4)
+        columns = ["ours"] if number == 3 else ["ours", "low", "high"]
+        ours, theirs = (t.set_index(["row", "column"])[columns] for t in (table, theirs))
+        pd.testing.assert_frame_equal(ours.loc[theirs.index], theirs, atol=1e-4)

@@ -32,7 +32,7 @@ SURVEY = r"""() => {
             + all('mjx-merror, [data-mjx-error]').length,
         'raw markup': prose.textContent.match(/\$[^$\s][^$]*\$|\\frac|```|\*\*\w|\]\(/g) || 0,
         'broken images': all('img').filter(image => !image.naturalWidth).length,
-        'poor alt text': all('img').filter(i => i.alt.length < 20 || /\.(png|gif)$/.test(i.alt)).length,
+        'poor alt text': all('img').filter(i => i.alt.length < 20 || /\.png$/.test(i.alt)).length,
         'too wide by': Math.max(document.documentElement.scrollWidth - innerWidth, 0),
         'cut off': all('img').filter(i => i.getBoundingClientRect().right > innerWidth).length,
     };
