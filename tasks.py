@@ -37,6 +37,7 @@ AS_TYPED = ("book", "exercises", "course")  # their paths count from the current
 def run(*arguments: str, cwd: Path | None = ROOT) -> None:
     """Run a module of the environment, and stop if it fails."""
     env = os.environ | {"JUPYTER_PATH": str(VENV / "share" / "jupyter")}  # our kernel comes first
+    env["PATH"] = os.pathsep.join([str(PYTHON.parent), env.get("PATH", "")])
     if code := subprocess.call([PYTHON, "-m", *arguments], cwd=cwd, env=env):
         sys.exit(code)
 

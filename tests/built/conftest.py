@@ -1,9 +1,12 @@
 """Tests of what a build leaves behind, and of the ways to get the book. `.ci/run` runs them."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
+
+BUILD_CACHE = os.environ.get("RADARXAI_CACHE", "")
 
 
 def pytest_addoption(parser):
@@ -19,4 +22,8 @@ def smoke(request, monkeypatch):
     return Path(folder)
 
 
-BUILD_CACHE = os.environ.get("RADARXAI_CACHE", "")
+@pytest.fixture(autouse=True)
+def activated(monkeypatch):
+    """This environment's programs and kernel come first."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("JUPYTER_PATH", str(Path(sys.prefix, "share", "jupyter")))

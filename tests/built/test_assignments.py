@@ -1,6 +1,5 @@
 """Each assignment through nbgrader, by the commands of the teaching page."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -27,9 +26,8 @@ AUTOMATIC, WRITTEN = 16, 4
 
 
 def call(folder, *command):
-    env = os.environ | {"JUPYTER_PATH": str(Path(sys.prefix, "share", "jupyter"))}
     done = subprocess.run(
-        [sys.executable, "-m", *command], cwd=folder, env=env, capture_output=True, text=True
+        [sys.executable, "-m", *command], cwd=folder, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
 

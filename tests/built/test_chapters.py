@@ -1,7 +1,6 @@
 """The chapters as a student runs them: with blank exercises, again, and out of order."""
 
 import copy
-import sys
 from pathlib import Path
 
 import jupytext
@@ -31,11 +30,8 @@ def shown(cell):
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_it_runs_with_blank_exercises_and_gives_the_same_backwards(
-    source, smoke, tmp_path, monkeypatch
-):
+def test_it_runs_with_blank_exercises_and_gives_the_same_backwards(source, smoke, tmp_path):
     """One kernel runs the student's version, the solutions, and then the chapter from its end."""
-    monkeypatch.setenv("JUPYTER_PATH", str(Path(sys.prefix, "share", "jupyter")))
     chapter = jupytext.read(ROOT / source)
     student = code(student_version(chapter))
     known = {cell.source: cell for cell in student}

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -144,8 +143,7 @@ def test_solutions_are_folded_until_asked_for(tab):
 @pytest.mark.parametrize(
     ("link", "said"), [(".btn-download-source-button", "✓"), ("#exercises a[download]", "○")]
 )
-def test_a_download_is_a_notebook_that_runs(link, said, tab, tmp_path, monkeypatch):
-    monkeypatch.setenv("JUPYTER_PATH", str(Path(sys.prefix, "share", "jupyter")))
+def test_a_download_is_a_notebook_that_runs(link, said, tab, tmp_path):
     tab.goto("notebooks/primer/01_chirps.html")
     if "btn" in link:
         tab.locator(".dropdown-download-buttons > button").click()
