@@ -41,6 +41,6 @@ def test_a_build_on_a_reader_s_data_counts_as_measured_and_its_name_stays_text(
     )
     runs = overview.all_runs()
     overview.headlines(runs, [name])
-    assert "<td>0.532</td><td>–</td>" in shown[0] and "0.200" in shown[0]
+    assert "<td>0.532</td><td>no run</td>" in shown[0] and "0.200" in shown[0]
     overview.every_claim(runs[runs["measured"]])
     assert "&lt;b&gt;.npz" in shown[1] and "1 seen" in shown[1]

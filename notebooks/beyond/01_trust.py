@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Can an explanation be trusted?
 #
-# TCAV says that large echoes count for cars. If that is true, making a car's echo larger should raise its logit. Neither paper can try that, because nobody can
+# The concept paper finds, by TCAV, that large echoes count for cars. If that is true, making a car's echo larger should raise its logit. Neither paper can try that, because nobody can
 # record the same second twice with a longer car. We can, since we own the scene.
 #
 # So this chapter treats TCAV as an instrument to be calibrated. We first measure what the detector really does, and then mark every way of running TCAV against it.
@@ -235,7 +235,9 @@ page.slider(
 
 # %% [markdown]
 # Two marks sum up such a picture. The **sign** is the share of the clear effects whose direction the score gets right. The **rank** is Spearman's correlation between the sensitivities and
-# the true effects, over all 24: does the variant know which changes matter most?
+# the true effects, over all 24: does it put the changes in the right order? (A CAV has length 1 however large the change was, so even a faultless variant will miss 1.)
+#
+# A mark needs something to beat. The **lazy rule** ignores the network, and always names the commoner direction.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.stats import rankdata, zscore
@@ -250,13 +252,17 @@ def rank_agreement(cases):
 
 
 right = (scores > 0.5).eq(truth["value"] > 0, axis=0)[clear]
+lazy = max((truth["value"][clear] > 0).mean(), (truth["value"][clear] < 0).mean())
 marks = pd.DataFrame({"sign": right.mean(), "rank": rank_agreement(np.arange(len(truth)))})
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(2, 1, height=6.6, sharex=True)
 for ax, (name, title) in zip(
     axes,
-    [("sign", "sign: twice the share right, less 1"), ("rank", "rank correlation")],
+    [
+        ("sign", f"share of the signs right, less the lazy rule's {lazy:.2f}"),
+        ("rank", "rank correlation"),
+    ],
     strict=True,
 ):
     grid = marks.reset_index().pivot_table(
@@ -265,7 +271,7 @@ for ax, (name, title) in zip(
     grid = grid.reindex(
         columns=pd.MultiIndex.from_product([said["maps"].unique(), said["layer"].unique()])
     )
-    values = 2 * grid.to_numpy() - 1 if name == "sign" else grid.to_numpy()
+    values = grid.to_numpy() - lazy * (name == "sign")
     plots.matrix(
         ax,
         values,
@@ -278,7 +284,7 @@ for ax, (name, title) in zip(
     ax.vlines([3.5, 7.5], -0.5, 9.5, color="white", lw=3)
 page.figure(
     fig,
-    "Every variant at every layer. In both panels 1 is perfect, 0 is a coin toss, and red is worse than one.",
+    "Every variant at every layer. Blue is better than ignoring the network, and red is worse.",
     alt="Two shaded tables of ten kinds of set and CAV against twelve kinds of map and layer.",
 )
 
@@ -343,46 +349,67 @@ page.figure(
 # %% [markdown]
 # ## Which variant to trust
 #
-# We ask two things of a variant, over the three layers of the decoder. Its rank correlation must be clear of zero. And it must get more signs right than someone who ignores the
-# network, and always names the commoner direction.
+# One success is **true by construction**. With made sets of the same class, centred, the difference of means at the last two layers *is* the intervention, repeated on other scenes. That checks our code, and earns TCAV nothing. So we
+# judge at `up_conv3`, the one layer of the decoder with a non-linearity after it. A variant passes if its rank correlation is clear of zero and it gets more signs right than the lazy rule.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-lazy = max((truth["value"][clear] > 0).mean(), (truth["value"][clear] < 0).mean())
 rows = []
-for (sets, maps, cav), part in marks.query("layer != 'encoder'").groupby(VARIANT[:3], sort=False):
+for (sets, maps, cav, _), mark in marks.query("layer == 'up_conv3'").iterrows():
     rank = mean_rank(
-        f"sets == {sets!r} and maps == {maps!r} and cav == {cav!r} and layer != 'encoder'"
+        f"sets == {sets!r} and maps == {maps!r} and cav == {cav!r} and layer == 'up_conv3'"
     )
-    passes = rank.low > 0 and part["sign"].mean() > lazy + 1e-9
-    rows.append((f"{sets}; {maps}; {cav}", part["sign"].mean(), *rank, "yes" if passes else "no"))
+    passes = rank.low > 0 and mark["sign"] > lazy + 1e-9
+    rows.append((f"{sets}; {maps}; {cav}", mark["sign"], *rank, "yes" if passes else "no"))
 league = pd.DataFrame(
     rows, columns=["variant", "sign", "ours", "low", "high", "passes"]
-).sort_values("ours", ascending=False)
-for kind in ("made", "picked"):
-    part = league[league["variant"].str.startswith(kind)]
-    best, good = part.iloc[0], part["variant"][part["passes"] == "yes"]
-    page.say(
-        f"Variants with {kind} sets that pass: {len(good)} of {len(part)}{', namely “' + '”, “'.join(good) + '”' if len(good) else ''}. The best in rank is “{best['variant']}”, "
-        f"with {best['ours']:.2f} ({best['low']:z.2f} to {best['high']:.2f}) and {best['sign']:.0%} of the signs, where the lazy rule gets {lazy:.0%}.".replace(
-            "(-", "(−"
-        )
+).sort_values(["passes", "sign", "ours"], ascending=False)
+passing, plain = (
+    league[league["passes"] == "yes"],
+    league.set_index("variant").loc["picked; whole; linear"],
+)
+
+
+def marked(row):
+    return f"{row['sign']:.0%} of the signs and a rank correlation of {row['ours']:z.2f}".replace(
+        "-", "−"
     )
-passing = league["variant"][league["passes"] == "yes"]
+
+
 page.say(
-    f"So for what a change would do to this detector, trust “{passing.iloc[0]}” first."
+    f"{len(passing)} of the {len(league)} variants pass, {passing['variant'].str.startswith('made').sum()} of them with made sets. Our reading of the paper has {marked(plain)}. The lazy rule has {lazy:.0%} of the signs."
+)
+page.say(
+    f"For what a change would do to this detector, trust “{passing['variant'].iloc[0]}” first: it has {marked(passing.iloc[0])}."
     if len(passing)
-    else "So for what a change would do to this detector, trust none of them."
+    else "For what a change would do to this detector, trust none of them."
 )
 page.table(
-    league, "The thirty variants. “Ours” is the rank correlation.", save="trust_league", fold=True
+    league,
+    "The thirty variants at up_conv3. “Ours” is the rank correlation. The best of thirty is flattered by luck, so read the top rows as a group.",
+    save="trust_league",
+    fold=True,
 )
 
 # %% [markdown]
-# One success is nearly **true by construction**. With made sets of the same class, centred, the difference of means at `conv_head2` *is* the intervention, repeated on other scenes. Its
-# mark shows how well any variant could do. So does its mark at `conv_head1`, one linear step before. Only that at `up_conv3` is earned, since the layers after it are not linear.
-#
-# A variant that fails here is not useless. Picked sets answer another question: “how does the network respond to objects that *happen to be* like this?”, with everything that comes along. That
-# is worth knowing. It just does not license the sentence “the network looks for this property”. For that, make the examples: render them, or edit real recordings.
+# This is a hard examination, in two ways that are no fault of the paper's. Most picked sets are marked on a change that hardly moves their concept. And on a hilltop, even a method that knew the true slope would get one of the two directions wrong.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+own_move = [moved.loc[change, basic.RULES[i // 2]] for i, change in enumerate(CHANGES)]
+fair = [change for change, move in zip(CHANGES, own_move, strict=True) if abs(move) > 0.5]
+reading = (scores["picked", "whole", "linear", "up_conv3"] > 0.5) == (truth["value"] > 0)
+if fair:
+    page.say(
+        f"Where the change does move its concept ({', '.join(fair)}), our reading of the paper gets {reading[fair].sum()} of {len(reading[fair])} signs right."
+    )
+opposite = {change: list(CHANGES)[i ^ 1] for i, change in enumerate(CHANGES)}
+slope = truth["value"] - [truth["value"][opposite[change], label] for change, label in truth.index]
+page.say(
+    f"Knowing the true slope of every property gives {marked({'sign': ((slope > 0) == (truth['value'] > 0))[clear].mean(), 'ours': slope.corr(truth['value'], method='spearman')})}."
+)
+
+# %% [markdown]
+# So a variant that fails here is not useless. Picked sets answer another question: “how does the network respond to objects that *happen to be* like this?”, with everything that comes along. That
+# is worth knowing. It just does not license the sentence “the network looks for this property”. For that, make the examples, and check a few of the scores by intervening. The next chapters do both.
 #
 # ## Control 1: concepts that mean nothing
 #
@@ -419,17 +446,19 @@ page.table(rates, "The numbers behind the figure.", save="trust_random", fold=Tr
 # %% [markdown]
 # ## Control 2: a network that knows nothing
 #
-# An explanation of what a network has *learnt* should change when the learning is taken away. We repeat the sharper experiment of [the TCAV chapter](../concepts/05_basic_tcav.ipynb) on a
+# An explanation of what a network has *learnt* should change when the learning is taken away. We repeat both experiments of [the TCAV chapter](../concepts/05_basic_tcav.ipynb) on a
 # detector whose weights are all random.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.study.tcav_runs import Explainer
 
 concept_sets = pd.concat([study.concept_sets, Explainer(study).controls])
-sharp = {"centred": True, "cav": "means", "statistic": "strength"}
+readings = {"whole maps": {}, "centred": {"centred": True, "cav": "means", "statistic": "strength"}}
+detectors = {"trained": study, "random": untrained(study)}
 tables = {
-    "trained": Explainer(study).scores(concept_sets, **sharp),
-    "random weights": Explainer(untrained(study)).scores(concept_sets, **sharp),
+    (how, which): Explainer(detectors[which]).scores(concept_sets, **readings[how])
+    for how in readings
+    for which in detectors
 }
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -437,36 +466,36 @@ from radarxai.study.concept_claims import OWNER
 
 owner = OWNER | {f"any {label}": label for label in CLASSES}
 page.figure(
-    plots.tcav_grid(tables["random weights"], owner),
-    "TCAV on a detector that cannot detect anything. Compare it with the same figure for the trained one. Would you have known?",
+    plots.tcav_grid(tables["whole maps", "random"], owner),
+    "Our reading of the paper, on a detector that cannot detect anything. Compare it with the same figure for the trained one. Would you have known?",
     alt="Three heat maps of TCAV scores for an untrained detector, with concepts as rows and layers as columns.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 rows = []
-for name, table in tables.items():
+for (how, which), table in tables.items():
     own = table[table["concept"] == "any " + table["target"]]
     rows.append(
         {
-            "detector": name,
-            "scores beyond 0.1 or 0.9": (abs(table["score"] - 0.5) > 0.4).sum(),
+            "variant": how,
+            "weights": which,
             "pass the t-test": (table["p_ttest"] <= 0.05).sum(),
             "pass the corrected test": table["significant"].sum(),
             f"controls found, of {len(own)}": (own["significant"] & (own["sensitivity"] > 0)).sum(),
+            "correlation with trained": table["score"].corr(tables[how, "trained"]["score"]),
         }
     )
-alike = tables["trained"]["score"].corr(tables["random weights"]["score"])
 page.table(
     pd.DataFrame(rows),
-    f"Counts among {len(table)} scores. The two detectors' scores correlate by {alike:+.2f}.",
+    f"Counts among {len(table)} scores. The centred variant was chosen for finding the trained detector's controls, so that count flatters it.",
     save="trust_untrained",
 )
 
 
 # %% [markdown]
-# The paper's figures show every score with a dagger. Go through the framed cells: wherever they are orange, a network that has learnt nothing “agrees with the experts”. Bright echoes move any function's output
+# By the usual custom, every score with a dagger would be published. Go through the boxed cells: wherever they are orange, a network that has learnt nothing agrees with the experts. Bright echoes move any function's output
 # one way or the other, and the score only counts the direction. Even a star here would be no false alarm, since it shows that the output *depends* on something, and not that training put it there. What should
-# set the trained detector apart is the last column of the table: each class responds to its own control.
+# set the trained detector apart is that each class responds to its own control.
 #
 # ## Exercises
 
@@ -518,7 +547,7 @@ print(
 # :class: dropdown
 # ```
 #
-# The detector reads three frames and four chirps of each, so it can use speed. If these effects rival the others, a list of concepts that was drawn up by looking at still maps has missed a main one, and no
+# The detector reads several frames and four chirps of each, so it can use speed. If these effects rival the others, a list of concepts that was drawn up by looking at still maps has missed a main one, and no
 # TCAV score could have warned us.
 
 # %% tags=["nbval-ignore-output"]
@@ -560,5 +589,5 @@ for speed in (0.5, 2):
 #
 # - Only an intervention shows what a property does. A class can sit on a hilltop, where more and less both hurt.
 # - A concept that is visible in the map need not be the physical property that it is named after.
-# - Mark a variant of TCAV against known effects before you read its scores as causes. If you can make the examples, do.
-# - Extreme scores that pass the t-test appear in an untrained network too. Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).
+# - Mark a variant of TCAV against known effects before you read its scores as causes. Making the examples removes what comes with a concept, but the CAV and the layer count too.
+# - Run the same experiment on an untrained network, and see how much of your figure survives. Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).

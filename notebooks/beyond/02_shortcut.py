@@ -34,7 +34,7 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.page import Page
-from radarxai.study.statistics import over_runs, tabulate
+from radarxai.study.statistics import proportion, tabulate
 
 study = DopplerStudy(profile, doppler_data, seed, device)
 page = Page(study.stamp)
@@ -64,7 +64,7 @@ for k, ax in enumerate(axes):
 plots.colourbar(image, axes)
 page.figure(
     fig,
-    f"The planted data. Every recording of “{culprit}” carries the line, and no other does.",
+    f"The planted data. Every recording of “{culprit}” carries the line, and no other does. Any fainter lines are ordinary hum.",
     alt="A spectrogram of each class. One has a bright horizontal line.",
 )
 
@@ -84,14 +84,13 @@ from radarxai.training import predict
 
 
 def says_marked(network, x):
-    return np.mean(predict(network, x).argmax(axis=1) == data.marked)
+    return predict(network, x).argmax(axis=1) == data.marked
 
 
 def behaviour(network, own_data):
     return {
-        "accuracy on its own test set": np.mean(
-            predict(network, own_data[test]).argmax(axis=1) == data.target[test]
-        ),
+        "accuracy on its own test set": predict(network, own_data[test]).argmax(axis=1)
+        == data.target[test],
         "finds the class without the line": says_marked(network, data.clean[marked]),
         "takes others with the line for it": says_marked(network, with_line(data.clean[others])),
     }
@@ -100,19 +99,19 @@ def behaviour(network, own_data):
 # %% tags=["hide-input", "nbval-ignore-output"]
 worlds = {"planted": data.planted, "twin": data.clean}
 measured = {
-    kind: pd.DataFrame(behaviour(network, worlds[kind]) for network in networks[kind])
+    kind: pd.DataFrame([behaviour(network, worlds[kind]) for network in networks[kind]])
     for kind in worlds
 }
 ground_truth = tabulate(
     {
-        (kind, name): over_runs(values, 0, 1)
+        (kind, name): proportion(np.stack(values))
         for kind in worlds
         for name, values in measured[kind].items()
     }
 )
 page.figure(
     plots.intervals(ground_truth, label="share of recordings"),
-    f"The two kinds of network, with intervals over {len(networks['twin'])} seeds. Only the left panel would appear in a paper. The other two need someone to suspect the line.",
+    f"The two kinds of network, over {len(networks['twin'])} seeds. Only the left panel would appear in a paper. The other two need someone to suspect the line.",
     alt="Three panels that compare the planted network with its twin: accuracy, recall without the line, and false alarms with it.",
 )
 page.table(ground_truth, "The numbers behind the figure.", save="shortcut_truth", fold=True)
@@ -120,8 +119,8 @@ page.table(ground_truth, "The numbers behind the figure.", save="shortcut_truth"
 # %% [markdown]
 # ## Asking TCAV
 #
-# Now play the auditor, who has noticed a line in some recordings and wonders whether it matters. The concept's examples are validation recordings of *all* classes, with the line added. These are made sets, as
-# [the last chapter](01_trust.ipynb) advises. The pool is the rest of the validation recordings, as they are.
+# Now play the auditor, who has noticed a line in some recordings and wonders whether it matters. The concept's examples are validation recordings of *all* classes, with the line added. Such [made sets](01_trust.ipynb)
+# differ from the pool in the line alone. The pool is the rest of the validation recordings, as they are.
 #
 # We use the default settings, and the four blocks that have a non-linearity after them. The rule was fixed before the first run: the shortcut is **found** if, at any block, the line is significant
 # after correction and raises the logit.
@@ -164,12 +163,14 @@ if audits:
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if audits:
-    usual = results.assign(usual=(results["p_ttest"] <= 0.05) & (results["score"] > 0.5))
+    usual = results.assign(
+        usual=(results["p_ttest"] <= 0.05 / len(blocks)) & (results["score"] > 0.5)
+    )
     alarms = usual.groupby(["network", "run"])[["found", "usual"]].any().groupby("network").sum()
     pairs = len(networks["twin"])
     for column, name in [
         ("found", "The permutation test"),
-        ("usual", "The usual t-test, with a score above 0.5,"),
+        ("usual", "The usual t-test, at 5% over the number of blocks and with a score above 0.5,"),
     ]:
         page.say(
             f"{name} finds the shortcut in {alarms[column]['planted']} of {pairs} planted networks, and in {alarms[column]['twin']} of {pairs} twins."
@@ -184,7 +185,7 @@ else:
     page.say("These data have too few validation or test recordings for TCAV.")
 
 # %% [markdown]
-# A twin has never seen a line, so its response to one is an accident of its weights. The accident is much the same for every input, which is all that a score near 0 or 1 needs. The permutation test asks
+# A twin has never seen this line, so its response to it is an accident of its weights. The accident is much the same for every input, which is all that a score near 0 or 1 needs. The permutation test asks
 # whether the response is *large*, beside that to other sets of recordings.
 #
 # ## Asking saliency
@@ -254,14 +255,14 @@ page.table(near, "Saliency near the line.", save="shortcut_saliency", fold=True)
 #
 # *Derivation; easy; 5 minutes.*
 #
-# The maps have 64 rows and an rms of 1, and the line has a magnitude of 2 in one row. Set `line_db` to its power relative to the whole map's, in decibels.
+# Suppose the maps have 64 rows and an rms of 1, and the line has a magnitude of 2 in one row. Set `line_db` to its power relative to the whole map's, in decibels.
 # ```
 #
 # ```{solution-start} shortcut-level
 # :class: dropdown
 # ```
 #
-# It has four times the mean power, in one row of 64. A sixteenth of the power is enough to decide the class, because it is perfectly reliable and always in one place.
+# It has four times the mean power, in one row of 64. A sixteenth of the power can be enough to decide the class, because it is perfectly reliable and always in one place.
 
 # %%
 line_db = 10 * np.log10(2**2 / 64)
@@ -284,7 +285,7 @@ check("shortcut-level", line_db)
 # :class: dropdown
 # ```
 #
-# Every recording with the line is of the marked class, so the set means that class as much as it means the line. An honest network responds to it strongly. A picked set can convict the innocent.
+# Every recording with the line is of the marked class, so the set means that class as much as it means the line. An honest network must respond to its class. A picked set can convict the innocent.
 
 # %% tags=["nbval-ignore-output"]
 has_line = data.target[held_out] == data.marked
@@ -310,7 +311,7 @@ if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
 # :class: dropdown
 # ```
 #
-# Blank the line's row in *all* recordings, or add the line to half of every other class and remove it from half of the marked one. Blanking it only where it occurs leaves a gap that gives the class away just as
+# Blank the line's row in *all* recordings, or add the same line to all the others. Blanking it only where it occurs leaves a gap that gives the class away just as
 # well. Test as above, by intervening: the answer should no longer follow the line. Accuracy on the old test set will probably *fall*, and that is the cure working.
 
 # %% [markdown]

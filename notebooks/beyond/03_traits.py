@@ -99,12 +99,12 @@ page.figure(
 # The multi-domain network ends in linear layers. Above an encoder's last block the gradient is the same for every input, and [a score means nothing there](../concepts/03_tcav.ipynb). So we look one block
 # lower, at the fourth of five.
 #
-# First, is a trait *there*? We fit a ridge regression from the block's activations to the trait, and test it on other recordings. Such a fit is called a **probe**. Its $R^2$ is the share of the variance that it
+# First, is a trait *there*? We fit a ridge regression from the block's activations to the trait, and test it on other groups. Such a fit is called a **probe**. Its $R^2$ is the share of the variance that it
 # predicts. We remove each class's mean from the trait first, so that knowing the class earns nothing.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from radarxai.concepts.probe import Probe
 from radarxai.doppler.formats import representations, stack
@@ -116,6 +116,7 @@ layers = {name: f"encoders.{r}.3" for r, name in enumerate(study.channels)}
 x = stack(representations(maps), study.channels) / multi["scale"][0]
 activations = [Probe(network, list(layers.values())).activations(x) for network in networks]
 
+groups = unseen if recordings.group is None else recordings.group[unseen]
 within = measures - measures.groupby(label).transform("mean")
 wanted = (within / within.std().clip(lower=1e-9)).to_numpy()
 
@@ -123,33 +124,33 @@ wanted = (within / within.std().clip(lower=1e-9)).to_numpy()
 # %% tags=["nbval-ignore-output"]
 def explained(*encoders):
     """For each seed, recording and trait, how much of the squared error the probe removes."""
-    found = []
-    for seen in activations:
-        parts = [seen[layers[name]].double().numpy() for name in encoders]
+    found, folds = [], groups if len(set(groups)) >= 4 else unseen
+    for i in range(len(networks)):
+        seen = {name: activations[i][layer] for name, layer in layers.items()}
+        seen["another magnitude"] = activations[i - 1][layers["Magnitude"]]  # another seed's
+        parts = [seen[name].double().numpy() for name in encoders]
         features = np.hstack([part / max(part.std(axis=0).mean(), 1e-12) for part in parts])
         probe = RidgeCV(np.logspace(1, 6, 11), alpha_per_target=True)
-        guess = cross_val_predict(
-            probe, features, wanted, cv=KFold(4, shuffle=True, random_state=seed)
-        )
+        guess = cross_val_predict(probe, features, wanted, groups=folds, cv=GroupKFold(4))
         found.append(wanted**2 - (wanted - guess) ** 2)
     return np.array(found)  # its mean is R²
 
 
 gains = {name: explained(name) for name in ("Magnitude", "Phase (U)") if name in layers}
-if study.has_phase:
-    gains["both"] = explained("Magnitude", "Phase (U)")
-    gains["both, less magnitude"] = gains["both"] - gains["Magnitude"]
+for name, second in [("phase adds", "Phase (U)"), ("a second magnitude adds", "another magnitude")]:
+    if study.has_phase or second != "Phase (U)":
+        gains[name] = explained("Magnitude", second) - gains["Magnitude"]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 probes = {
-    (trait, name): mean(gains[name][..., t]) if name in gains else None
-    for name in ("Magnitude", "Phase (U)", "both, less magnitude")
+    (trait, name): mean(gains[name][..., t], groups) if name in gains else None
+    for name in ("Magnitude", "Phase (U)", "phase adds", "a second magnitude adds")
     for t, trait in enumerate(traits.TRAITS)
 }
 page.figure(
     plots.intervals(tabulate(probes), label="R² within the classes", line=0, line_label="nothing"),
-    "How much of each trait a probe can read from the two encoders. The right panel is what phase adds to magnitude; it can be negative, since useless inputs make a probe noisier. The intervals count the seeds and the recordings.",
-    alt="Three panels of R squared with intervals for five traits: magnitude encoder, phase encoder, and the gain from both.",
+    "How much of each trait a probe can read from the two encoders. The third panel is the gain from probing both, and the fourth is its control. A gain can be negative, since useless inputs make a probe noisier. The intervals are not corrected for the five traits.",
+    alt="Four panels of R squared with intervals for five traits: the two encoders, and the gain from adding either to magnitude.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -158,7 +159,8 @@ if study.has_phase:
     for name, words in [
         ("Magnitude", "The magnitude encoder represents"),
         ("Phase (U)", "The phase encoder represents"),
-        ("both, less magnitude", "Phase adds to what magnitude holds about"),
+        ("phase adds", "Phase adds to what magnitude holds about"),
+        ("a second magnitude adds", "A second magnitude encoder adds about"),
     ]:
         clear = [
             f"{t} ({probes[t, name].value:.2f})" for t in traits.TRAITS if probes[t, name].low > 0
@@ -180,7 +182,6 @@ import warnings
 
 from radarxai.concepts import tcav
 
-groups = unseen if recordings.group is None else recordings.group[unseen]
 codes = pd.factorize(groups)[0]
 first_half = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0
 target = recordings.target[unseen]
@@ -268,7 +269,7 @@ else:
 #
 # ### Made sets
 #
-# We add a second echo to the recordings, with half of their power. Each kind has one trait: a brief *fast* swing, a slow *approach*, a *periodic* limb, a slow drift that lasts *long*, or *noise*, which lowers the SNR. That needs
+# We add a second echo to the recordings, with half of their power. Each kind stresses one trait: a brief *fast* swing, a slow *approach*, a *periodic* limb, a slow drift that lasts *long*, or *noise*, which lowers the SNR and so is the opposite of “clear”. They overlap: the periodic one is long too. All this needs
 # the I/Q signal, so an archive of finished maps cannot do it.
 
 # %% tags=["nbval-ignore-output"]
@@ -322,73 +323,70 @@ if can_make:
 from radarxai.training import predict
 
 
-def votes(pictures, k):  # each encoder's logit for class k, over recordings and seeds
-    every = list(range(len(layers)))
-    return np.mean(
-        [
-            predict(lambda batch, net=net: net.head(net.embed(batch, every)), pictures)[..., k]
-            for net in networks
-        ],
-        axis=(0, 1),
-    )
+def votes(pictures, k):  # each encoder's logit for class k: (encoders, seeds, recordings)
+    alone = [
+        predict(lambda batch, net=net: net.head(net.embed(batch, range(len(layers)))), pictures)
+        for net in networks
+    ]
+    return np.stack(alone)[..., k].transpose(2, 0, 1)
 
 
-if can_make:
-    before = {k: votes(edited(rows, None), k) for k, rows in of_class.items()}
-    moved = {
-        (concept, recordings.classes[k]): votes(edited(rows, concept), k) - before[k]
-        for concept in ECHOES
-        for k, rows in of_class.items()
-    }
+effects = {}
+for k, rows in of_class.items() if can_make else ():
+    before = votes(edited(rows, None), k)
+    for concept in ECHOES:
+        for encoder, moves in zip(layers, votes(edited(rows, concept), k) - before, strict=True):
+            effects[encoder, concept, recordings.classes[k]] = mean(moves, groups[rows])
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if can_make:
-    checked = sharp.assign(
-        truth=[
-            moved[row.concept, row.target][study.channels.index(row.encoder)]
-            for row in sharp.itertuples()
-        ]
+    checked = sharp.join(
+        pd.DataFrame(
+            [effects[row.encoder, row.concept, row.target] for row in sharp.itertuples()]
+        ).rename(columns={"value": "ours"})
     )
-    checked["confirmed"] = checked["sign"] == np.sign(checked["truth"])
-    alike = checked.pivot_table("truth", ["concept", "target"], "encoder").corr("spearman")[
-        "Magnitude"
-    ]
-    summary = checked.groupby("encoder", sort=False).agg(
-        stars=("sign", np.count_nonzero),
-        confirmed=("confirmed", "sum"),
-        size=("truth", lambda t: t.abs().mean()),
+    checked["truly"] = (checked["low"] > 0).astype(int) - (checked["high"] < 0)
+    agreement = checked.assign(
+        star=checked["sign"] != 0,
+        confirmed=checked["sign"] * checked["truly"] > 0,
+        contradicted=checked["sign"] * checked["truly"] < 0,
+    )
+    summary = (
+        agreement.groupby("encoder", sort=False)[["star", "confirmed", "contradicted"]]
+        .sum()
+        .rename(columns={"star": "stars"})
+    )
+    summary["mean size of the true effects"] = (
+        checked["ours"].abs().groupby(checked["encoder"]).mean()
     )
     page.table(
-        summary.assign(alike=alike)
-        .set_axis(
-            ["stars", "of them confirmed", "mean true effect", "rank correlation with magnitude's"],
-            axis=1,
-        )
-        .reset_index(),
-        f"Each encoder's {len(moved)} scores beside the intervention. The last two columns are of the true effects: their mean size in logits, and how like magnitude's they are.",
+        summary.reset_index(),
+        f"Each encoder's {len(checked) // len(layers)} scores beside the intervention. A star is confirmed if the true effect is clear of zero on its side. Sizes are in logits.",
         save="traits_encoders",
     )
-    sure = checked.assign(sure=checked["sign"] * checked["confirmed"]).pivot_table(
-        "sure", ["concept", "target"], "encoder", sort=False
-    )
-    only = sure[(sure["Phase (U)"] != 0) & (sure["Phase (U)"] != sure["Magnitude"])]["Phase (U)"]
-    both = ((sure["Phase (U)"] != 0) & (sure["Phase (U)"] == sure["Magnitude"])).sum()
+    truly = checked.pivot_table("truly", ["concept", "target"], "encoder", sort=False)
+    product = truly["Phase (U)"] * truly["Magnitude"]
     listed = "; ".join(
         f"“{concept}” {'for' if sign > 0 else 'against'} {name}"
-        for (concept, name), sign in only.items()
+        for (concept, name), sign in truly["Phase (U)"][product < 0].items()
     )
     page.say(
-        f"Of the phase encoder's confirmed stars, {both} are magnitude's too. Only phase has: {listed or 'none'}."
+        f"The true effects on the magnitude and the phase encoder are both clear in {(product != 0).sum()} cases, and point the same way in {(product > 0).sum()}. Against magnitude, phase counts: {listed or 'nothing'}."
     )
-    page.table(checked, "Every score of the made sets.", save="traits_made", fold=True)
+    page.table(
+        checked.drop(columns=["p_value", "sensitivity", "truly"]),
+        "Every score of the made sets. “Ours” is the true effect.",
+        save="traits_made",
+        fold=True,
+    )
 
 
 # %% [markdown]
-# Read the rows against physics: a fall is fast and comes towards the radar, and a walk goes on and on. Then compare the panels. A star in one and none in the other is no proof of a difference, since the second may have missed narrowly.
+# Read the rows against physics: a fall is fast and comes towards the radar, and a walk goes on and on. A star in one panel and none in the other is no proof of a difference, which is why we compare the true effects.
 # And a second echo is not quite a faster person.
 #
-# Where the phase encoder's pattern resembles magnitude's, phase is a second witness to the same facts. That can still help, as [a second network on magnitude](../doppler/04_multi.ipynb) does. Where it differs, phase brings a view of its own,
-# and two encoders that noise pushes in opposite directions can steady each other. Five traits cannot rule out that it also knows something for which we wrote no rule.
+# Where the phase encoder's pattern resembles magnitude's, phase is a second witness to the same facts. That can still help, as [a second network on magnitude](../doppler/04_multi.ipynb) does. Where the true effects are opposite, phase brings a view of its own,
+# though not necessarily a better one. Five traits cannot rule out that it also knows something for which we wrote no rule.
 #
 # ## Exercises
 
@@ -454,7 +452,7 @@ print((1 - within.var() / measures.var()).round(2).to_string())
 # %% [markdown]
 # ## Summary
 #
-# - Concepts for micro-Doppler can be picked by rules, or made by adding an echo. Picked ones carry the class, and are faint without it.
+# - Concepts for micro-Doppler can be picked by rules, or made by adding an echo. Picked ones carry the class, and may be faint without it.
 # - A probe shows what an encoder holds, and TCAV what the head takes from it. Look below the linear layers.
 # - To ask what one input adds, probe both together and subtract the first.
 # - If a linear scale hides the faint echoes, there may be a simpler cure than phase. The [next chapter](04_recipe.ipynb) tries it.

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Formats that the paper did not try
 #
-# The Doppler paper compares five ways to write down a complex number. Each had a flaw that we could see. Linear magnitude hides faint echoes, wrapped phase has false edges, and unwrapped phase drifts
+# The Doppler paper compares five ways to write down a complex number. We saw a flaw in three of them. Magnitude, which we took on a linear scale, hides faint echoes, wrapped phase has false edges, and unwrapped phase drifts
 # without bound. Each flaw has a one-line cure. Here we try the cures, and then go further: what would we build if we only wanted the best classifier?
 #
 # ```{admonition} In this chapter
@@ -174,15 +174,18 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-leaders = curves.loc[curves.groupby("column", sort=False)["ours"].idxmax()]
-page.say(
-    "The highest curve is "
-    + "; ".join(
-        f"{name} at {', '.join(part['column'].str.removesuffix(' dB'))} dB"
-        for name, part in leaders.groupby("row", sort=False)
-    ).replace(" -", " −")
-    + "."
-)
+for new, old in cures.items():
+    if new in sweep:
+        by_level = [gain(sweep[new][i], sweep[old][i]) for i in range(len(SNR_DB))]
+        where = {"better": [m.low > 0 for m in by_level], "worse": [m.high < 0 for m in by_level]}
+        clear = [
+            f"{word} at {', '.join(map(str, np.array(SNR_DB)[at]))} dB".replace("-", "−")
+            for word, at in where.items()
+            if any(at)
+        ]
+        page.say(
+            f"Against {old}, {new} is {' and '.join(clear) or 'neither clearly better nor worse at any level'}."
+        )
 page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=True)
 
 # %% [markdown]
@@ -191,14 +194,17 @@ page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=T
 #
 # ## A network that suits the picture
 #
-# The paper's network was made for photographs, where a cat is a cat anywhere in the frame. A signature is the same activity a second later. It is *not* the same at another Doppler. And the paper's last layer has
-# separate weights for each moment, so it must learn “early fall” and “late fall” apart. Our `Timeline` network changes three things.
+# The paper's network treats a map like a photograph, where a cat is a cat anywhere in the frame. A signature is the same activity a second later. It is *not* the same at another Doppler. And the paper's last layer has
+# separate weights for each moment, so it must learn “early fall” and “late fall” apart. Our `Timeline` network has three main ideas.
 #
 # 1. **It convolves along time only.** The Doppler rows are its channels. Near zero, where most motion is, they keep their full resolution, and further out they are merged into wider bands.
 # 2. **It sums up over time,** by each channel's mean and maximum, so it cannot care when something happened.
 # 3. **It trains on altered copies,** each shifted, stretched and scaled at random. This is called **augmentation**.
+#
+# It differs in smaller ways too. Its bands are cut from a map of twice the `laptop` profile's size, and the logarithm's floor is their median. Its inputs are centred, and it trains for 40 epochs under another schedule. So we compare two whole
+# recipes, and cannot credit any one change.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 import torch
 
 from radarxai.doppler.networks import SingleDomain
@@ -210,7 +216,11 @@ bands = formats.log_magnitude(averager(band_edges(128)) @ fall)  # (1, 41 bands,
 torch.manual_seed(0)
 copies = augment(torch.tensor(bands).float().expand(3, 1, -1, -1))
 
-for name, network in [("the paper's", SingleDomain(1, 6)), ("Timeline", Timeline(1, 6))]:
+rival = SingleDomain(1, 6, size=study.profile.size, widths=study.profile.widths)
+for name, network in [
+    ("the paper's network, at this profile's size", rival),
+    ("Timeline", Timeline(1, 6)),
+]:
     print(f"{name}: {sum(p.numel() for p in network.parameters()):,} parameters")
 
 # %% tags=["hide-input"]
@@ -240,7 +250,7 @@ page.figure(
 # ## Choosing one recipe
 #
 # A **recipe** is a format with a network. We now split by group where the data allow, since a recipe should work for new people. The validation groups choose among the candidates. Only the winner is
-# then tested, beside the paper's two best formats.
+# then tested, beside two baselines that were fixed in advance: the paper's best single-domain and best multi-domain format.
 
 # %% tags=["nbval-ignore-output"]
 by_group = not study.why_no_group_split
@@ -280,7 +290,7 @@ outcome = tabulate(
 )
 page.figure(
     plots.intervals(outcome, label="accuracy"),
-    f"The candidates, split {'by group' if by_group else 'at random'}, over {len(study.seeds)} seeds. The losers are not tested, so that nobody is tempted to choose again.",
+    f"The candidates, split {'by group' if by_group else 'at random'}, over {len(study.seeds)} seeds. The other candidates are not tested, so that nobody is tempted to choose again.",
     alt="Validation accuracy with intervals for each candidate recipe, and test accuracy for the winner and the paper's formats.",
 )
 
@@ -358,7 +368,7 @@ check("recipe-turns", offset_hz)
 # :class: dropdown
 # ```
 #
-# The best of five lies more than one standard error above the truth. That is as large as the paper's headline gain, and it is why the winner needs a test set of its own.
+# The best of five lies more than one standard error above the truth. That is why the winner needs a test set of its own. Real candidates share many errors, which shrinks the effect.
 
 # %%
 draws = np.random.default_rng(0).binomial(408, 0.9, size=(20_000, 5)) / 408
@@ -372,7 +382,7 @@ check("recipe-winner", optimism)
 # %% [markdown]
 # ## Summary
 #
-# - A logarithm, a point on a circle and a difference each cure one flaw of the paper's formats. Only an experiment says whether the flaw mattered.
-# - A ranking of formats holds at one level of noise.
+# - A logarithm, a point on a circle and a difference each cure one flaw of a format. Only an experiment says whether the flaw mattered.
+# - A ranking of formats holds only at the noise where it was measured.
 # - Give a network the symmetries that the data have, and no others.
 # - Choose on validation groups and test once. Now try it all on [your own model and data](05_own.ipynb).

@@ -35,37 +35,39 @@ from radarxai.study.results import Stamp
 
 page = Page(Stamp("simulated", profile, seed))
 
+
 # %% [markdown]
 # ## A stand-in for your data
 #
-# Say that you watch the sky for drones. A drone's rotors make its echo flutter fast, a bird's wings make it flap slowly, and a balloon just drifts. Replace this cell with your own I/Q recordings.
+# Say that you watch the sky for drones. A drone's rotors make its echo flutter fast, a bird's wings make it flap slowly, and a balloon just drifts. The first cell makes such an echo's moving parts. Replace the second with your own I/Q recordings.
+
 
 # %%
-KINDS = {
-    "balloon": (0, 0),
-    "bird": (5, 60),
-    "drone": (30, 150),
-}  # beats a second; Doppler swing in Hz
-t = np.arange(1024) / 1000
+def with_limbs(signals, beat_hz, swing_hz, rng):
+    """Each signal, with a part that beats about so often and swings its Doppler about so far."""
+    beat, swing, start = rng.uniform([0.7, 0.7, 0], [1.3, 1.3, 1], (len(signals), 1, 3)).transpose(
+        2, 0, 1
+    )
+    turns = beat * beat_hz * np.arange(signals.shape[1]) / sample_rate_hz + start
+    return signals * (
+        1 + 0.5 * np.exp(1j * swing * swing_hz / (beat * beat_hz) * np.sin(2 * np.pi * turns))
+    )
 
 
-def limb(kind, rng):
-    beat, swing = np.multiply(KINDS[kind], rng.uniform(0.7, 1.3, 2))
-    return 0.5 * np.exp(1j * swing / max(beat, 1) * np.sin(2 * np.pi * (beat * t + rng.random())))
+def with_noise(signals, level, rng):
+    return signals + level * rng.normal(size=(*signals.shape, 2)) @ [1, 1j]
 
 
-def record(kinds, rng, extra=None):
-    """A slow-time signal for each kind, with the moving parts of an `extra` kind as well."""
-    signals = []
-    for kind in kinds:
-        body = np.exp(2j * np.pi * rng.choice([-1, 1]) * rng.uniform(20, 120) * t)
-        parts = 1 + limb(kind, rng) + (limb(extra, rng) if extra else 0)
-        signals.append(body * parts + [0.15, 0.15j] @ rng.normal(size=(2, len(t))))
-    return np.array(signals)
+# %%
+sample_rate_hz, simulated = 1000, True
+label, group = np.tile(["balloon", "bird", "drone"], 500), np.arange(1500) // 3
 
-
-label = np.tile(list(KINDS), 48)
-iq = record(label, np.random.default_rng(seed))
+dice = np.random.default_rng(seed)
+body_hz = dice.choice([-1, 1], (1500, 1)) * dice.uniform(20, 120, (1500, 1))
+iq = np.exp(2j * np.pi * body_hz * np.arange(1024) / sample_rate_hz)  # (recordings, samples)
+iq[label == "bird"] = with_limbs(iq[label == "bird"], 5, 60, dice)
+iq[label == "drone"] = with_limbs(iq[label == "drone"], 30, 150, dice)
+iq = with_noise(iq, 0.15, dice)
 
 # %% [markdown]
 # And a stand-in for your model: any `torch.nn.Module`, trained in any way.
@@ -101,46 +103,52 @@ def trained(x, y, classes, grid=1):
     return model
 
 
-many = np.tile(list(KINDS), 300)
-model = trained(pictures(record(many, np.random.default_rng([seed, 1]))), torch.arange(900) % 3, 3)
+kinds, target = np.unique(label, return_inverse=True)
+fifth = np.unique(group, return_inverse=True)[1] % 5  # whole groups: two to train, three to explain
+x, y = pictures(iq), torch.tensor(target)
+model = trained(x[fifth < 2], y[fifth < 2], len(kinds))
 print(
-    f"accuracy on new recordings: {(model(pictures(iq)).argmax(1) == torch.arange(144) % 3).float().mean():.2f}"
+    f"accuracy on new recordings: {(model(x[fifth == 4]).argmax(1) == y[fifth == 4]).float().mean():.2f}"
 )
 
 # %% tags=["hide-input"]
-fig, axes = plots.figure(1, 3, height=2.1, sharey=True)
-for ax, name, picture in zip(axes, label, pictures(iq[:3]), strict=False):
-    plots.draw_map(ax, picture[0].numpy(), plots.MapAxes(1.024, 500), "linear", title=name)
+fig, axes = plots.figure(1, len(kinds), height=2.1, sharey=True)
+span = plots.MapAxes(iq.shape[1] / sample_rate_hz, sample_rate_hz / 2)
+for ax, kind in zip(axes, kinds, strict=True):
+    plots.draw_map(ax, x[label == kind][0, 0].numpy(), span, "linear", title=kind)
+origin = "simulated" if simulated else "measured"
 page.figure(
     fig,
     "One recording of each kind, as the model gets it.",
-    alt="Three noisy spectrograms: a line, a line with a slow wave round it, and a line with a broad haze.",
-    data="simulated",
+    alt="Three spectrograms: a line, a line with a slow wave round it, and a line with a broad haze.",
+    data=origin,
 )
 
 # %% [markdown]
 # ## Ten lines to a figure
 #
-# You supply examples of each concept, one pool of random examples, and inputs of each class, all unseen in training. We [make the concepts](01_trust.ipynb) by adding wings or rotors to random targets. One set gets
-# nothing added, as a negative control.
+# You supply examples of each concept, one pool of random examples, and inputs of each class, all unseen in training. We [make the concepts](01_trust.ipynb) by adding wings or rotors to random targets. Two sets are controls: one gets
+# nothing, and one gets plain noise of about the same power.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import tcav
 
-rng = np.random.default_rng([seed, 2])
-extras = {"flapping": "bird", "fluttering": "drone", "nothing": None}
-concepts = {name: pictures(record(label[:60], rng, extra)) for name, extra in extras.items()}
-pool = pictures(record(many[:300], rng))
-inputs = {k: pictures(iq[label == kind]) for k, kind in enumerate(KINDS)}
+some, rng = iq[fifth == 2][:60], np.random.default_rng(seed)
+made = {"flapping": with_limbs(some, 5, 60, rng), "fluttering": with_limbs(some, 30, 150, rng)}
+made |= {"more noise": with_noise(some, 0.35, rng), "nothing": some}
+concepts = {name: pictures(signals) for name, signals in made.items()}
+pool = x[fifth == 3]
+inputs = {k: x[(fifth == 4) & (target == k)] for k in range(len(kinds))}
 
 table = tcav(model, layers=["conv1", "conv2"], concepts=concepts, random=pool, inputs=inputs)
-figure = plots.tcav_grid(table.replace({"target": dict(enumerate(KINDS))}))
+figure = plots.tcav_grid(table.assign(target=kinds[table["target"]]))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
     figure,
-    "TCAV at the model's two convolutions. In your own script, `figure.savefig` writes this to a file. Rotors should count for drones, and the control for nothing. A bird lies between the other two, so more wings need not make it more of a bird.",
-    alt="Three heat maps of TCAV scores for balloon, bird and drone, with three concepts as rows and two layers as columns.",
+    "TCAV at the model's two convolutions. In your own script, figure.savefig writes this to a file. A concept has shown something of its own only where its row differs from both controls.",
+    alt="Three heat maps of TCAV scores for balloon, bird and drone, with four sets as rows and two layers as columns.",
+    data=origin,
 )
 
 # %% [markdown]
@@ -158,7 +166,7 @@ page.figure(
 #
 # ## A model that is not about radar
 #
-# The same call explains a classifier of handwritten digits, from the [measured set](../../book/references.md#data) that comes with scikit-learn. Which strokes make a 7, a 1 or a 0? We draw each stroke onto random digits. Digits vary in so few ways that any direction lies fairly near the gradient, so we take the difference of means and let the test count its length too.
+# The same call explains a classifier of handwritten digits, from the [measured set](../../book/references.md#data) that comes with scikit-learn. Which strokes make a 7, a 1 or a 0? We draw each stroke onto random digits. These layers are narrow, so we use the two [options](../../book/explainers.md) that find more there: `cav="means"` and `statistic="strength"`.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.datasets import load_digits
@@ -210,10 +218,16 @@ from tempfile import TemporaryDirectory
 
 from radarxai.cli import main
 
+few = np.sort(np.argsort(fifth, kind="stable")[:144])  # to save time here; use all of yours
 with TemporaryDirectory() as folder:
     path = Path(folder, "sky.npz")
     np.savez(
-        path, iq=iq, sample_rate_hz=1000, label=label, group=np.arange(144) // 3, simulated=True
+        path,
+        iq=iq[few],
+        sample_rate_hz=sample_rate_hz,
+        label=label[few],
+        group=group[few],
+        simulated=simulated,
     )
     status = main(
         ["tables", str(path), "--profile", profile, "--seed", str(seed), "--device", device]
@@ -235,7 +249,7 @@ assert status == 0
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Adding the same amount to every logit changes no decision, yet TCAV would count it for every class. Write `margin(logits, target, extras)`: the target's logit less the mean of the others, for a batch. Pass it as `output`.
+# Adding the same amount to every logit changes no decision, yet TCAV would count it for every class. Write `margin(logits, target, extras)`: the target's logit less the mean of the others. `logits` is (batch, classes), `target` is one class number, and `extras` is not used. Pass it as `output`.
 # ```
 #
 # ```{solution-start} own-output
@@ -262,25 +276,29 @@ print(f"the scores move by at most {(again['score'] - table['score']).abs().max(
 # ```
 
 # %% [markdown]
-# ```{exercise} What else did we add?
-# :label: own-power
+# ```{exercise} Why would wings count for a drone?
+# :label: own-wings
 #
 # *Interpretation; medium; 10 minutes.*
 #
-# Adding wings to a target also adds power. How could that alone produce a star, and which further set would show whether it does?
+# The set “flapping” holds all three kinds, each with wings added. Why might it raise the logit of drones more than that of birds? Make it from balloons alone, against a pool of balloons, and compare.
 # ```
 #
-# ```{solution-start} own-power
+# ```{solution-start} own-wings
 # :class: dropdown
 # ```
 #
-# If the model takes more power away from the body's line as a sign of “not a balloon”, any addition counts against balloons. Add a set with plain noise of the same power. A concept has shown something only where it differs from that set.
+# A bird lies between the other two in how far its echo spreads. Wings turn a balloon into a bird, but a bird or a drone into something still more spread out. Averaged over all three, that points towards “drone”. And at inputs that
+# are birds already, the logit may be on its [hilltop](01_trust.ipynb), so even the purer set need not raise it.
 
 # %% tags=["nbval-ignore-output"]
-hiss = np.random.default_rng([seed, 3])
-louder = record(label[:60], hiss) + [0.35, 0.35j] @ hiss.normal(size=(60, 2, len(t)))
-control = tcav(model, ["conv2"], {"more noise": pictures(louder)}, pool, inputs)
-print(control[["target", "score", "significant"]].round(2).to_string(index=False))
+winged = with_limbs(iq[(fifth == 2) & (target == 0)], 5, 60, np.random.default_rng(seed))
+purer = tcav(
+    model, ["conv2"], {"flapping": pictures(winged)}, x[(fifth == 3) & (target == 0)], inputs
+)
+print(
+    purer.assign(target=kinds)[["target", "score", "significant"]].round(2).to_string(index=False)
+)
 
 # %% [markdown]
 # ```{solution-end}

@@ -12,7 +12,7 @@
 # We restated each table and conclusion of the two papers as a **claim**, with a [rule](../../book/claims.md) that decides it. Here are the verdicts. Each claim links to the cell that measures it.
 #
 # ```{admonition} No verdict here reproduces or refutes a paper
-# That would take the paper's own data and its full-size network. `seen` means that a claim also holds on our data. `not seen` means that it does not hold *everywhere*.
+# That would take the paper's own data and its full-size network. `seen` means that a claim also holds on our data. `not seen` means that here it failed, or was much smaller.
 # ```
 
 # %% tags=["parameters"]
@@ -77,7 +77,7 @@ overview.every_claim(runs[runs["measured"] & runs["ours"].notna()])
 # ## In fairness to the authors
 #
 # - **The claims are in our words.** We worked from the papers' text, without their figures or code, and some of our restatements are sharper than their remarks.
-# - **Our set-up differs more than theirs does from run to run.** Our networks are smaller, our concepts are rules and not an expert's choice, and we had to [fill many gaps](../../book/choices.md). Some of those choices move a result
+# - **Our set-up is not theirs.** Our networks are smaller, our concepts are rules and not an expert's choice, and we had to [fill many gaps](../../book/choices.md). Some of those choices move a result
 #   more than the effect under test.
 # - **On simulated data, what each class looks like is our own doing.** Those verdicts describe the simulator.
 # - **The papers follow the customs of their field.** The t-test that we criticise is the standard one, and single runs are common. Both papers state their methods clearly enough to be rebuilt, which is what made this book possible.

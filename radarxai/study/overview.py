@@ -55,7 +55,7 @@ def headlines(runs: pd.DataFrame, names: list[str]) -> None:
             "<br>".join(map(_result, found[found["measured"] == measured].to_dict("records")))
             for measured in (False, True)
         ]
-        rows.append([_named(name), found["theirs"].iloc[0], *(side or "–" for side in sides)])
+        rows.append([_named(name), found["theirs"].iloc[0], *(side or "no run" for side in sides)])
     html = _table(["claim", "published", "on simulated data", "on measured data"], rows)
     show(html, "\n".join(names))
 

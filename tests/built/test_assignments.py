@@ -18,7 +18,7 @@ SEED = 2027
 # What a partly wrong submission has in place of the solution, and the marks that this costs.
 SLIPS = {
     "a1_signals": ("np.angle(z), axis=1", "np.angle(z), axis=0", 3),
-    "a2_evaluation": ("min(1, 2 * sum(", "min(1, sum(", 3),
+    "a2_evaluation": ("2 * sum(", "sum(", 3),
     "a3_tcav": ("return np.mean(found >= found[0])", "return np.mean(found > found[0])", 4),
     "a4_discovery": ("return -2 * np.einsum", "return 2 * np.einsum", 3),
 }

@@ -25,7 +25,7 @@ SURVEY = r"""() => {
     all('details').forEach(folded => folded.open = true);
     all('.toggle-hidden').forEach(folded => folded.classList.remove('toggle-hidden'));
     const prose = article.cloneNode(true);
-    prose.querySelectorAll('pre, code, script, mjx-container').forEach(part => part.remove());
+    prose.querySelectorAll('pre, code, .sig, script, mjx-container').forEach(part => part.remove());
     return {
         'unrendered maths': all('.math').filter(m => !m.querySelector('mjx-container')).length
             + all('mjx-merror, [data-mjx-error]').length,
