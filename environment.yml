@@ -7,4 +7,4 @@ dependencies:
   - pytorch-cpu
   - pip
   - pip:
-      - --editable .[course,lab,test]
+      - --editable .[course,dask,lab,test]

@@ -59,7 +59,7 @@ def setup() -> None:
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     run("pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
     install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", str(PYTHON)]
-    book = ["--constraint", "constraints.txt", "--editable", ".[course,lab,test]"]
+    book = ["--constraint", "constraints.txt", "--editable", ".[course,dask,lab,test]"]
     run(*install, *package_sources(), *book)
     for old in VENV.glob("installed-*"):
         old.unlink()

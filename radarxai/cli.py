@@ -1,6 +1,7 @@
 """The `radarxai` command."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -26,13 +27,16 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument(
         "--profile",
-        choices=["smoke", "laptop", "paper"],
+        choices=["smoke", "laptop", "paper", "paper-once"],
         help="the size of the run (default: laptop)",
     )
     run.add_argument(
         "--seed", type=int, help="for the simulator, the splits and training (default: 0)"
     )
-    run.add_argument("--device", help="cpu (default) or cuda")
+    run.add_argument("--device", help="cpu or cuda (default: cuda if there is a GPU)")
+    where = run.add_mutually_exclusive_group()
+    where.add_argument("--jobs", metavar="N", help="runs side by side (default: up to 4)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="send the runs to a Dask cluster")
 
     top = argparse.ArgumentParser(prog="radarxai", description="How neural networks see radar.")
     commands = top.add_subparsers(dest="command", required=True)
@@ -64,7 +68,18 @@ def parser() -> argparse.ArgumentParser:
     )
     tables.add_argument("--out", type=_path, metavar="DIR", help="write them as CSV too")
 
-    command("refresh", "build at the defaults and store the outputs in notebooks/", only, book)
+    fetch = command("fetch", "download a data set and prepare its recordings")
+    fetch.add_argument("name", choices=["glasgow"])
+    fetch.add_argument("--out", type=_path, metavar="DIR", help="default: in your user data folder")
+    fetch.add_argument("--url", help="a mirror of Dataset_848.7z")
+    fetch.add_argument("--sha256", metavar="HEX", help="the checksum, if it is another file")
+
+    cache = command("cache", "list or clear the stored results")
+    cache.add_argument("action", choices=["list", "clear"], nargs="?", default="list")
+    cache.add_argument("kinds", nargs="*", metavar="KIND", help="clear only these, as listed")
+
+    refresh = command("refresh", "build on the CPU and store the outputs in notebooks/", only, book)
+    refresh.set_defaults(device="cpu")
     return top
 
 
@@ -74,11 +89,27 @@ def main(argv: list[str] | None = None) -> int:
     except (InputError, BuildError, OSError) as error:
         print(f"radarxai: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("radarxai: stopped; the same command goes on from here", file=sys.stderr)
+        return 130
     return 0
 
 
 def _run(options: argparse.Namespace) -> None:
     """Each command imports only what it needs, since some of it is slow to load."""
+    if options.command == "fetch":
+        from radarxai.fetch import fetch_glasgow
+
+        return fetch_glasgow(options.out, url=options.url, sha256=options.sha256)
+    if options.command == "cache":
+        from radarxai.study import upkeep
+
+        return print(upkeep.clear(options.kinds) if options.action == "clear" else upkeep.listing())
+
+    # These change no result, so they are no parameters. The kernels inherit them.
+    where = {f"RADARXAI_{n.upper()}": getattr(options, n, None) for n in ("jobs", "scheduler")}
+    if any(where.values()):
+        os.environ.update({name: value or "" for name, value in where.items()})
     if options.command == "tables":
         from radarxai.study.doppler import DopplerStudy
         from radarxai.study.doppler_tables import report

@@ -9,4 +9,4 @@ FILES = {  # those that name the reader's own files
     "record_weights": ("FILE", "a checkpoint of the published RECORD (default: train one)"),
     "concepts": ("CSV", "your own concept sets (default: the twelve basic concepts)"),
 }
-DEFAULTS = {"profile": "laptop", "seed": 0, "device": "cpu"} | dict.fromkeys(FILES)
+DEFAULTS = {"profile": "laptop", "seed": 0, "device": "auto"} | dict.fromkeys(FILES)

@@ -11,6 +11,7 @@ from typing import Any
 
 import jupytext
 import nbformat
+from filelock import FileLock, Timeout
 from joblib.externals.loky import ProcessPoolExecutor
 from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 from yaml import YAMLError
@@ -64,6 +65,24 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     for source in chosen:
         _check_source(book / source)
     _claim(out, book, [Path(parameters[name]) for name in FILES if parameters[name]])
+    try:
+        with FileLock(out / f"{MARK}.lock", blocking=False):
+            _build(book, out, sources, chosen, parameters, keep_results=bool(only))
+    except Timeout:
+        raise BuildError(f"another build is writing to {out}; choose another --out") from None
+    print(f"The book is at {out / 'html' / 'index.html'}")
+
+
+def _build(
+    book: Path,
+    out: Path,
+    sources: list[Path],
+    chosen: list[Path],
+    parameters: dict[str, Any],
+    *,
+    keep_results: bool,
+) -> None:
+    """All is made inside `out/source`, and takes the place of the last build only at the end."""
     code = "".join((book / source).read_text(encoding="utf-8") for source in chosen)
     if "Study(" in code or any(parameters[name] for name in FILES):
         with ProcessPoolExecutor(1) as helper:
@@ -71,32 +90,37 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     if "Ledger(" in code:
         chosen += [s for s in sources if s.stem == "scorecard" and s not in chosen]  # keep it true
 
-    stage, results, html = (out / name for name in OUTPUTS)
-    for stale in [stage] if only else [stage, results]:
-        shutil.rmtree(stale, ignore_errors=True)
+    stage, made = out / "source", out / "source" / "_build"
+    shutil.rmtree(stage, ignore_errors=True)
     shutil.copytree(book / "book", stage / "book")
     for name in ("_config.yml", "_toc.yml"):
         shutil.copy(book / name, stage)
-    os.environ["RADARXAI_RESULTS"] = str(results)
+    if keep_results and (out / "results").exists():
+        shutil.copytree(out / "results", made / "results")
+    os.environ["RADARXAI_RESULTS"] = str(made / "results")
 
     for source in sources:
         page = stage / source.with_suffix(".ipynb")
         page.parent.mkdir(parents=True, exist_ok=True)
-        if source in chosen:
-            print(
-                f"[{chosen.index(source) + 1}/{len(chosen)}] {source.with_suffix('')}", flush=True
-            )
-            start = time.monotonic()
-            execute(book / source, page, parameters)
-            print(f"      {time.monotonic() - start:.0f} s", flush=True)
-        else:
+        if source not in chosen:
             _copy_stored(book / source, page)
-    from radarxai.study.ledger import (
-        scorecard,
-    )  # not before, or the notebooks would lack its memory
+            continue
+        print(f"[{chosen.index(source) + 1}/{len(chosen)}] {source.with_suffix('')}", flush=True)
+        start = time.monotonic()
+        execute(book / source, page, parameters)
+        print(f"      {time.monotonic() - start:.0f} s", flush=True)
+    from radarxai.study import ledger  # only now, so that the notebooks had its memory
 
-    scorecard(results)
+    ledger.scorecard(made / "results")
+    _make_site(stage)
+    for name in ("results", "html"):
+        if (out / name).exists():
+            (out / name).rename(made / f"old {name}")
+        (made / name).rename(out / name)
+    shutil.rmtree(made)
 
+
+def _make_site(stage: Path) -> None:
     print("building the site", flush=True)
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     command = [*jupyter_book, "build", str(stage), "-W", "-n", "--keep-going", "-q"]
@@ -105,9 +129,6 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
         raise BuildError(
             f"the site did not build:\n{sphinx.stderr.split('Traceback')[0] or sphinx.stderr}"
         )
-    shutil.rmtree(html, ignore_errors=True)
-    (stage / "_build" / "html").rename(html)
-    print(f"The book is at {html / 'index.html'}")
 
 
 def refresh(book: Path, *, only: list[str], parameters: dict[str, Any]) -> None:

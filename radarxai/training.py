@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
+from radarxai import checkpoints
 from radarxai.muon import Muon
 
 
@@ -38,14 +40,14 @@ def optimise(
     build: Callable[[], nn.Module],
     examples: int,
     loss: Callable[[Any, Any], Tensor],
-    validate: Callable[[Any], dict[str, float]],
+    validate: Callable[[Any], dict[str, Any]],
     recipe: Recipe,
     *,
     per_epoch: int | None = None,
     load: Callable[[Tensor], Any] | None = None,
     seed: int = 0,
     device: str = "cpu",
-    on_epoch: Callable[[], None] | None = None,
+    checkpoint: Path | None = None,
 ) -> tuple[Any, dict[str, np.ndarray]]:
     """Build a model and train it. The seed decides all that is random.
 
@@ -53,21 +55,20 @@ def optimise(
     and asks `loss(model, numbers)` for each batch's mean loss. Then `validate(model)` gives named
     figures, among them "validation loss" if the recipe watches it.
     With `load`, the loss gets `load(numbers)`, which another thread works out one batch ahead.
+    With `checkpoint`, a folder that belongs to this run alone, the state is stored there after each
+    epoch and a later call goes on from it. So `loss` and `load` must keep no state of their own.
     Returns the model in eval mode, and the learning curves.
     """
-    history: list[dict[str, float]] = []
     count = min(examples, per_epoch or examples)
     steps = -(-count // recipe.batch_size)
     # The caller's random numbers go on as if we were never here, and its no_grad is not for us.
     with torch.random.fork_rng(), torch.enable_grad():
         torch.manual_seed(seed)
-        model = build().to(device)
-        if not any(weight.ndim == 5 for weight in model.parameters()):  # a third faster on a CPU
-            model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        optimisers = _optimisers(model, recipe)
-        plateau = ReduceLROnPlateau(optimisers[0], factor=recipe.factor, patience=recipe.patience)
-        groups, best = [optimiser.param_groups[0] for optimiser in optimisers], None
-        for epoch in range(recipe.epochs):
+        run = _Run(build().to(device), recipe)
+        if checkpoint and (state := checkpoints.load(checkpoint)):
+            run.restore(state)
+        model = run.model
+        while run.epochs < recipe.epochs and run.stalled < (recipe.stop_after or 1):
             model.train()
             total = torch.zeros((), device=device)
             batches = torch.randperm(examples)[:count].tensor_split(steps)  # never one alone
@@ -75,30 +76,16 @@ def optimise(
                 model.zero_grad()
                 value = loss(model, batch)
                 value.backward()
-                for optimiser, group in zip(optimisers, groups, strict=True):
-                    if recipe.schedule != "plateau":
-                        share = _share(recipe, epoch + (step + 0.5) / steps)
-                        group["lr"] = share * optimiser.defaults["lr"]
-                    optimiser.step()
+                run.step((step + 0.5) / steps)
                 total += value.detach() * len(batches[step])
 
             with torch.no_grad():
-                figures = {"train loss": total.item() / count} | validate(model.eval())
-            history.append(figures | {"learning rate": groups[0]["lr"]})
-            if not np.isfinite(list(figures.values())).all():
-                raise FloatingPointError(f"training diverged in epoch {epoch + 1}: {figures}")
-            if on_epoch:
-                on_epoch()
-            if recipe.schedule == "plateau":
-                plateau.step(figures["validation loss"])
-            if recipe.stop_after:
-                stalled = epoch - np.argmin([row["validation loss"] for row in history])
-                best = best if stalled else copy.deepcopy(model.state_dict())
-                if stalled >= recipe.stop_after:
-                    break
-    if best:
-        model.load_state_dict(best)
-    return model, {name: np.array([row[name] for row in history]) for name in history[0]}
+                run.end_epoch({"train loss": total.item() / count} | validate(model.eval()))
+            if checkpoint:
+                checkpoints.save(checkpoint, run.epochs, run.state())
+    if run.best:
+        model.load_state_dict(run.best)
+    return model.eval(), {name: np.array(values) for name, values in run.curves.items()}
 
 
 def fit(
@@ -133,6 +120,63 @@ def predict(model: Callable[[Tensor], Tensor], x: np.ndarray, *, device: str = "
     return torch.cat(
         [model(batch.to(device)).cpu() for batch in torch.as_tensor(x).split(64)]
     ).numpy()
+
+
+class _Run:
+    """All that changes during a training."""
+
+    def __init__(self, model: nn.Module, recipe: Recipe) -> None:
+        if not any(weight.ndim == 5 for weight in model.parameters()):  # a third faster on a CPU
+            model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model, self.recipe, self.optimisers = model, recipe, _optimisers(model, recipe)
+        first = self.optimisers[0]
+        self.plateau = ReduceLROnPlateau(first, factor=recipe.factor, patience=recipe.patience)
+        self.parts: list[Any] = [model, self.plateau, *self.optimisers]
+        self.curves: dict[str, list[Any]] = {"train loss": []}
+        self.best: dict[str, Tensor] = {}
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curves["train loss"])
+
+    @property
+    def stalled(self) -> int:
+        """Epochs since the best validation loss, if the recipe stops on that."""
+        watched = self.recipe.stop_after and self.epochs
+        return int(self.epochs - 1 - np.argmin(self.curves["validation loss"])) if watched else 0
+
+    def step(self, part_of_epoch: float) -> None:
+        for optimiser in self.optimisers:
+            if self.recipe.schedule != "plateau":
+                share = _share(self.recipe, self.epochs + part_of_epoch)
+                optimiser.param_groups[0]["lr"] = share * optimiser.defaults["lr"]
+            optimiser.step()
+
+    def end_epoch(self, figures: dict[str, Any]) -> None:
+        if bad := [name for name, value in figures.items() if not np.isfinite(value).all()]:
+            raise FloatingPointError(f"training diverged in epoch {self.epochs + 1} ({bad[0]})")
+        rate = self.optimisers[0].param_groups[0]["lr"]
+        for name, value in (figures | {"learning rate": rate}).items():
+            self.curves.setdefault(name, []).append(value)
+        if self.recipe.schedule == "plateau":
+            self.plateau.step(figures["validation loss"])
+        if self.recipe.stop_after and not self.stalled:
+            self.best = copy.deepcopy(self.model.state_dict())
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "parts": [part.state_dict() for part in self.parts],
+            "curves": {name: torch.from_numpy(np.array(v)) for name, v in self.curves.items()},
+            "best": self.best,
+            "random": torch.get_rng_state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for part, stored in zip(self.parts, state["parts"], strict=True):
+            part.load_state_dict(stored)
+        self.curves = {name: list(values.numpy()) for name, values in state["curves"].items()}
+        self.best = state["best"]
+        torch.set_rng_state(state["random"])
 
 
 def _optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:

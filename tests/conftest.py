@@ -23,6 +23,8 @@ def own_folders(tmp_path, monkeypatch):
     """Every test starts from a cold cache and leaves the reader's alone."""
     monkeypatch.setenv("RADARXAI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("RADARXAI_RESULTS", str(tmp_path / "results"))
+    for name in ("RADARXAI_JOBS", "RADARXAI_SCHEDULER"):
+        monkeypatch.setenv(name, "")
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -84,3 +86,23 @@ def test_the_measured_archives(measured):
     assert (len(glasgow), len(set(glasgow.group)), glasgow.has_phase) == (1588, 96, False)
     bumblebee = load_recordings(measured / "bumblebee" / "occupancy.npz")
     assert (len(bumblebee), len(bumblebee.classes), bumblebee.sample_rate_hz) == (1200, 4, 300)
+
+
+@pytest.mark.parametrize(
+    ("key", "dtype", "shape", "cause"),
+    [
+        ("iq", "<c8", (10**9, 1000), "recordings are over the limit of 50000"),
+        ("iq", "<c8", (48, 10**12), "GiB unpacked is over the limit of 8"),
+        ("magnitude", "|u1", (48, 8000, 8000), "GiB unpacked is over the limit of 8"),
+        ("label", "<U1000000", (10**6,), "GiB unpacked is over the limit of 8"),
+        ("iq", "<c8", (48, 10**6), "holds less than its shape"),
+    ],
+)
+def test_a_header_that_promises_a_huge_array(archive, monkeypatch, key, dtype, shape, cause):
+    path = archive(**{"iq": None, key: None})
+    with zipfile.ZipFile(path, "a") as packed, packed.open(f"{key}.npy", "w") as member:
+        header = {"descr": dtype, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(member, header)
+    monkeypatch.setattr(np, "load", None)  # it must not get that far
+    with pytest.raises(InputError, match=rf"tones\.npz: .*{cause}"):
+        load_recordings(path)

@@ -23,7 +23,8 @@ each_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda source: so
 
 def nbval(notebook, folder):
     """Run a notebook at the smoke profile, and compare each cell not tagged to be ignored."""
-    nbformat.write(parameterize_notebook(notebook, {"profile": "smoke"}), folder / "copy.ipynb")
+    parameters = {"profile": "smoke", "device": "cpu"}
+    nbformat.write(parameterize_notebook(notebook, parameters), folder / "copy.ipynb")
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", "copy.ipynb"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 

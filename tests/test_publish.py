@@ -5,6 +5,7 @@ import os
 import nbformat
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from radarxai.cli import main
 from radarxai.notebooks import execute, in_step
@@ -60,7 +61,19 @@ def test_refresh_then_build_one_page_then_fail(book, capfd):
     (book / "book/index.md").write_text("# Welcome\n\n{doc}`nowhere`\n")
     assert main(["build", "--only", "first", "--out", "site"]) == 1  # a warning is an error
     assert "nowhere" in capfd.readouterr().err
-    assert (book / "site/html/index.html").exists()
+    assert "ran at smoke" in (book / "site/html/notebooks/part/01_first.html").read_text()
+
+    (book / "site/results/table.csv").write_text("from the last good build")
+    (book / "notebooks/part/02_second.py").write_text(f"{HEAD}1 / 0\n")
+    assert main(["build", "--out", "site"]) == 1
+    assert (book / "site/results/table.csv").exists() and (book / "site/html/index.html").exists()
+
+
+def test_two_builds_do_not_share_an_output_folder(book, capsys):
+    (book / "_build").mkdir()
+    with FileLock(book / "_build" / ".radarxai.lock"):
+        assert main(["build"]) == 1
+    assert "another build is writing" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

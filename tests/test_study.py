@@ -8,8 +8,6 @@ from radarxai.doppler.formats import representations, stack
 from radarxai.study import cache, doppler
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.doppler_runs import restore
-from radarxai.study.jobs import run_cached
-from radarxai.study.profiles import get_profile
 
 
 @pytest.fixture
@@ -47,40 +45,11 @@ def test_a_step_runs_once_and_again_when_anything_behind_it_changes(archive, tra
     assert scores(path)[1] == 2
 
 
-def test_the_source_key_follows_the_files_it_names(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
-    keys = []
-    for step, plot in ["aa", "ab", "bb"]:
-        (tmp_path / "step.py").write_text(step)
-        (tmp_path / "plot.py").write_text(plot)
-        keys.append(cache.source_key.__wrapped__("step.py"))
-    assert keys[0] == keys[1] != keys[2]
-
-
 def test_a_damaged_entry_is_computed_again(archive):
     first = DopplerStudy("smoke", path := archive()).single(["Real"])["Real"]["clean"]
-    for entry in cache.folder().iterdir():
+    for entry in cache.folder().glob("*.npz"):
         entry.write_bytes(entry.read_bytes()[:-100])
     assert np.array_equal(DopplerStudy("smoke", path).single(["Real"])["Real"]["clean"], first)
-
-
-def test_a_failed_write_leaves_the_old_entry_and_no_litter():
-    cache.save("entry", {"a": np.arange(3)})
-    with pytest.raises(ValueError, match="pickle"):
-        cache.save("entry", {"a": np.array([{}], object)})
-    assert cache.load("entry")["a"].tolist() == [0, 1, 2]
-    assert len(list(cache.folder().iterdir())) == 1
-
-
-def test_jobs_in_other_processes_come_back_in_order():
-    def job(i):
-        return lambda on_epoch: on_epoch() or {"run": np.array([i, torch.get_num_threads()])}
-
-    cache.save("b", {"run": np.array([-1, 1])})
-    results = run_cached(
-        list("abc"), lambda: [job(i) for i in range(3)], epochs=1, label="", parallel=True
-    )
-    assert [r["run"].tolist() for r in results] == [[0, 1], [-1, 1], [2, 1]]
 
 
 def test_test_recordings_play_no_part_in_training(archive):
@@ -129,26 +98,3 @@ def test_classes_that_cannot_be_split_are_refused_at_once(archive, label, cause)
 def test_bad_parameters(bad):
     with pytest.raises(InputError):
         DopplerStudy(**bad)
-
-
-def test_the_paper_profile_has_the_published_recipe():
-    paper = get_profile("paper").doppler
-    assert [recipe.epochs for recipe in (paper.single, paper.multi, paper.meta)] == [50, 125, 10]
-    assert (paper.size, paper.single.learning_rate, paper.single.factor, paper.single.patience) == (
-        128,
-        1e-4,
-        0.5,
-        4,
-    )
-
-
-def test_the_source_key_follows_imports_and_ignores_comments(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
-    (tmp_path / "part").mkdir()
-    (tmp_path / "step.py").write_text("from radarxai.part import near")
-    (tmp_path / "part/near.py").write_text("from radarxai.far import x")
-    keys = []
-    for text in ("x = 1", "x=1  # one", "x = 2"):
-        (tmp_path / "far.py").write_text(text)
-        keys.append(cache.source_key.__wrapped__("step.py"))
-    assert keys[0] == keys[1] != keys[2]

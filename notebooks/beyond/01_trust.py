@@ -25,7 +25,7 @@ profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # with this or the next, that detector is probed; the scenes stay simulated
 record_weights = None
 seed = 0
-device = "cpu"
+device = "auto"
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np
@@ -63,7 +63,7 @@ detector = study.detector
 def logit(scene, frame=11):
     sequence = scene.sequence("one object")
     [car] = sequence.objects(frame).itertuples()
-    window = detector.design.window(sequence, frame)[None].to(device)
+    window = detector.design.window(sequence, frame)[None].to(study.device)
     row, column = sensor.to_bin(car.range_m, car.angle_rad)
     return detector.model.logits(window)[0, CLASSES.index(car.label), row, column].item()
 

@@ -22,7 +22,7 @@
 profile = "laptop"  # or "smoke" or "paper"
 doppler_data = None  # simulated; or the path of a Glasgow folder or a recordings archive
 seed = 0
-device = "cpu"
+device = "auto"
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np

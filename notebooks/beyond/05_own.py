@@ -21,7 +21,7 @@
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 seed = 0
-device = "cpu"
+device = "auto"
 
 # %%
 import numpy as np

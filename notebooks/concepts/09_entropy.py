@@ -24,7 +24,7 @@ rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # train the detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
-device = "cpu"
+device = "auto"
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np

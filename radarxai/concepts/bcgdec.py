@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,12 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         *,
         concepts: Mapping[str, Any] | None = None,
         classes: ArrayLike | None = None,
+        checkpoint: Path | None = None,
     ) -> "BCGDEC":
         """`x` and each concept's examples are (N, [[channels,] height,] width).
 
         The classes, which may also be given as `y`, only judge a try. Without them there is one.
+        `checkpoint` is a folder that belongs to this fit alone; a broken one goes on from there.
         """
         x, classes = as_pictures(x), y if classes is None else classes
         self.classes_ = None if classes is None else np.asarray(classes)
@@ -71,7 +74,7 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         self._check(_shaped(x, shape, "x"))
 
         # Stages 1 and 2: the latent space, and the concepts in it.
-        autoencoder = copy.deepcopy(self.autoencoder) or self._pretrain(x)
+        autoencoder = copy.deepcopy(self.autoencoder) or self._pretrain(x, checkpoint)
         encode = autoencoder.to(self.device).eval().encode
         self.concept_centroids_ = {
             name: dec.concept_centroid(predict(encode, examples, device=self.device), self.sigma)
@@ -86,7 +89,8 @@ class BCGDEC(ClusterMixin, BaseEstimator):
             if sets:
                 centres = dec.guide(centres, np.array([*self.concept_centroids_.values()]))
             start = dec.Clusterer(autoencoder, centres)
-            model, history = dec.refine(start, x, epochs=self.epochs, seed=seed, device=self.device)
+            options = {"seed": seed, "checkpoint": checkpoint and checkpoint / str(seed)}
+            model, history = dec.refine(start, x, epochs=self.epochs, device=self.device, **options)
             if self.classes_ is None:
                 self.model_, self.history_ = model, history
                 break
@@ -118,9 +122,10 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         classes = self.labels_ if self.classes_ is None else self.classes_
         return clusters.concept_samples(self.labels_, classes, self.kept_, size, seed=self.seed)
 
-    def _pretrain(self, x: np.ndarray) -> Autoencoder:
+    def _pretrain(self, x: np.ndarray, checkpoint: Path | None) -> Autoencoder:
+        options = {"seed": self.seed, "checkpoint": checkpoint and checkpoint / "autoencoder"}
         return train_autoencoder(
-            x, latent=self.latent, epochs=self.pretrain_epochs, seed=self.seed, device=self.device
+            x, latent=self.latent, epochs=self.pretrain_epochs, device=self.device, **options
         )[0]
 
     def _check(self, x: np.ndarray) -> None:

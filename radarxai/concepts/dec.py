@@ -58,10 +58,13 @@ def kl_loss(p: Tensor, q: Tensor) -> Tensor:
 class Clusterer(nn.Module):
     """An encoder and the centres in its latent space. It gives Q."""
 
+    p: Tensor  # the target, while it is tuned
+
     def __init__(self, autoencoder: Autoencoder, centres: np.ndarray) -> None:
         super().__init__()
         self.autoencoder = copy.deepcopy(autoencoder)
         self.centres = nn.Parameter(torch.tensor(centres, dtype=torch.float32))
+        self.register_buffer("p", torch.empty(0))
 
     def forward(self, x: Tensor) -> Tensor:
         return soft_assignment(self.autoencoder.encode(x), self.centres)
@@ -79,21 +82,20 @@ def refine(
     start: Clusterer, x: np.ndarray, *, epochs: int, device: str = "cpu", **options: Any
 ) -> tuple[Clusterer, History]:
     """Tune the encoder and the centres together, by SGD on KL(P || Q). P is renewed each epoch."""
-    states, pictures, p = [], torch.as_tensor(x, device=device), torch.empty(0)
+    pictures = torch.as_tensor(x, device=device)
 
-    def renew(model: Clusterer) -> dict[str, float]:
-        nonlocal p
+    def renew(model: Clusterer) -> dict[str, Any]:
         z = predict(model.autoencoder.encode, x, device=device)
         q = soft_assignment(torch.from_numpy(z), model.centres.detach().cpu())
-        p = target_distribution(q).to(device)
-        states.append((z, q.argmax(dim=1).numpy(), q.amax(dim=1).mean().item()))
-        return {}
+        model.p = target_distribution(q).to(device)
+        return {"z": z, "labels": q.argmax(1).numpy(), "confidence": q.amax(1).mean().item()}
 
     def loss(model: Clusterer, batch: Tensor) -> Tensor:
-        return kl_loss(p[batch], model(pictures[batch]))
+        return kl_loss(model.p[batch], model(pictures[batch]))
 
-    renew(start.to(device).eval())
+    first = renew(start.to(device).eval())
+    later: dict[str, Any] = {}
     if epochs:
         recipe = Recipe(epochs, 0.01, 256, schedule="steps", patience=epochs, momentum=0.9)
-        optimise(lambda: start, len(x), loss, renew, recipe, device=device, **options)
-    return start, History(*map(np.array, zip(*states, strict=True)))
+        _, later = optimise(lambda: start, len(x), loss, renew, recipe, device=device, **options)
+    return start, History(**{n: np.array([first[n], *later.get(n, [])]) for n in first})

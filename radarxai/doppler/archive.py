@@ -1,5 +1,6 @@
 """The recordings archive: a `.npz` file that holds a reader's own Doppler data."""
 
+import math
 import zipfile
 import zlib
 from pathlib import Path
@@ -27,8 +28,7 @@ def read_archive(path: Path) -> Recordings:
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(path) as packed:
-        if (size := sum(member.file_size for member in packed.infolist())) > MAX_BYTES:
-            raise ValueError(f"{size >> 30} GiB unpacked is over the limit of {MAX_BYTES >> 30}")
+        _check_sizes(packed)
     arrays = {}
     with np.load(path, allow_pickle=False) as archive:
         for key in archive:
@@ -42,6 +42,28 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
                     "and cut signals to one length"
                 ) from None
     return arrays
+
+
+def _check_sizes(packed: zipfile.ZipFile) -> None:
+    """Refuse too much by the headers alone, before any memory is set aside for it."""
+    total, formats = 0, np.lib.format
+    for member in packed.infolist():
+        if (key := member.filename.removesuffix(".npy").lower()) not in _KEYS:
+            continue
+        with packed.open(member) as file:
+            old = formats.read_magic(file) == (1, 0)
+            read = formats.read_array_header_1_0 if old else formats.read_array_header_2_0
+            shape, _, dtype = read(file)
+        if key in _KINDS and len(shape) > 1 and shape[0] > MAX_RECORDINGS:
+            raise ValueError(f"{shape[0]} recordings are over the limit of {MAX_RECORDINGS}")
+        total += math.prod(shape) * max(dtype.itemsize, 4)  # small integers become float32
+        if total > MAX_BYTES:
+            limit = f"over the limit of {MAX_BYTES >> 30}"
+            raise ValueError(
+                f"with '{key}' of shape {shape}, {total >> 30} GiB unpacked is {limit}"
+            )
+        if math.prod(shape) * dtype.itemsize > member.file_size and not dtype.hasobject:
+            raise ValueError(f"truncated: '{key}' holds less than its shape {shape} promises")
 
 
 def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
@@ -91,8 +113,6 @@ def _data(values: np.ndarray, kind: Kind) -> np.ndarray:
         shape, fits = "(N, Doppler, time)", values.ndim == 3 and min(values.shape[1:]) >= 2
     if not fits or not len(values):
         raise ValueError(f"'{kind}' has shape {values.shape}; it must be {shape}")
-    if len(values) > MAX_RECORDINGS:
-        raise ValueError(f"{len(values)} recordings are over the limit of {MAX_RECORDINGS}")
     real = kind == "magnitude"
     if values.dtype.kind not in ("fiu" if real else "c"):
         raise ValueError(

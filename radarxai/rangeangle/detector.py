@@ -74,17 +74,17 @@ def train_detector(
     """Returns the model and its learning curves. `options` go to `optimise`."""
     moments = [(s, frame) for s in sequences for frame in s.frames[design.history :: STRIDE]]
 
-    rng = np.random.default_rng(seed)
-
     def load(batch: Tensor) -> list[Tensor]:
+        rng = np.random.default_rng([seed, *batch.tolist()])  # the same after a resume
         examples = [
             training_example(moments[i], design, [f for f in design.flips if rng.random() < 0.5])
             for i in batch.tolist()
         ]
-        return [torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True)]
+        return [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
 
     def loss(model: Record, batch: list[Tensor]) -> Tensor:
-        return binary_cross_entropy_with_logits(model.logits(batch[0]), batch[1])
+        window, target = (part.to(device) for part in batch)
+        return binary_cross_entropy_with_logits(model.logits(window), target)
 
     def validate(model: Record) -> dict[str, float]:
         losses = []

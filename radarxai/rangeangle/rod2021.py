@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +19,40 @@ MAX_MAPS = 2_000_000  # the download has about 200,000
 
 
 @dataclass(frozen=True)
+class MapFiles:
+    """One sequence's maps. Their names follow a rule, so no list of them is kept."""
+
+    folder: Path
+    frames: range
+    respelt: dict[str, str]  # those that are not in lower case
+
+    def of(self, frame: int) -> list[str]:
+        names = (_name(frame, chirp) for chirp in CHIRPS)
+        return [os.path.join(self.folder, self.respelt.get(name, name)) for name in names]
+
+    def read(self, frame: int) -> np.ndarray:
+        maps = np.empty((len(CHIRPS), SIZE, SIZE, 2), np.float32)
+        for chirp, path in zip(maps, self.of(frame), strict=True):
+            chirp[:] = _open_map(path)
+            if not np.isfinite(chirp).all():
+                raise InputError(f"{path}: has NaN or infinite values")
+        return maps.view(np.complex64)[..., 0]
+
+
+@dataclass(frozen=True)
 class Download:
     sequences: list[RadarSequence]  # those with labels, by name
     notes: list[str]  # what was found and is not used
-    maps: list[Path]
+    folders: list[MapFiles]
     label_files: list[Path]
     simulated: bool
 
+    def maps(self) -> Iterator[str]:
+        return (path for files in self.folders for f in files.frames for path in files.of(f))
+
     def check(self) -> None:
         """Read every map's header, so that a wrong or truncated file stops no training later."""
-        for path in self.maps:
+        for path in self.maps():
             _open_map(path)
 
 
@@ -45,15 +69,15 @@ def open_rod2021(path: str | Path) -> Download:
             f"{root}: none of its {len(radar)} sequences has a label file; give the folder that "
             "holds both the maps and TRAIN_RAD_H_ANNO or annotations"
         )
-    sequences, maps = [], []
+    sequences, folders, count = [], [], 0
     notes = [f"{name} has no labels" for name in sorted(radar.keys() - labels.keys())]
     for name in names:
         if (table := read_labels(labels[name])).empty:  # a failed export, not an empty street
             notes.append(f"{name} has an empty label file")
             continue
-        files, frames = _list_maps(radar[name])
-        maps += [file for chirps in files.values() for file in chirps]
-        if len(maps) > MAX_MAPS:
+        folders.append(files := _list_maps(radar[name]))
+        frames, count = files.frames, count + len(files.frames) * len(CHIRPS)
+        if count > MAX_MAPS:
             raise InputError(f"{root}: more than the limit of {MAX_MAPS:,} maps")
         present = table["frame"].between(frames[0], frames[-1])
         if not present.all():
@@ -61,9 +85,9 @@ def open_rod2021(path: str | Path) -> Download:
         images = cameras[name].glob("*.[jJ][pP]*[gG]") if name in cameras else []
         camera = {int(image.stem): image for image in images if image.stem.isdecimal()}
         table = table[present].reset_index(drop=True)
-        sequences.append(RadarSequence(name, frames, table, partial(_read_frame, files), camera))
+        sequences.append(RadarSequence(name, frames, table, files.read, camera))
     simulated = any((radar[name].parent / SIMULATED_MARK).exists() for name in names)
-    return Download(sequences, notes, maps, [labels[name] for name in names], simulated)
+    return Download(sequences, notes, folders, [labels[name] for name in names], simulated)
 
 
 def write_simulated(folder: str | Path, sequence: RadarSequence) -> None:
@@ -113,26 +137,26 @@ def _folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Pat
                 yield from _folders(folder / name, above | {real})
 
 
-def _list_maps(folder: Path) -> tuple[dict[int, list[Path]], range]:
+def _list_maps(folder: Path) -> MapFiles:
     names = {name.lower(): name for name in os.listdir(folder)}
     numbers = [int(name[:6]) for name in names if re.fullmatch(r"\d{6}_\d{4}\.npy", name)]
     if not numbers:
         raise InputError(f"{folder}: no map with a name like {_name(12, 64)}")
     frames = range(min(numbers), max(numbers) + 1)
-    try:
-        return {f: [folder / names[_name(f, chirp)] for chirp in CHIRPS] for f in frames}, frames
-    except KeyError as error:
-        raise InputError(
-            f"{folder / error.args[0]} is missing: each of the frames {frames[0]} to {frames[-1]} "
-            f"needs the chirps {', '.join(map(str, CHIRPS))}"
-        ) from None
+    for frame, chirp in product(frames, CHIRPS):
+        if (name := _name(frame, chirp)) not in names:
+            raise InputError(
+                f"{folder / name} is missing: each of the frames {frames[0]} to {frames[-1]} "
+                f"needs the chirps {', '.join(map(str, CHIRPS))}"
+            )
+    return MapFiles(folder, frames, {low: name for low, name in names.items() if low != name})
 
 
 def _name(frame: int, chirp: int) -> str:
     return f"{frame:06d}_{chirp:04d}.npy"
 
 
-def _open_map(path: Path) -> np.ndarray:
+def _open_map(path: str) -> np.ndarray:
     try:
         values = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError) as error:
@@ -141,12 +165,3 @@ def _open_map(path: Path) -> np.ndarray:
         wanted = f"floats of shape ({SIZE}, {SIZE}, 2)"
         raise InputError(f"{path}: a map must be {wanted}, not {values.dtype} of {values.shape}")
     return values
-
-
-def _read_frame(files: dict[int, list[Path]], frame: int) -> np.ndarray:
-    maps = np.empty((len(CHIRPS), SIZE, SIZE, 2), np.float32)
-    for chirp, path in zip(maps, files[frame], strict=True):
-        chirp[:] = _open_map(path)
-        if not np.isfinite(chirp).all():
-            raise InputError(f"{path}: has NaN or infinite values")
-    return maps.view(np.complex64)[..., 0]

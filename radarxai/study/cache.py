@@ -1,35 +1,39 @@
-"""Results on disk, each named after everything that it depends on."""
+"""Results on disk, each named after its kind and after everything that it depends on."""
 
 import ast
+import glob
 import hashlib
 import os
-import uuid
-import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
-import torch
 from platformdirs import user_cache_path
 
-PACKAGE = Path(__file__).parents[1]
+from radarxai.files import read_sealed, write_sealed
 
 Arrays = dict[str, np.ndarray]
-Model = TypeVar("Model", bound=torch.nn.Module)
+
+# Read now, with the imports: a file that is edited later is not the code that this process runs.
+_PACKAGE = Path(__file__).parents[1]
+SOURCES = {
+    path.relative_to(_PACKAGE).as_posix(): path.read_text(encoding="utf-8")
+    for path in _PACKAGE.rglob("[!.]*.py")
+    if not path.is_relative_to(_PACKAGE / "_book")
+}
 
 
 def folder() -> Path:
     return Path(os.environ.get("RADARXAI_CACHE") or user_cache_path("radarxai")).expanduser()
 
 
-def key(*parts: Any) -> str:
+def key(kind: str, *parts: Any) -> str:
     """Digest settings and upstream keys. Parts must have a full and stable `repr`: no arrays."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    return f"{kind}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
 
 
 @cache
@@ -39,62 +43,63 @@ def source_key(*files: str) -> str:
     The versions of the numerical libraries count too. Comments and layout do not, and neither do
     the profiles: a step puts the settings that it uses into its own key.
     """
+    if missing := set(files) - set(SOURCES):
+        raise FileNotFoundError(f"not in the package: {sorted(missing)}")
     code: dict[str, str] = {}
     waiting = list(files)
     while waiting:
-        file = waiting.pop()
-        if file not in code and file != "study/profiles.py" and (PACKAGE / file).is_file():
-            tree = ast.parse((PACKAGE / file).read_bytes())
-            code[file] = ast.dump(tree)
-            waiting += _imported(tree)
-    if missing := set(files) - set(code):
-        raise FileNotFoundError(f"not in the package: {sorted(missing)}")
-    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn", "torch")]
-    return key(sorted(code.items()), libraries)
+        if (file := waiting.pop()) not in code and file in SOURCES and file != "study/profiles.py":
+            code[file], imported = _parsed(SOURCES[file])
+            waiting += imported
+    return key("code", sorted(code.items()), libraries())
+
+
+@cache
+def libraries() -> dict[str, str]:
+    return {name: version(name) for name in ("numpy", "pandas", "scipy", "scikit-learn", "torch")}
+
+
+@cache
+def _parsed(source: str) -> tuple[str, list[str]]:
+    tree = ast.parse(source)
+    return ast.dump(tree), list(_imported(tree))
 
 
 def _imported(tree: ast.Module) -> Iterator[str]:
-    """Every file that a `from radarxai... import ...` could mean."""
+    """Every file of the package that an import could mean. Ruff forbids relative ones."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("radarxai."):
-            path = "/".join(str(node.module).split(".")[1:])
-            yield from (f"{path}.py", f"{path}/__init__.py")
-            yield from (f"{path}/{alias.name}.py" for alias in node.names)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = getattr(node, "module", "")
+            for name in [module, *(f"{module}.{alias.name}".lstrip(".") for alias in node.names)]:
+                if name and name.startswith("radarxai."):
+                    path = name.removeprefix("radarxai.").replace(".", "/")
+                    yield from (f"{path}.py", f"{path}/__init__.py")
 
 
-def files_key(paths: list[Path]) -> str:
+def files_key(paths: Iterable[str | Path]) -> str:
     """Digest files by path, size and time, without reading them."""
-    stats = [(str(path.absolute()), path.stat()) for path in paths]
-    return key([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
+    digest = hashlib.sha256()
+    for path in paths:
+        s = os.stat(path)
+        digest.update(
+            repr((os.path.abspath(path), s.st_size, s.st_mtime_ns, s.st_ctime_ns)).encode()
+        )
+    return key("files", digest.hexdigest())
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch file that takes the place of `path` in one step, once it is written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{uuid.uuid4().hex}.part")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def load(name: str) -> Arrays | None:
+def load(name: str, root: Path | None = None) -> Arrays | None:
     """Return an entry, or None if it is missing or damaged."""
-    try:
-        with (
-            open(folder() / f"{name}.npz", "rb") as file,
-            np.load(file, allow_pickle=False) as entry,
-        ):
+
+    def read(file: BinaryIO) -> Arrays:
+        with np.load(file, allow_pickle=False) as entry:
             return dict(entry)
-    except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-        return None
+
+    return read_sealed((root or folder()) / f"{name}.npz", read)
 
 
-def save(name: str, arrays: Arrays) -> None:
-    with replacing(folder() / f"{name}.npz") as scratch, open(scratch, "wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+def save(name: str, arrays: Arrays, root: Path | None = None) -> None:
+    path = (root or folder()) / f"{name}.npz"
+    write_sealed(path, lambda file: np.savez(file, allow_pickle=False, **arrays))
 
 
 def table(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -106,11 +111,8 @@ def table(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(arrays)
 
 
-def weights_of(model: torch.nn.Module) -> Arrays:
-    return {f"weight {name}": w.cpu().numpy() for name, w in model.state_dict().items()}
-
-
-def with_weights(model: Model, arrays: Arrays) -> Model:
-    """The model in eval mode, with the weights that `weights_of` gave."""
-    model.load_state_dict({n: torch.tensor(arrays[f"weight {n}"]) for n in model.state_dict()})
-    return model.eval()
+def epochs_done(name: str) -> int:
+    """How far an unfinished training has come, over all its runs."""
+    found = map(Path, glob.glob("**/*.epoch", root_dir=folder() / f"{name}.run", recursive=True))
+    runs = dict(sorted((path.parent, int(path.stem)) for path in found))
+    return sum(runs.values())

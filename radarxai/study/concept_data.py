@@ -1,6 +1,7 @@
 """The range-angle sequences of a run, simulated or found on disk, and their four parts."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,9 @@ class SequenceData:
 
     def key(self, *parts: str) -> str:
         """A cache key for a step that reads these parts."""
-        return cache.key(self.content, [[s.name for s in self.parts[part]] for part in parts])
+        return cache.key(
+            "parts", self.content, [[s.name for s in self.parts[part]] for part in parts]
+        )
 
 
 def simulated_data(counts: tuple[int, ...], concepts: Path | None, seed: int) -> SequenceData:
@@ -61,15 +64,15 @@ def simulated_data(counts: tuple[int, ...], concepts: Path | None, seed: int) ->
     parts["concepts"] = [s for s in sequences.values() if s.name in plan["concepts"].keys() | named]
     if empty := [part for part in parts if not parts[part]]:
         raise InputError(f"{concepts}: its examples take every {empty[0]} sequence")
-    content = cache.key(cache.source_key("study/concept_data.py"), seed)
+    content = cache.key("sequences", cache.source_key("study/concept_data.py"), seed)
     return SequenceData(parts, "simulated", content, [], scenes, tuple(long), examples)
 
 
 def data_on_disk(path: Path, concepts: Path | None, seed: int) -> SequenceData:
     """Every fault that can be found without reading the maps' values is found here."""
     download = open_rod2021(path)
-    files = cache.files_key(download.maps + download.label_files)
-    content = cache.key(cache.source_key("study/concept_data.py"), files)
+    files = cache.files_key(chain(download.maps(), download.label_files))
+    content = cache.key("sequences", cache.source_key("study/concept_data.py"), files)
     if cache.load(content) is None:
         download.check()
         cache.save(content, {})

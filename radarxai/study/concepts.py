@@ -33,12 +33,12 @@ class ConceptStudy:
         record_weights: str | Path | None = None,
         concepts: str | Path | None = None,
         seed: int = 0,
-        device: str = "cpu",
+        device: str = "auto",
     ) -> None:
         self.profile = get_profile(profile).concepts
         self.seed, self.device = checked_seed(seed), checked_device(device)
         weights = checked_path(record_weights, "the weights")
-        self._given = given_detector(weights, device) if weights else None
+        self._given = given_detector(weights, self.device) if weights else None
         self._folder = checked_path(rod2021, "the ROD2021 folder")
         own = checked_path(concepts, "the concept file")
         self.data = (
@@ -95,7 +95,8 @@ class ConceptStudy:
             return in_view(pd.DataFrame(rows))
 
         source = cache.source_key("rangeangle/basic.py", "study/concepts.py")
-        return cache.table(cache.key(source, self.data.key(*UNSEEN), self.profile.survey), compute)
+        key = cache.key("survey", source, self.data.key(*UNSEEN), self.profile.survey)
+        return cache.table(key, compute)
 
     @cached_property
     def objects(self) -> pd.DataFrame:

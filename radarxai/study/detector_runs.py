@@ -1,6 +1,5 @@
 """The detector as cached steps: its training, and what it finds in the test sequences."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from radarxai.rangeangle.splits import WINDOW
 from radarxai.study import cache
 from radarxai.study.concept_data import SequenceData
 from radarxai.study.jobs import run_cached
+from radarxai.study.weights import weights_of, with_weights
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,14 @@ class Detector:
         return detect(self.confidence(sequence, frame))
 
     def detections(self, moments: list[Moment], data_key: str) -> pd.DataFrame:
-        key = cache.key(self.key, data_key, [(s.name, frame) for s, frame in moments])
+        key = cache.key("detections", self.key, data_key, [(s.name, frame) for s, frame in moments])
         return cache.table(key, lambda: collect(self, moments))
 
 
 def given_detector(path: Path, device: str) -> Detector:
     model = load_record(path).to(device)
-    key = cache.key(cache.source_key("study/detector_runs.py"), cache.files_key([path]), device)
+    source = cache.source_key("study/detector_runs.py")
+    key = cache.key("detector", source, cache.files_key([path]), device)
     return Detector(model, Design(), {}, key)
 
 
@@ -48,19 +49,21 @@ def trained_detector(
 ) -> Detector:
     """`checks` is the number of validation frames."""
 
-    def job(on_epoch: Callable[[], None]) -> cache.Arrays:
+    def job(checkpoint: Path) -> cache.Arrays:
         validation = spread(data.parts["validation"], checks, skip=WINDOW - 1)
         model, curves = train_detector(
-            data.parts["train"], validation, design, seed=seed, device=device, on_epoch=on_epoch
+            data.parts["train"], validation, design, seed=seed, device=device, checkpoint=checkpoint
         )
-        return curves | cache.weights_of(model)
+        return curves | weights_of(model)
 
     source = cache.source_key("study/detector_runs.py")
-    key = cache.key(source, data.key("train", "validation"), design, checks, seed, device)
+    key = cache.key(
+        "detector", source, data.key("train", "validation"), design, checks, seed, device
+    )
     [result] = run_cached(
-        [key], lambda: [job], epochs=design.recipe.epochs, label="training RECORD", parallel=False
+        [key], lambda: [job], epochs=design.recipe.epochs, label="training RECORD", parallel=None
     )
     with torch.random.fork_rng():
-        model = cache.with_weights(design.network(), result).to(device)
+        model = with_weights(design.network(), result).to(device)
     curves = {name: values for name, values in result.items() if not name.startswith("weight ")}
     return Detector(model, design, curves, key)

@@ -1,10 +1,10 @@
 """BCG-DEC on the range-angle maps, as cached steps."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +25,8 @@ from radarxai.rangeangle.sequence import CLASSES, spread
 from radarxai.study import cache
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery_data import each_chirp, example_tables
-from radarxai.study.jobs import Job, run_cached
+from radarxai.study.jobs import Job, run_cached, side_by_side
+from radarxai.study.weights import weights_of, with_weights
 
 View = Literal["maps", "no objects", "patches", "motion"]
 CLUSTERS = 12
@@ -109,7 +110,7 @@ class Discovery:
         """The model and its loss in each epoch. For whole maps, it learns from every sequence."""
         view = "maps" if view == "no objects" else view
 
-        def job(on_epoch: Callable[[], None]) -> cache.Arrays:
+        def job(checkpoint: Path) -> cache.Arrays:
             examples = self.examples("many", view)
             if view == "maps":
                 moments = spread(list(self.study.sequences.values()), self.size.pretrain_frames)
@@ -120,18 +121,18 @@ class Discovery:
                 epochs=self.size.pretrain_epochs,
                 seed=self.study.seed,
                 device=self.study.device,
-                on_epoch=on_epoch,
+                checkpoint=checkpoint,
             )
-            return curves | cache.weights_of(model) | {"shape": np.array(model.shape)}
+            return curves | weights_of(model) | {"shape": np.array(model.shape)}
 
         [result] = run_cached(
             [self._key("autoencoder", view)],
             lambda: [job],
             epochs=self.size.pretrain_epochs,
             label="training the autoencoder",
-            parallel=False,
+            parallel=None,
         )
-        model = cache.with_weights(Autoencoder(tuple(result["shape"].tolist())), result)
+        model = with_weights(Autoencoder(tuple(result["shape"].tolist())), result)
         return model, result["train loss"]
 
     def cluster(self, *setups: Setup, seeds: int | None = None) -> list[list[Clustering]]:
@@ -155,9 +156,9 @@ class Discovery:
         results = run_cached(
             [self._key("clustering", run, sets) for run in runs],
             prepare,
-            epochs=1,
+            epochs=self.size.tries * self.size.epochs,
             label="clustering",
-            parallel=self.study.device == "cpu" and self.study.stamp.profile != "smoke",
+            parallel=side_by_side(self.study.device, self.study.stamp.profile),
         )
         found: dict[Setup, list[Clustering]] = {setup: [] for setup in setups}
         for (setup, _), result in zip(runs, results, strict=True):
@@ -202,11 +203,10 @@ class Discovery:
             "unseen": self.pictures(self.examples("unseen"), setup.view),
         }
 
-    def _key(self, *settings: Any) -> str:
+    def _key(self, kind: str, *settings: Any) -> str:
         study, source = self.study, cache.source_key("study/discovery.py")
-        return cache.key(
-            source, study.data.key(*study.parts), self.size, study.seed, study.device, settings
-        )
+        data = study.data.key(*study.parts)
+        return cache.key(kind, source, data, self.size, study.seed, study.device, settings)
 
 
 def _cluster(
@@ -217,11 +217,11 @@ def _cluster(
     classes: np.ndarray,
     concepts: dict[str, np.ndarray],
     unseen: np.ndarray,
-    on_epoch: Callable[[], None],
+    checkpoint: Path,
 ) -> cache.Arrays:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the page says it
-        model.fit(x, concepts=concepts if method == "BCG-DEC" else None, classes=classes)
-    on_epoch()
+        guides = concepts if method == "BCG-DEC" else None
+        model.fit(x, concepts=guides, classes=classes, checkpoint=checkpoint)
     return model.history_._asdict() | {
         "entropies": np.array(model.entropies_),
         "passed": np.array(model.passed_),

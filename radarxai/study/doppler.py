@@ -14,9 +14,9 @@ from radarxai.doppler.splits import Split, group_split, random_split
 from radarxai.study import cache
 from radarxai.study.doppler_data import cached_recordings
 from radarxai.study.doppler_runs import Setup, needed, pictures_of_parts, train_meta, train_network
-from radarxai.study.jobs import Job, run_cached
+from radarxai.study.jobs import Job, run_cached, side_by_side
 from radarxai.study.options import checked_device, checked_path, checked_seed
-from radarxai.study.profiles import get_profile
+from radarxai.study.profiles import SEEDS, get_profile
 from radarxai.study.results import Stamp
 
 META = [
@@ -50,7 +50,7 @@ class DopplerStudy:
         profile: str = "laptop",
         doppler_data: str | Path | None = None,
         seed: int = 0,
-        device: str = "cpu",
+        device: str = "auto",
     ) -> None:
         self.profile = get_profile(profile).doppler
         self.seed, self.device = checked_seed(seed), checked_device(device)
@@ -65,7 +65,7 @@ class DopplerStudy:
         self.transform = Transform(self.profile.size)
         self.channels = REPRESENTATIONS if self.has_phase else (MAG,)
         self.formats = [f for f, needs in FORMATS.items() if set(needs) <= set(self.channels)]
-        self.seeds = [seed * self.profile.seeds + i for i in range(self.profile.seeds)]
+        self.seeds = [seed * SEEDS + i for i in range(self.profile.seeds)]
 
     def split(self, by_group: bool = False) -> Split:
         if by_group:
@@ -129,7 +129,7 @@ class DopplerStudy:
 
         keys = [self.key("meta", kind, by_group, seed) for kind in META for seed in self.seeds]
         results = run_cached(
-            keys, prepare, epochs=self.profile.meta.epochs, label="meta classifiers", parallel=False
+            keys, prepare, epochs=self.profile.meta.epochs, label="meta classifiers", parallel=None
         )
         return dict(zip(map(", ".join, META), self.by_seed(results, split), strict=True))
 
@@ -163,7 +163,7 @@ class DopplerStudy:
         self, keys: list[str], prepare: Callable[[], list[Job]], epochs: int
     ) -> list[cache.Arrays]:
         """Load these networks' results, or train them side by side."""
-        parallel = self.device == "cpu" and self.stamp.profile != "smoke"  # workers start slowly
+        parallel = side_by_side(self.device, self.stamp.profile)
         label = f"training {len(keys)} networks"
         return run_cached(keys, prepare, epochs=epochs, label=label, parallel=parallel)
 
@@ -171,9 +171,9 @@ class DopplerStudy:
         n, target = len(self.seeds), self.recordings.target[split.test]
         return [Runs(results[i : i + n], target) for i in range(0, len(results), n)]
 
-    def key(self, *settings: Any, step: str = "study/doppler.py") -> str:
+    def key(self, kind: str, *settings: Any, step: str = "study/doppler.py") -> str:
         """A cache key for a result of the code in `step` on these data."""
-        code = cache.source_key(step)
+        code, sizes = cache.source_key(step), replace(self.profile, seeds=0)  # a run is one seed
         return cache.key(
-            self._data_key, code, self.profile, self.transform, self.seed, self.device, settings
+            kind, self._data_key, code, sizes, self.transform, self.seed, self.device, settings
         )

@@ -10,26 +10,27 @@ import numpy as np
 from radarxai import InputError
 from radarxai.doppler import Recordings, load_recordings, simulate
 from radarxai.doppler.glasgow import SIMULATED_MARK, find_files
+from radarxai.doppler.simulator import PEOPLE
 from radarxai.doppler.splits import random_split
 from radarxai.study import cache
 
 MAX_HASHED = 2**28  # bytes; a larger file counts by path, size and time
 
 
-def cached_recordings(path: Path | None, *, people: int, seed: int) -> tuple[Recordings, str]:
+def cached_recordings(
+    path: Path | None, *, people: int = PEOPLE, seed: int = 0
+) -> tuple[Recordings, str]:
     """Return the recordings and their cache key. Data that cannot be split are refused here."""
     source = cache.source_key("study/doppler_data.py")
     if path is None:
-        key = cache.key("simulated", source, people, seed)
-    elif (
-        path.is_file() and path.stat().st_size <= MAX_HASHED
-    ):  # an archive counts by its contents, wherever it lies
+        key = cache.key("recordings", source, people, seed)
+    elif path.is_file() and path.stat().st_size <= MAX_HASHED:  # by its contents, wherever it lies
         with open(path, "rb") as file:
-            key = cache.key("archive", source, hashlib.file_digest(file, "sha256").hexdigest())
+            key = cache.key("recordings", source, hashlib.file_digest(file, "sha256").hexdigest())
     else:
         files = [*find_files(path), *path.rglob(SIMULATED_MARK)] if path.is_dir() else [path]
         found = cache.files_key([file for file in files if file.exists()])
-        key = cache.key("read", source, str(path.absolute()), found)
+        key = cache.key("recordings", source, str(path.absolute()), found)
 
     if stored := cache.load(key):
         return _unpack(stored), key

@@ -1,8 +1,9 @@
 """Beyond the Doppler paper, as cached steps: a sweep of the noise, and a network of our own."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -22,7 +23,7 @@ BEST = "Polar (U), multi-domain"  # the paper's best format
 
 def snr_sweep(study: DopplerStudy, formats: list[str]) -> dict[str, np.ndarray]:
     """Right answers, (`SNR_DB`, seeds, recordings), of each format's networks and of `BEST`."""
-    if stored := cache.load(key := study.key("sweep", formats, step=STEP)):
+    if stored := cache.load(key := study.key("sweep", formats, study.seeds, step=STEP)):
         return stored
     runs, channels, test = study.single(formats), study.possible(formats), study.split().test
     if study.has_phase:
@@ -83,7 +84,7 @@ def _train(
     recipe: Recipe,
     seed: int,
     device: str,
-    on_epoch: Callable[[], None],
+    checkpoint: Path,
 ) -> cache.Arrays:
     x = {part: stack(pictures, channels) for part, pictures in parts.items()}
     centre = x["train"].mean(axis=(0, 2, 3), keepdims=True)
@@ -96,6 +97,6 @@ def _train(
         recipe,
         seed=seed,
         device=device,
-        on_epoch=on_epoch,
+        checkpoint=checkpoint,
     )
     return curves | {part: predict(model, x[part], device=device) for part in x}

@@ -1,8 +1,8 @@
 """One training run of each kind in the Doppler paper, from recordings to arrays of results."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ from radarxai.doppler.networks import MultiDomain, SingleDomain, meta_classifier
 from radarxai.doppler.recordings import Recordings
 from radarxai.doppler.splits import Split
 from radarxai.doppler.transform import Transform, complex_noise, doppler_time
-from radarxai.study.cache import Arrays, weights_of, with_weights
+from radarxai.study.cache import Arrays
 from radarxai.study.profiles import DopplerProfile
+from radarxai.study.weights import weights_of, with_weights
 from radarxai.training import fit, predict
 
 
@@ -70,7 +71,7 @@ def train_network(
     profile: DopplerProfile,
     seed: int,
     device: str,
-    on_epoch: Callable[[], None],
+    checkpoint: Path,
 ) -> Arrays:
     """Train one network, and return its learning curves and its scores on each part.
 
@@ -90,7 +91,7 @@ def train_network(
         profile.multi if multi else profile.single,
         seed=seed,
         device=device,
-        on_epoch=on_epoch,
+        checkpoint=checkpoint,
     )
     result |= weights_of(model) | {"scale": scale}
     if not isinstance(model, MultiDomain):
@@ -119,7 +120,7 @@ def train_meta(
     leaky: bool,
     profile: DopplerProfile,
     seed: int,
-    on_epoch: Callable[[], None],
+    checkpoint: Path,
 ) -> Arrays:
     """Train a meta classifier on what a multi-domain network makes of its own training part."""
     x = {
@@ -134,6 +135,6 @@ def train_meta(
         (x["validation"], target[split.validation]),
         profile.meta,
         seed=seed,
-        on_epoch=on_epoch,
+        checkpoint=checkpoint,
     )
     return result | {part: predict(model, features) for part, features in x.items()}

@@ -91,5 +91,7 @@ class Interventions:
             return pd.DataFrame(rows, columns=["change", "target", "logit", *basic.RULES])
 
         study, source = self.study, cache.source_key("study/interventions.py")
-        key = cache.key(source, study.detector.key, study.profile.examples, study.seed)
+        key = cache.key(
+            "interventions", source, study.detector.key, study.profile.examples, study.seed
+        )
         return cache.table(key, compute)

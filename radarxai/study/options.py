@@ -8,8 +8,11 @@ from radarxai import InputError
 
 
 def checked_device(device: str) -> str:
+    """The device itself; "auto" is a CUDA GPU if there is one."""
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
     gpus = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    if device not in (present := ["cpu", *(["cuda", *gpus] if gpus else [])]):
+    if device not in (present := ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]):
         raise InputError(f"there is no device {device!r} here; choose from {', '.join(present)}")
     return device
 

@@ -5,12 +5,17 @@ from typing import Any
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.discovery import Discovery
 from radarxai.study.doppler import DopplerStudy
+from radarxai.study.workers import asked_jobs, connect, on_cluster
 
 
 def check_data(
     code: str, *, profile: str, seed: int, device: str, doppler_data: str | None, **files: Any
 ) -> None:
     """Open all that was given, and whatever else the chapters' `code` asks for."""
+    asked_jobs()
+    if address := on_cluster():
+        with connect(address) as client:
+            print(f"{len(client.nthreads())} Dask workers", flush=True)
     if any(files.values()) or "ConceptStudy" in code:
         concepts = ConceptStudy(profile, seed=seed, device=device, **files)
         print(f"{len(concepts.sequences):,} sequences ({concepts.stamp.data})", flush=True)

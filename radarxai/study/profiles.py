@@ -1,6 +1,6 @@
 """How large a run is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from radarxai import InputError
@@ -8,6 +8,8 @@ from radarxai.doppler.networks import WIDTHS
 from radarxai.doppler.simulator import PEOPLE
 from radarxai.rangeangle.detector import Design
 from radarxai.training import Recipe
+
+SEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ PROFILES = {
     ),
     "laptop": Profile(
         DopplerProfile(
-            3,
+            SEEDS,
             PEOPLE,
             64,
             (8, 16, 32, 64, 128),
@@ -103,7 +105,9 @@ PROFILES = {
         ),
     ),
     "paper": Profile(
-        DopplerProfile(3, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10), _timeline(40)),
+        DopplerProfile(
+            SEEDS, PEOPLE, 128, WIDTHS, Recipe(50), Recipe(125), Recipe(10), _timeline(40)
+        ),
         ConceptProfile(
             (1200, 60, 300, 600),
             Design(),
@@ -115,6 +119,10 @@ PROFILES = {
         ),
     ),
 }
+# The Doppler paper trained each network once. That takes a third of the time.
+PROFILES["paper-once"] = Profile(
+    replace(PROFILES["paper"].doppler, seeds=1), PROFILES["paper"].concepts
+)
 
 
 def get_profile(name: str) -> Profile:

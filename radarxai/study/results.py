@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from radarxai.study.cache import replacing
+from radarxai.files import replacing
 
 
 class Stamp(NamedTuple):

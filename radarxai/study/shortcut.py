@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 from torch import nn
@@ -12,6 +13,7 @@ from radarxai.doppler.transform import doppler_time
 from radarxai.study import cache
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.jobs import Job
+from radarxai.study.weights import weights_of, with_weights
 from radarxai.training import fit
 
 SEEDS = 5
@@ -61,11 +63,11 @@ class Shortcut:
             job = partial(fit, build, recipe=profile.single, device=study.device)
             return [partial(_weights, partial(job, *data[kind], seed=s)) for kind, s in runs]
 
-        keys = [study.key(run, step="study/shortcut.py") for run in runs]
+        keys = [study.key("shortcut", run, step="study/shortcut.py") for run in runs]
         results = study.train(keys, prepare, profile.single.epochs)
-        networks: list[nn.Module] = [cache.with_weights(build(), result) for result in results]
+        networks: list[nn.Module] = [with_weights(build(), result) for result in results]
         return {"planted": networks[: len(seeds)], "twin": networks[len(seeds) :]}
 
 
-def _weights(train: Callable, on_epoch: Callable[[], None]) -> cache.Arrays:
-    return cache.weights_of(train(on_epoch=on_epoch)[0])
+def _weights(train: Callable, checkpoint: Path) -> cache.Arrays:
+    return weights_of(train(checkpoint=checkpoint)[0])

@@ -122,21 +122,21 @@ def _moments(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, floa
 
     Seeds and test units (recordings, or whole groups) are two crossed random effects. The spread
     of the units' means and that of the seeds' means both hold the residual, so it is taken out of
-    the second. The degrees of freedom are Satterthwaite's.
+    the second. The degrees of freedom are Satterthwaite's. One seed shows no luck of training.
     """
     k, n = values.shape
     unit = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     m, value = int(unit.max()) + 1, float(np.mean(values))
-    if k < 2:
-        raise ValueError(f"an interval takes 2 seeds or more, not {k}")
     if m < 2:  # one unit says nothing about the next
         return value, 1.0, float(stats.norm.ppf(0.975))
     cells = np.array([np.bincount(unit, row - value) for row in values]) * m / n  # (k, m)
     by_unit, by_seed = cells.mean(axis=0), cells.mean(axis=1)
-    residual = np.sum((cells - by_unit - by_seed[:, None]) ** 2) / ((k - 1) * (m - 1) * k * m)
     units = by_unit.var(ddof=1) / m
     if units < 1e-12:  # the next recording could still differ from all of these
         units = 1 / n**2
+    if k == 1:
+        return value, float(units), float(stats.t.ppf(0.975, m - 1))
+    residual = np.sum((cells - by_unit - by_seed[:, None]) ** 2) / ((k - 1) * (m - 1) * k * m)
     seeds = by_seed.var(ddof=1) / k
     variance = units + max(seeds - residual, 0)
     freedom = variance**2 / (units**2 / (m - 1) + (seeds > residual) * seeds**2 / (k - 1))

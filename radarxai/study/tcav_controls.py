@@ -50,7 +50,9 @@ def random_concepts(study: ConceptStudy, trials: int) -> pd.DataFrame:
         return pd.concat(rows)
 
     source, sizes = cache.source_key("study/tcav_controls.py"), study.profile
-    key = cache.key(source, study.detector.key, study.data.key(*UNSEEN), sizes, trials)
+    key = cache.key(
+        "tcav", source, study.detector.key, study.data.key(*UNSEEN), sizes, trials, study.seed
+    )
     return cache.table(key, compute)
 
 
@@ -60,6 +62,7 @@ def untrained(study: ConceptStudy) -> ConceptStudy:
     with torch.random.fork_rng():
         torch.manual_seed(study.seed)
         model = design.network().to(study.device).eval()
-    blank, key = copy.copy(study), cache.key("untrained", study.detector.key, study.seed)
+    source = cache.source_key("study/tcav_controls.py")
+    blank, key = copy.copy(study), cache.key("untrained", source, study.detector.key, study.seed)
     blank.detector = replace(study.detector, model=model, key=key)
     return blank

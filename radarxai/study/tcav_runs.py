@@ -115,8 +115,9 @@ class Explainer:
         examples = sets[["sequence", "frame", "range_m", "angle_rad", "concept"]].to_csv(
             index=False
         )
+        data = study.data.key(*UNSEEN)
         settings = study.profile.survey, study.profile.examples, study.seed, centred, options
-        key = cache.key(source, study.detector.key, study.data.key(*UNSEEN), examples, settings)
+        key = cache.key("tcav", source, study.detector.key, data, examples, settings)
         return cache.table(key, compute)
 
     def replicates(self, sets: pd.DataFrame) -> pd.DataFrame:

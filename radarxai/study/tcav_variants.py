@@ -36,8 +36,8 @@ Plan = dict[tuple[str, str, tuple[str, ...]], list[tuple[np.ndarray, np.ndarray]
 def explanations(lab: Interventions) -> pd.DataFrame:
     """TCAV's score and sensitivity, with the `COLUMNS`. The model sees each example only twice."""
     study, source = lab.study, cache.source_key("study/tcav_variants.py")
-    sizes = study.profile.survey, study.profile.examples
-    key = cache.key(source, study.detector.key, study.data.key(*UNSEEN), sizes)
+    sizes = study.profile.survey, study.profile.examples, study.seed
+    key = cache.key("tcav", source, study.detector.key, study.data.key(*UNSEEN), sizes)
 
     def compute() -> pd.DataFrame:
         gradients = {label: _gradients(lab, label) for label in CLASSES}

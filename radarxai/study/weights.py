@@ -1,0 +1,19 @@
+"""A network's weights as arrays, which is how the cache keeps them."""
+
+from typing import TypeVar
+
+import torch
+
+from radarxai.study.cache import Arrays
+
+Model = TypeVar("Model", bound=torch.nn.Module)
+
+
+def weights_of(model: torch.nn.Module) -> Arrays:
+    return {f"weight {name}": w.cpu().numpy() for name, w in model.state_dict().items()}
+
+
+def with_weights(model: Model, arrays: Arrays) -> Model:
+    """The model in eval mode, with the weights that `weights_of` gave."""
+    model.load_state_dict({n: torch.tensor(arrays[f"weight {n}"]) for n in model.state_dict()})
+    return model.eval()
