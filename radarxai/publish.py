@@ -17,7 +17,8 @@ from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 from yaml import YAMLError
 
 from radarxai import BuildError, InputError
-from radarxai.notebooks import execute, in_step
+from radarxai.lanes import run_chapters
+from radarxai.notebooks import in_step
 from radarxai.parameters import FILES
 
 MARK = ".radarxai"  # in an output folder whose contents are ours to replace
@@ -104,11 +105,7 @@ def _build(
         page.parent.mkdir(parents=True, exist_ok=True)
         if source not in chosen:
             _copy_stored(book / source, page)
-            continue
-        print(f"[{chosen.index(source) + 1}/{len(chosen)}] {source.with_suffix('')}", flush=True)
-        start = time.monotonic()
-        execute(book / source, page, parameters)
-        print(f"      {time.monotonic() - start:.0f} s", flush=True)
+    run_chapters(book, stage, chosen, parameters)
     from radarxai.study import ledger  # only now, so that the notebooks had its memory
 
     ledger.scorecard(made / "results")

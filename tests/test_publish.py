@@ -2,6 +2,7 @@
 
 import os
 
+import joblib
 import nbformat
 import numpy as np
 import pytest
@@ -139,3 +140,16 @@ def test_a_missing_source_and_a_broken_contents_file_are_named(book, capsys):
     assert main(["build"]) == 1 and "01_first.py is missing" in capsys.readouterr().err
     (book / "_toc.yml").write_text("root: [")
     assert main(["build"]) == 1 and "_toc.yml: " in capsys.readouterr().err
+
+
+def test_the_two_kinds_of_chapter_run_at_once_and_a_failure_stops_both(book, monkeypatch, capsys):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    meet = (
+        "import pathlib, time\npathlib.Path('{}').touch()\nwhile not pathlib.Path('{}').exists():\n"
+    )
+    meet += "    time.sleep(0.1)\n"
+    first, second = sorted(book.glob("notebooks/part/*.py"))
+    first.write_text(HEAD + meet.format("a", "b") + "time.sleep(3600)  # ConceptStudy()\n")
+    second.write_text(HEAD + meet.format("b", "a") + "1 / 0\n")
+    assert main(["build"]) == 1
+    assert "02_second.py failed" in capsys.readouterr().err

@@ -88,3 +88,10 @@ def test_the_bootstrap_holds_the_truth_when_groups_are_correlated():
         held += low < 0 < high
     assert 178 <= held < 200
     assert np.isnan(bootstrap(lambda w: w.sum(axis=1), groups[:40]).low)
+
+
+def test_one_seed_gets_students_interval_over_the_recordings():
+    values = np.random.default_rng(0).normal(size=(1, 40))
+    np.testing.assert_allclose(
+        mean(values)[1:], stats.ttest_1samp(values[0], 0).confidence_interval()
+    )

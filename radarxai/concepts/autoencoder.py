@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import Dataset
 
 from radarxai.training import Recipe, optimise
 
@@ -45,8 +46,20 @@ class Autoencoder(nn.Module):
 def train_autoencoder(
     x: Any, *, latent: int = 10, epochs: int = 30, device: str = "cpu", **options: Any
 ) -> tuple[Autoencoder, dict[str, np.ndarray]]:
-    """The loss is relative to the pictures' variance. `options` go to `optimise`."""
-    pictures = torch.as_tensor(as_pictures(x), device=device)
+    """The loss is relative to the pictures' variance. `options` go to `optimise`.
+
+    `x` is an array, or a Dataset of pictures, which is then read one batch at a time.
+    """
+
+    def read(numbers: Tensor) -> Tensor:
+        return torch.as_tensor(as_pictures(np.stack([x[i] for i in numbers.tolist()])))
+
+    count = len(x)
+    if isinstance(x, Dataset):
+        pictures = read(torch.arange(0, count, count // 2000 + 1))  # for their mean and spread
+        options["load"] = read
+    else:
+        pictures = torch.as_tensor(as_pictures(x), device=device)
 
     def build() -> Autoencoder:
         model = Autoencoder(pictures.shape[1:], latent)
@@ -55,10 +68,11 @@ def train_autoencoder(
         return model
 
     def loss(model: Autoencoder, batch: Tensor) -> Tensor:
-        return nn.functional.mse_loss(model(pictures[batch]), pictures[batch]) / model.spread**2
+        batch = batch.to(device) if "load" in options else pictures[batch]
+        return nn.functional.mse_loss(model(batch), batch) / model.spread**2
 
-    recipe = Recipe(epochs, 4e-3, min(64, max(len(pictures) // 16, 2)), schedule="triangle")
-    return optimise(build, len(pictures), loss, lambda _: {}, recipe, device=device, **options)
+    recipe = Recipe(epochs, 4e-3, min(64, max(count // 16, 2)), schedule="triangle")
+    return optimise(build, count, loss, lambda _: {}, recipe, device=device, **options)
 
 
 def as_pictures(x: Any, what: str = "x") -> np.ndarray:

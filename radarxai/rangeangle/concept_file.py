@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from radarxai import InputError
+from radarxai.rangeangle.scoring import POSITION
 from radarxai.rangeangle.sensor import RANGES_M
 from radarxai.rangeangle.sequence import RadarSequence
 from radarxai.rangeangle.textfiles import Line, read_lines
 
-NEEDED, POSITION = ["sequence", "frame", "concept"], ["range_m", "angle_rad"]
+NEEDED = ["sequence", "frame", "concept"]
 MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 1000, 100
 
 

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from torch.utils.data import Dataset
 
 from radarxai.rangeangle.basic import ROWS, patch
-from radarxai.rangeangle.sensor import SIZE, to_bin
+from radarxai.rangeangle.sensor import CHIRPS, SIZE, to_bin
 from radarxai.rangeangle.sequence import RadarSequence
 
 Sequences = Mapping[str, RadarSequence]
@@ -20,8 +21,22 @@ def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndar
     """Whole maps, as the paper takes them (Eq. 9), with every `thin` columns averaged."""
     pictures = np.empty((len(examples), 1, SIZE, SIZE // thin), np.float32)
     for picture, magnitude in zip(pictures, _magnitudes(examples, sequences), strict=True):
-        picture[0] = magnitude.reshape(SIZE, -1, thin).mean(axis=2)
+        picture[:] = _thinned(magnitude, thin)
     return pictures
+
+
+class EveryMap(Dataset):
+    """Each chirp of each frame, as `maps` gives it. They are too many to hold at once."""
+
+    def __init__(self, sequences: Sequences, thin: int = 1) -> None:
+        self.moments, self.thin = [(s, f) for s in sequences.values() for f in s.frames], thin
+
+    def __len__(self) -> int:
+        return len(self.moments) * len(CHIRPS)
+
+    def __getitem__(self, i: int) -> np.ndarray:
+        sequence, frame = self.moments[i // len(CHIRPS)]
+        return _thinned(np.abs(sequence.read(frame)[i % len(CHIRPS)]), self.thin)
 
 
 def without_objects(
@@ -61,6 +76,10 @@ def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
         cells /= cells.max(axis=(1, 2), keepdims=True).clip(1e-12)
         pictures.append(np.sqrt(cells if middle[0] <= middle[-1] else cells[:, ::-1]))
     return np.array(pictures, np.float32)
+
+
+def _thinned(magnitude: np.ndarray, thin: int) -> np.ndarray:
+    return magnitude.reshape(1, SIZE, -1, thin).mean(axis=3)
 
 
 def _magnitudes(examples: pd.DataFrame, sequences: Sequences) -> Iterator[np.ndarray]:

@@ -111,13 +111,8 @@ class Discovery:
         view = "maps" if view == "no objects" else view
 
         def job(checkpoint: Path) -> cache.Arrays:
-            examples = self.examples("many", view)
-            if view == "maps":
-                moments = spread(list(self.study.sequences.values()), self.size.pretrain_frames)
-                rows = [(sequence.name, frame) for sequence, frame in moments]
-                examples = each_chirp(pd.DataFrame(rows, columns=["sequence", "frame"]))
             model, curves = train_autoencoder(
-                self.pictures(examples, view),
+                self._to_pretrain(view),
                 epochs=self.size.pretrain_epochs,
                 seed=self.study.seed,
                 device=self.study.device,
@@ -179,6 +174,15 @@ class Discovery:
                     f"{CLUSTERS} frames with a {label}, and there are {count}; add sequences"
                 )
         return tables
+
+    def _to_pretrain(self, view: View) -> np.ndarray | views.EveryMap:
+        if view != "maps":
+            return self.pictures(self.examples("many", view), view)
+        if self.size.pretrain_frames is None:
+            return views.EveryMap(self.study.sequences, self.size.thin)
+        moments = spread(list(self.study.sequences.values()), self.size.pretrain_frames)
+        rows = [(sequence.name, frame) for sequence, frame in moments]
+        return self.pictures(each_chirp(pd.DataFrame(rows, columns=["sequence", "frame"])))
 
     def _model(self, setup: Setup, seed: int) -> BCGDEC:
         return BCGDEC(

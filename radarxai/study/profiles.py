@@ -28,7 +28,7 @@ class DopplerProfile:
 class DiscoveryProfile:
     frames: int  # to cluster, of each class; each gives four maps
     thin: int  # columns of a map that are averaged
-    pretrain_frames: int
+    pretrain_frames: int | None  # or all
     pretrain_epochs: int
     epochs: int
     tries: int
@@ -115,7 +115,7 @@ PROFILES = {
             10_000,
             4000,
             100,
-            DiscoveryProfile(532, 1, 8000, 50, 100, 5, 5),
+            DiscoveryProfile(532, 1, None, 20, 100, 5, 5),
         ),
     ),
 }

@@ -40,7 +40,7 @@ def workers(runs: int, parallel: bool | None) -> Iterator[joblib.Parallel]:
             yield pool(-1)
     else:
         cores = joblib.cpu_count()  # three runs on two cores end sooner together than as 2 + 1
-        usual = min(MAX_WORKERS, cores + (runs == cores + 1)) if parallel else 1
+        usual = min(MAX_WORKERS, cores + ((runs, cores) == (3, 2))) if parallel else 1
         yield pool(min(asked_jobs() or usual, runs))
 
 
