@@ -376,7 +376,7 @@ def marked(row):
 
 
 page.say(
-    f"{len(passing)} of the {len(league)} variants pass, {passing['variant'].str.startswith('made').sum()} of them with made sets. Our reading of the paper has {marked(plain)}. The lazy rule has {lazy:.0%} of the signs."
+    f"The count of variants that pass is {len(passing)} of {len(league)}: {passing['variant'].str.startswith('made').sum()} with made sets and {passing['variant'].str.startswith('picked').sum()} with picked ones. Our reading of the paper has {marked(plain)}. The lazy rule has {lazy:.0%} of the signs."
 )
 page.say(
     f"For what a change would do to this detector, trust “{passing['variant'].iloc[0]}” first: it has {marked(passing.iloc[0])}."

@@ -159,8 +159,8 @@ if study.has_phase:
     for name, words in [
         ("Magnitude", "The magnitude encoder represents"),
         ("Phase (U)", "The phase encoder represents"),
-        ("phase adds", "Phase adds to what magnitude holds about"),
-        ("a second magnitude adds", "A second magnitude encoder adds about"),
+        ("phase adds", "Traits that can be read better once phase is added"),
+        ("a second magnitude adds", "And once a second magnitude encoder is added"),
     ]:
         clear = [
             f"{t} ({probes[t, name].value:.2f})" for t in traits.TRAITS if probes[t, name].low > 0
@@ -371,7 +371,8 @@ if can_make:
         for (concept, name), sign in truly["Phase (U)"][product < 0].items()
     )
     page.say(
-        f"The true effects on the magnitude and the phase encoder are both clear in {(product != 0).sum()} cases, and point the same way in {(product > 0).sum()}. Against magnitude, phase counts: {listed or 'nothing'}."
+        f"The true effects on the magnitude and the phase encoder are both clear in {(product != 0).sum()} cases, and point the same way in {(product > 0).sum()}. "
+        + (f"Where they disagree, phase counts {listed}." if listed else "")
     )
     page.table(
         checked.drop(columns=["p_value", "sensitivity", "truly"]),

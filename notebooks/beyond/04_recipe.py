@@ -15,7 +15,7 @@
 # ```{admonition} In this chapter
 # - You will add three representations, sweep the noise from −10 to 20 dB, and choose a recipe without looking at the test set.
 # - You need the [micro-Doppler part](../doppler/01_signatures.ipynb) up to [Choices that change the answer](../doppler/07_choices.ipynb).
-# - It trains 24 small networks, in about three minutes on two cores, or ten from an empty cache.
+# - It trains 24 small networks, in about three minutes on two cores, or six from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -132,9 +132,7 @@ page.table(compared, "The numbers behind the figure.", save="recipe_formats", fo
 # %% tags=["nbval-ignore-output"]
 from radarxai.study.doppler_extras import BEST, SNR_DB, snr_sweep, timelines
 
-sweep = snr_sweep(
-    study, [*names, "Rectangular"]
-)  # format -> right answers: (levels, seeds, recordings)
+sweep = snr_sweep(study, [*names, "Rectangular"])  # right answers: (levels, seeds, recordings)
 curves = tabulate(
     {
         (name, f"{snr_db} dB"): proportion(right[i])

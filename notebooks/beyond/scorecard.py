@@ -15,7 +15,7 @@
 # That would take the paper's own data and its full-size network. `seen` means that a claim also holds on our data. `not seen` means that here it failed, or was much smaller.
 # ```
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "remove-cell"]
 profile = "laptop"  # this page only reads results, whatever the profile
 seed = 0
 

@@ -15,7 +15,7 @@
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Fig. 9 (Section 5.3.2), and separate what a concept adds from the class that it carries.
 # - You need [TCAV of basic concepts](05_basic_tcav.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It takes two minutes, and up to eight more if the earlier chapters' results are not in the cache yet.
+# - It takes a minute, and up to eight more if the earlier chapters' results are not in the cache yet.
 # ```
 
 # %% tags=["parameters"]

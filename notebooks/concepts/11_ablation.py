@@ -17,7 +17,7 @@
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and test whether it takes *concepts* to get its effect.
 # - You need [Guided clustering](08_clustering.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It takes about a minute, and three more if the earlier chapters' results are not in the cache yet.
+# - It takes about two minutes, and three more if the earlier chapters' results are not in the cache yet.
 # ```
 
 # %% tags=["parameters"]

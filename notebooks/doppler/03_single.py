@@ -19,7 +19,7 @@
 # - You will build and train the paper's network, put an honest interval on an accuracy, rebuild Table 1,
 #   and test two things besides the format that can shape it.
 # - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
-# - It trains 42 small networks, in about five minutes on two cores. A second run loads them from the cache.
+# - It trains 42 small networks, in about three minutes on two cores. A second run loads them from the cache.
 # ```
 
 # %% tags=["parameters"]

@@ -17,7 +17,7 @@
 # - You will test on people whom the network has never seen, compare four readings of "unwrapped phase", and
 #   test whether a network can recognise walking in an empty room.
 # - You need the chapters up to [Shared errors and the meta classifier](05_errors.ipynb).
-# - It runs in about five minutes on two cores, or eight from an empty cache.
+# - It runs in about four minutes on two cores, or seven from an empty cache.
 # ```
 
 # %% tags=["parameters"]
