@@ -5,6 +5,9 @@
   lab       open the notebooks in JupyterLab
   exercises write the chapters with their solutions left blank into exercises/
   course    make an nbgrader course: course FOLDER --seed N
+  tables    the Doppler paper's five tables for your own recordings: tables PATH
+  fetch     download the Glasgow data set: fetch glasgow
+  cache     list or clear the stored results
   lint      run ruff and mypy
   refresh   build, and store the outputs in the .ipynb files
   setup     only make .venv, as every other task does on first use
@@ -27,11 +30,14 @@ TASKS = {
     "lab": [["jupyterlab", "--ServerApp.root_dir", str(ROOT)]],
     "exercises": [["radarxai", "exercises", "--book", str(ROOT)]],
     "course": [["assignments.make_course"]],
+    "tables": [["radarxai", "tables"]],
+    "fetch": [["radarxai", "fetch"]],
+    "cache": [["radarxai", "cache"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
     "refresh": [["radarxai", "refresh", "--book", str(ROOT)]],
     "setup": [],
 }
-AS_TYPED = ("book", "exercises", "course")  # their paths count from the current folder
+AS_TYPED = ("book", "exercises", "course", "tables", "fetch")  # paths count from where you are
 
 
 def run(*arguments: str, cwd: Path | None = ROOT) -> None:

@@ -1,23 +1,23 @@
-"""Time the published RECORD on one window, beside a plain loop with the same weights.
+"""Time the published RECORD: one window beside a plain loop, and a step of its training.
 
-python benchmarks/detector.py [--train]    with --train, also time the laptop profile's training
+python benchmarks/detector.py
 """
 
 import copy
-import os
+import resource
 import statistics
-import sys
-import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from radarxai.rangeangle import Record
-from radarxai.rangeangle.detector import truths
-from radarxai.rangeangle.scoring import Matches
-from radarxai.study.concepts import ConceptStudy
+from radarxai.rangeangle import Record, random_scene
+from radarxai.rangeangle.detector import STRIDE, Design, train_detector
+from radarxai.rangeangle.splits import SHARES
+
+ROD2021_FRAMES = 40_734  # with labels
 
 
 def plain_loop(model: Record) -> Callable[[Tensor], Tensor]:
@@ -56,16 +56,19 @@ def forward_times() -> None:
     print(f"{torch.get_num_threads()} threads; the outputs differ by at most {gap:.1e}")
 
 
-def training_time() -> None:
-    with tempfile.TemporaryDirectory() as os.environ["RADARXAI_CACHE"]:
-        study, start = ConceptStudy(), time.perf_counter()
-        epochs = len(study.detector.curves["train loss"])
-        print(f"{epochs} epochs in {time.perf_counter() - start:.0f} s")
-        score = Matches(study.detections(), truths(study.test_moments)).score()
-        print(f"{score}; AP by class {score.class_ap.round(3)}")
+def step_time() -> None:
+    """One epoch of two steps of the published recipe, through our own loop and on one thread."""
+    torch.set_num_threads(1)  # as every training does
+    design, sequence = Design(), random_scene(["car"], frames=140).sequence("one")
+    design, start = replace(design, recipe=replace(design.recipe, epochs=1)), time.perf_counter()
+    train_detector([sequence], [(sequence, 20)], replace(design, windows=32))
+    step = (time.perf_counter() - start) / 2
+    steps = ROD2021_FRAMES * SHARES["train"] / STRIDE / design.recipe.batch_size
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # Linux counts in KiB
+    print(f"a step of {design.recipe.batch_size} windows: {step:.1f} s, peak {peak / 1e9:.1f} GB")
+    print(f"ROD2021: {steps:.0f} steps, so {steps * step / 3600:.1f} hours, an epoch")
 
 
 if __name__ == "__main__":
     forward_times()
-    if "--train" in sys.argv:
-        training_time()
+    step_time()

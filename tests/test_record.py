@@ -9,7 +9,7 @@ import torch
 from benchmarks.detector import plain_loop
 from radarxai import InputError
 from radarxai.muon import orthogonalised
-from radarxai.rangeangle import Record, load_record, random_scene
+from radarxai.rangeangle import Record, detector, load_record, random_scene
 from radarxai.rangeangle.detection import confidence_maps
 from radarxai.rangeangle.detector import Design, train_detector, training_example
 from radarxai.rangeangle.record import LAYERS
@@ -143,3 +143,15 @@ def test_muons_step_has_the_gradients_singular_vectors(shape):
     middle = u.T @ orthogonalised(matrix) @ v.T
     torch.testing.assert_close(middle, middle.diag().diag(), atol=1e-4, rtol=0)
     assert 0.6 < middle.diag().min() < middle.diag().max() < 1.25
+
+
+def test_a_batch_in_parts_trains_as_the_whole_batch(monkeypatch):
+    sequence = random_scene(["car"], frames=50).sequence("one")
+    recipe = Recipe(2, 0.1, 7, momentum=0)
+    design = Design(width=2, depth=1, thin=8, frames=2, windows=7, recipe=recipe)
+    results = []
+    for at_once in (7, 3):
+        monkeypatch.setattr(detector, "AT_ONCE", at_once)
+        model, curves = train_detector([sequence], [(sequence, 20)], design)
+        results.append((model.state_dict(), curves["train loss"]))
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-6)

@@ -17,6 +17,7 @@ from radarxai.rangeangle.sequence import Moment, RadarSequence
 from radarxai.training import Recipe, optimise
 
 STRIDE = 4  # frames between two training windows
+AT_ONCE = 4  # windows in memory; at full size each takes about 1 GB
 PUBLISHED = Recipe(100, 1e-3, 16, factor=0.9, patience=10, schedule="steps", stop_after=7)
 
 
@@ -83,8 +84,16 @@ def train_detector(
         return [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
 
     def loss(model: Record, batch: list[Tensor]) -> Tensor:
-        window, target = (part.to(device) for part in batch)
-        return binary_cross_entropy_with_logits(model.logits(window), target)
+        """A few windows at a time, with their gradients added up. No layer mixes windows."""
+        total = torch.zeros((), device=device)
+        for window, target in zip(*(part.split(AT_ONCE) for part in batch), strict=True):
+            if total.requires_grad:
+                total.backward()  # which frees the activations of the windows before
+            value = binary_cross_entropy_with_logits(
+                model.logits(window.to(device)), target.to(device)
+            )
+            total = total.detach() + value * (len(window) / len(batch[0]))
+        return total
 
     def validate(model: Record) -> dict[str, float]:
         losses = []

@@ -52,8 +52,13 @@ class Download:
 
     def check(self) -> None:
         """Read every map's header, so that a wrong or truncated file stops no training later."""
+        good = set()
         for path in self.maps():
-            _open_map(path)
+            with open(path, "rb", buffering=0) as file:
+                look = file.read(128), file.seek(0, os.SEEK_END)  # a map's header, and the size
+            if look not in good:  # nearly all are alike, and parsing a header takes far longer
+                _open_map(path)
+                good.add(look)
 
 
 def open_rod2021(path: str | Path) -> Download:
