@@ -45,6 +45,7 @@ parts:
     chapters:
       - file: book/rod2021
       - file: book/data
+      - file: book/long-runs
       - file: book/explainers
       - file: book/api
       - file: book/choices
