@@ -104,5 +104,6 @@ def _named(name: str) -> str:
 def _table(head: list[str], rows: list[list[str]]) -> str:
     lines = ["".join(f"<td>{cell}</td>" for cell in row) for row in rows]
     top, body = "".join(f"<th>{name}</th>" for name in head), "</tr><tr>".join(lines)
-    table = f'<table class="result verdicts"><thead><tr>{top}</tr></thead><tbody><tr>{body}</tr></tbody>'
-    return f'<div class="result-table {AS_TEXT}">{table}</table></div>'
+    inside = f"<thead><tr>{top}</tr></thead><tbody><tr>{body}</tr></tbody>"
+    table = f'<table class="result verdicts">{inside}</table>'
+    return f'<div class="result-table {AS_TEXT}">{table}</div>'
