@@ -37,7 +37,7 @@ TASKS = {
     "refresh": [["radarxai", "refresh", "--book", str(ROOT)]],
     "setup": [],
 }
-AS_TYPED = ("book", "exercises", "course", "tables", "fetch")  # paths count from where you are
+AS_TYPED = ("book", "exercises", "course", "tables", "fetch", "cache")  # run where you are
 
 
 def run(*arguments: str, cwd: Path | None = ROOT) -> None:

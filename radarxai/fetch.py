@@ -21,7 +21,7 @@ SHA256 = "652f9adc2c9921f9fa08ba2de2d40e3f357d89a91f1b13ac790bc68f4f54ae61"
 PACKED, GROWTH = 2_060_197_481, 8  # its bytes, and about how many times as many it unpacks to
 MAX_UNPACKED = 2**37
 TIMEOUT_S = 60
-MARK = "FETCHED.txt"  # in a folder that is complete
+DATA, MARK = "Dataset_848", "FETCHED.txt"  # the unpacked files, and where they came from
 CREDIT = "Radar signatures of human activities, doi:10.5525/gla.researchdata.848, CC BY 4.0"
 
 
@@ -32,25 +32,25 @@ def fetch_glasgow(
     folder, sha256 = folder or user_data_path("radarxai") / "glasgow", (sha256 or SHA256).lower()
     if not re.fullmatch("[0-9a-f]{64}", sha256):
         raise InputError(f"a SHA-256 checksum has 64 hexadecimal digits, unlike {sha256!r}")
-    if not ((folder / MARK).exists() and sha256 in (folder / MARK).read_text(encoding="utf-8")):
-        if folder.exists() and any(folder.iterdir()):
+    data, work = folder / DATA, folder / ".radarxai-fetch"
+    if not ((data / MARK).exists() and sha256 in (data / MARK).read_text(encoding="utf-8")):
+        if any(path.name != "lost+found" for path in folder.glob("[!.]*")):
             raise InputError(f"{folder} holds other files; choose a new or empty --out")
-        work = folder.with_name(f".{folder.name}.radarxai-fetch")  # on the same disk
         work.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(work / "lock", blocking=False):
-                _fill(folder, work, url or URL, sha256)
+                _fill(data, work, url or URL, sha256)
         except Timeout:
             raise InputError(f"another fetch is filling {folder}") from None
-        shutil.rmtree(work)
+    shutil.rmtree(work, ignore_errors=True)
     recordings, _ = cached_recordings(folder)
     for line in recordings.dropped:
         print(f"  dropped {line}")
     print(f'{len(recordings):,} recordings are ready. Use them with --doppler-data "{folder}"')
 
 
-def _fill(folder: Path, work: Path, url: str, sha256: str) -> None:
-    """The folder appears in one step. Until then, a checked download is kept in `work`."""
+def _fill(data: Path, work: Path, url: str, sha256: str) -> None:
+    """`data` appears in one step. Until then, a checked download is kept in `work`."""
     packed, partial = work / f"{sha256}.7z", work / "partial"
     shutil.rmtree(partial, ignore_errors=True)
     try:
@@ -59,9 +59,7 @@ def _fill(folder: Path, work: Path, url: str, sha256: str) -> None:
         _unpack(packed, partial)
         origin = CREDIT if sha256 == SHA256 else "An archive of Glasgow files"
         (partial / MARK).write_text(f"{origin}\nSHA-256 {sha256}\n", encoding="utf-8")
-        if folder.exists():
-            folder.rmdir()
-        partial.rename(folder)
+        partial.rename(data)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

@@ -10,7 +10,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
 from radarxai.notebooks import execute
-from radarxai.study.workers import MAX_WORKERS, asked_jobs, on_cluster
+from radarxai.study.workers import MAX_WORKERS, asked_jobs, end_with, on_cluster
 
 
 def run_chapters(book: Path, stage: Path, sources: list[Path], parameters: dict[str, Any]) -> None:
@@ -25,7 +25,7 @@ def run_chapters(book: Path, stage: Path, sources: list[Path], parameters: dict[
     # The number of threads changes the rounding, so it must not depend on which lane ends first.
     threads = {"OMP_NUM_THREADS": str(cores // 2)} if len(lanes) > 1 else {}
 
-    pool, started = ProcessPoolExecutor(2), 0
+    pool, started = ProcessPoolExecutor(2, initializer=end_with, initargs=(os.getpid(),)), 0
     running: dict[Any, tuple[Path, list[Path]]] = {}
     try:
         while lanes or running or last:

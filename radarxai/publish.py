@@ -20,6 +20,7 @@ from radarxai import BuildError, InputError
 from radarxai.lanes import run_chapters
 from radarxai.notebooks import in_step
 from radarxai.parameters import FILES
+from radarxai.study import cache
 
 MARK = ".radarxai"  # in an output folder whose contents are ours to replace
 OUTPUTS = ("source", "results", "html")
@@ -65,7 +66,9 @@ def build(book: Path, out: Path, *, only: list[str], parameters: dict[str, Any])
     chosen = select(sources, only)
     for source in chosen:
         _check_source(book / source)
-    _claim(out, book, [Path(parameters[name]) for name in FILES if parameters[name]])
+    store = cache.folder().resolve()  # a relative one would move with each notebook's folder
+    os.environ["RADARXAI_CACHE"] = str(store)
+    _claim(out, book, [store, *(Path(parameters[name]) for name in FILES if parameters[name])])
     try:
         with FileLock(out / f"{MARK}.lock", blocking=False):
             _build(book, out, sources, chosen, parameters, keep_results=bool(only))

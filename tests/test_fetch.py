@@ -71,7 +71,7 @@ def test_it_downloads_once_and_prepares_once(server, original, capsys, monkeypat
     assert server.fetch() == 0
     printed = capsys.readouterr()
     assert "8 recordings are ready" in printed.out and "100%" in printed.err
-    assert list(server.out.parent.iterdir()) == [server.out]
+    assert [path.name for path in server.out.iterdir()] == ["Dataset_848"]
 
     monkeypatch.setattr(doppler_data, "load_recordings", None)  # reading again would fail
     assert server.fetch() == 0 and server.gets == 1
@@ -85,14 +85,14 @@ def test_a_broken_transfer_leaves_nothing_and_can_be_repeated(server, fault, cap
     monkeypatch.setattr(fetch, "PACKED", 1)
     vars(server).update(fault)
     assert server.fetch() == 1 and "the download failed" in capsys.readouterr().err
-    assert not server.left() and not server.out.exists()
+    assert not server.left()
     server.cut, server.status = 0, 200
     assert server.fetch() == 0
 
 
 def test_a_wrong_checksum(server, capsys):
     assert server.fetch("0" * 64) == 1 and "checksum is not 000" in capsys.readouterr().err
-    assert not server.left() and not server.out.exists()
+    assert not server.left()
     assert server.fetch("../x") == 1 and "64 hexadecimal digits" in capsys.readouterr().err
 
 
@@ -127,7 +127,7 @@ def test_a_link_a_huge_archive_and_a_web_page_are_refused(server, tmp_path, caps
     assert server.fetch() == 1 and "is a link" in capsys.readouterr().err
     server.body = b"<html>Please log in to go on. Thank you.</html>"
     assert server.fetch() == 1 and "not a 7z archive" in capsys.readouterr().err
-    assert not server.out.exists()
+    assert not list(server.out.rglob("*.dat"))
 
 
 def test_a_reader_s_folder_is_left_alone(server, capsys):

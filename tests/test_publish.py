@@ -1,10 +1,13 @@
 """The build command, on a book of two tiny chapters."""
 
 import os
+import sys
+import time
 
 import joblib
 import nbformat
 import numpy as np
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -153,3 +156,37 @@ def test_the_two_kinds_of_chapter_run_at_once_and_a_failure_stops_both(book, mon
     second.write_text(HEAD + meet.format("b", "a") + "1 / 0\n")
     assert main(["build"]) == 1
     assert "02_second.py failed" in capsys.readouterr().err
+
+
+def test_a_relative_cache_stays_in_one_place_and_out_of_the_build(book, monkeypatch, capsys):
+    code = "from radarxai.study import cache\ncache.save('kept', {})\n1 / 0\n"
+    (book / "notebooks/part/01_first.py").write_text(HEAD + code)
+    monkeypatch.setenv("RADARXAI_CACHE", "store")
+    assert main(["build"]) == 1 and (book / "store/kept.npz").exists()
+    monkeypatch.setenv("RADARXAI_CACHE", "_build/source/store")
+    assert main(["build"]) == 1 and "move this elsewhere" in capsys.readouterr().err
+
+
+def test_a_killed_build_leaves_no_kernel_and_no_worker(book):
+    code = """import joblib, pathlib, time
+from radarxai.study.workers import workers
+def work(i):
+    pathlib.Path(f"started {i}").touch()
+    time.sleep(3600)
+with workers(2, True) as pool:
+    list(pool(joblib.delayed(work)(i) for i in range(2)))
+"""
+    (book / "notebooks/part/01_first.py").write_text(HEAD + code)
+    build = psutil.Popen([sys.executable, "-m", "radarxai", "build", "--jobs", "2"])
+    while len(list(book.glob("_build/source/notebooks/part/started*"))) < 2:
+        assert build.poll() is None
+        time.sleep(0.1)
+    family = build.children(recursive=True)
+    build.kill()
+    build.wait()
+    assert len(family) >= 4  # a lane, its kernel and two workers
+    _, alive = psutil.wait_procs(family, timeout=60)
+    alive = [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    for process in alive:
+        process.kill()
+    assert not alive

@@ -1,13 +1,16 @@
 """Where independent runs go: to processes of this machine, or to a Dask cluster."""
 
 import os
+import threading
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import joblib
+import psutil
 
 from radarxai import InputError
 
@@ -41,7 +44,21 @@ def workers(runs: int, parallel: bool | None) -> Iterator[joblib.Parallel]:
     else:
         cores = joblib.cpu_count()  # three runs on two cores end sooner together than as 2 + 1
         usual = min(MAX_WORKERS, cores + ((runs, cores) == (3, 2))) if parallel else 1
-        yield pool(min(asked_jobs() or usual, runs))
+        count = min(asked_jobs() or usual, runs)
+        yield pool(count, initializer=end_with, initargs=(os.getpid(),))
+
+
+def end_with(pid: int) -> None:
+    """End this helper process when that one ends. A kill would otherwise leave it working."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
