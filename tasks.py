@@ -26,7 +26,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 TASKS = {
     "book": [["radarxai", "build", "--book", str(ROOT)]],
-    "test": [["pytest", "--numprocesses", "2"]],
+    "test": [["pytest", "--numprocesses", "2", "--dist", "worksteal"]],
     "lab": [["jupyterlab", "--ServerApp.root_dir", str(ROOT)]],
     "exercises": [["radarxai", "exercises", "--book", str(ROOT)]],
     "course": [["assignments.make_course"]],

@@ -44,7 +44,7 @@ def test_the_pair_is_in_step(source):
 
 
 @each_notebook
-def test_jupyterlab_opens_it_when_the_outputs_are_newer_than_the_source(source, tmp_path):
+def test_jupyterlab_opens_it_with_its_outputs_and_saves_an_edit_to_the_source(source, tmp_path):
     shutil.copy(ROOT / "jupytext.toml", tmp_path)
     (folder := tmp_path / "notebooks").mkdir()
     for file in (source, source.with_suffix(".ipynb")):
@@ -52,8 +52,12 @@ def test_jupyterlab_opens_it_when_the_outputs_are_newer_than_the_source(source, 
     os.utime(folder / source.name, (1e9, 1e9))
     lab = TextFileContentsManager(root_dir=str(tmp_path))
     opened = lab.get(f"notebooks/{source.stem}.ipynb")
-    assert "py:percent" in opened["content"].metadata.jupytext.formats
     assert any(cell.get("outputs") for cell in opened["content"].cells)
+    opened["content"].cells[0].source += " An edit."
+    lab.save(opened, opened["path"])
+    saved = (folder / source.name).read_text(encoding="utf-8")
+    assert " An edit." in saved
+    assert saved.replace(" An edit.", "") == source.read_text(encoding="utf-8")
 
 
 @each_notebook
