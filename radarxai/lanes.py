@@ -23,7 +23,8 @@ def run_chapters(book: Path, stage: Path, sources: list[Path], parameters: dict[
         by_data.setdefault(shared and range_angle, []).append(source)
     lanes, last = list(by_data.values()), [s for s in sources if s.stem == "scorecard"]
     # The number of threads changes the rounding, so it must not depend on which lane ends first.
-    threads = {"OMP_NUM_THREADS": str(cores // 2)} if len(lanes) > 1 else {}
+    each = os.environ.get("OMP_NUM_THREADS") or str(cores // 2)
+    threads = {"OMP_NUM_THREADS": each} if len(lanes) > 1 else {}
 
     pool, started = ProcessPoolExecutor(2, initializer=end_with, initargs=(os.getpid(),)), 0
     running: dict[Any, tuple[Path, list[Path]]] = {}
