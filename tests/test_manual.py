@@ -11,7 +11,7 @@ from radarxai.study.page import readable
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/measured.md"])
+@pytest.mark.parametrize("page", ["README.md", "book/measured.md", "book/performance.md"])
 def test_every_quoted_interval_comes_from_a_run(page):
     tables = [pd.read_csv(path) for path in ROOT.glob("book/results/*/*.csv")]
     stored = [
