@@ -18,7 +18,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from radarxai.concepts import BCGDEC
 from radarxai.doppler import simulate
 from radarxai.rangeangle import CLASSES, random_scene
-from radarxai.rangeangle.rod2021 import RADAR, write_simulated
+from radarxai.rangeangle.io.rod2021 import RADAR, write_simulated
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.doppler import DopplerStudy
 

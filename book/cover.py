@@ -7,7 +7,7 @@ import numpy as np
 
 from radarxai import plots
 from radarxai.doppler import simulate_scene
-from radarxai.doppler.activities import FRAME_RATE_HZ
+from radarxai.doppler.simulation.activities import FRAME_RATE_HZ
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 from radarxai.rangeangle import CLASSES, random_scene, sensor
 

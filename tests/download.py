@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from radarxai.rangeangle import CLASSES, random_scene
-from radarxai.rangeangle.rod2021 import write_simulated
+from radarxai.rangeangle.io.rod2021 import write_simulated
 from radarxai.rangeangle.splits import PAPER_CONCEPTS
 
 

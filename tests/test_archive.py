@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from radarxai import InputError
-from radarxai.doppler import archive as archive_module
 from radarxai.doppler import load_recordings
+from radarxai.doppler.io import archive as archive_module
 
 NOISE = np.random.default_rng(0).random((48, 8, 40))
 WITH_NAN = np.where(np.arange(48)[:, None] == 7, np.nan, NOISE[:, 0] + 0j)

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from radarxai import InputError, plots, seeding
+from radarxai import InputError, plots
 from radarxai.rangedoppler import read_rdrd
 from radarxai.rangedoppler.clutter import find_line
 from radarxai.rangedoppler.echo import cfar_threshold, describe_echo, over_floor
 from radarxai.rangedoppler.network import lead
 from radarxai.rangedoppler.sets import draw_apart
 from radarxai.study import measured as study
+from radarxai.training import seeding
 from tests.pretend_gpu import PretendGPU
 from tests.rdrd_tree import made_up_files, write_zip
 

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from radarxai import InputError
-from radarxai.doppler import dat, read_dat, write_dat
+from radarxai.doppler import read_dat, write_dat
+from radarxai.doppler.io import dat
 from radarxai.doppler.radar import Radar
 
 HEADER = ["5800000000", "1", "2", "400000000"]

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from radarxai import InputError, seeding
+from radarxai import InputError
 from radarxai.study import concepts, doppler, doppler_extras
 from radarxai.study.discovery import Discovery, Setup
 from radarxai.study.options import checked_device
 from radarxai.study.tcav_runs import Explainer
+from radarxai.training import seeding
 from tests.pretend_gpu import PretendGPU
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from radarxai.rangeangle import CLASSES, Scene, random_scene, views
-from radarxai.rangeangle.simulator import circling_scene
+from radarxai.rangeangle.simulation.scenes import circling_scene
 from radarxai.study import discovery as module
 from radarxai.study.concept_data import SequenceData
 from radarxai.study.concepts import ConceptStudy, burst

@@ -11,7 +11,6 @@ import pytest
 import torch
 from torch import nn
 
-from radarxai import training
 from radarxai.concepts import dec
 from radarxai.concepts.autoencoder import Autoencoder, train_autoencoder
 from radarxai.concepts.clusters import cut_off
@@ -24,6 +23,7 @@ from radarxai.study import discovery, doppler_runs
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.doppler import DopplerStudy
 from radarxai.study.profiles import get_profile
+from radarxai.training import loop as training
 
 PAPER = get_profile("paper")
 

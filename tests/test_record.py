@@ -8,12 +8,12 @@ import torch
 
 from benchmarks.detector import plain_loop
 from radarxai import InputError
-from radarxai.muon import orthogonalised
 from radarxai.rangeangle import Record, detector, load_record, random_scene
 from radarxai.rangeangle.detection import confidence_maps
 from radarxai.rangeangle.detector import Design, train_detector, training_example
 from radarxai.rangeangle.record import LAYERS
 from radarxai.training import Recipe
+from radarxai.training.muon import orthogonalised
 
 PARAMETERS = [2400, 944, 24544, 7040, 88000, 26368, 331648]
 PARAMETERS += [147584, 14784, 36928, 4320, 9248, 944, 2352, 51]

@@ -11,15 +11,14 @@ import numpy as np
 import pytest
 from torch import nn
 
-from radarxai import checkpoints
 from radarxai.concepts import BCGDEC, train_autoencoder
 from radarxai.doppler.networks import MultiDomain
 from radarxai.rangeangle.detector import train_detector
-from radarxai.rangeangle.simulator import random_scene
+from radarxai.rangeangle.simulation.scenes import random_scene
 from radarxai.study import cache
 from radarxai.study.profiles import get_profile
 from radarxai.study.weights import weights_of
-from radarxai.training import Recipe, fit
+from radarxai.training import Recipe, checkpoints, fit
 
 
 def noise(*shape):
@@ -105,7 +104,7 @@ STEP = """
 import sys
 from dataclasses import replace
 import numpy as np
-from radarxai import checkpoints
+from radarxai.training import checkpoints
 from radarxai.study.doppler import DopplerStudy
 from radarxai.training import Recipe
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from radarxai import InputError
 from radarxai.rangeangle import CLASSES, open_rod2021, random_scene
-from radarxai.rangeangle.rod2021 import write_simulated
+from radarxai.rangeangle.io.rod2021 import write_simulated
 from radarxai.rangeangle.splits import PAPER_CONCEPTS, split_sequences
 from radarxai.study.concepts import ConceptStudy
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from radarxai.rangeangle import CLASSES, Scene, random_scene, sensor
-from radarxai.rangeangle.calibration import calibration_table, peaks
 from radarxai.rangeangle.scoring import in_view
-from radarxai.rangeangle.simulator import PROPERTIES, circling_scene
+from radarxai.rangeangle.simulation.calibration import calibration_table, peaks
+from radarxai.rangeangle.simulation.scenes import PROPERTIES, circling_scene
 
 
 def placed(label, **changes):

@@ -9,13 +9,13 @@ from torch import nn
 
 import radarxai
 from radarxai.concepts import tcav
-from radarxai.rangeangle.checkpoint import load_record
+from radarxai.rangeangle.io.checkpoint import load_record
 from radarxai.rangeangle.record import Record
-from radarxai.seeding import seeded
 from radarxai.study.concepts import ConceptStudy
 from radarxai.study.tcav_controls import untrained
 from radarxai.study.tcav_runs import Explainer
 from radarxai.training import Recipe, optimise
+from radarxai.training.seeding import seeded
 from tests.pretend_gpu import PretendGPU
 
 
@@ -114,4 +114,4 @@ def test_the_package_has_no_call_that_reaches_every_card():
     for path in Path(radarxai.__file__).parent.rglob("*.py"):
         source = path.read_text(encoding="utf-8")
         for call in ("fork_rng()", "torch.manual_seed("):
-            assert call not in source, f"{path.name}: use radarxai.seeding.seeded"
+            assert call not in source, f"{path.name}: use radarxai.training.seeding.seeded"

@@ -13,9 +13,9 @@ from radarxai.doppler import (
     simulate,
     simulate_scene,
 )
-from radarxai.doppler.activities import Person
 from radarxai.doppler.radar import slow_time
-from radarxai.doppler.simulator import plan, write_simulated
+from radarxai.doppler.simulation.activities import Person
+from radarxai.doppler.simulation.scenes import plan, write_simulated
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 
 

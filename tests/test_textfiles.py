@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from radarxai import InputError
-from radarxai.rangeangle import random_scene, read_labels, textfiles
-from radarxai.rangeangle.concept_file import read_concepts
+from radarxai.rangeangle import random_scene, read_labels
+from radarxai.rangeangle.io import textfiles
+from radarxai.rangeangle.io.concept_file import read_concepts
 
 LABELS = "0 5.13 -0.6283 cyclist\n0 20.5 0.25 car\n12 3.0 0.4 pedestrian\n"
 CONCEPTS = "sequence,frame,range_m,angle_rad,concept\n" + "".join(

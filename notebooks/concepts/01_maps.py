@@ -252,7 +252,7 @@ page.figure(
 # measured on ROD2021, and did so before any network was trained on it.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.rangeangle.calibration import calibration_table
+from radarxai.rangeangle.simulation.calibration import calibration_table
 
 levels = calibration_table(scenes=20 if profile == "smoke" else 100)
 

@@ -170,8 +170,8 @@ print(spectra.shape, "the same:", np.allclose(my_stft(signal, rows), spectra, at
 # speeds into Doppler with $2v/\lambda$, and draw them on top.
 
 # %%
-from radarxai.doppler.activities import FRAME_RATE_HZ
-from radarxai.doppler.simulator import ANTENNA_M
+from radarxai.doppler.simulation.activities import FRAME_RATE_HZ
+from radarxai.doppler.simulation.scenes import ANTENNA_M
 
 
 def true_doppler(scene, joint):
@@ -407,7 +407,7 @@ check("signatures-fft", spectrogram)
 #
 # *Implementation; medium; 10 minutes.*
 #
-# `Person(aspect=...)` turns a person away from the radar, in radians. Import it from `radarxai.doppler.activities`, and pass it as the second argument of `simulate_scene`. Simulate a fall at 0, 45 and 90
+# `Person(aspect=...)` turns a person away from the radar, in radians. Import it from `radarxai.doppler.simulation.activities`, and pass it as the second argument of `simulate_scene`. Simulate a fall at 0, 45 and 90
 # degrees and find the head's highest Doppler frequency. What follows for mounting a fall detector?
 # ```
 #
@@ -419,7 +419,7 @@ check("signatures-fft", spectrogram)
 # which is a reason to mount the radar high, or to use two.
 
 # %%
-from radarxai.doppler.activities import Person
+from radarxai.doppler.simulation.activities import Person
 
 for degrees in (0, 45, 90):
     fall = simulate_scene("falling", Person(aspect=np.radians(degrees)), seed=1)

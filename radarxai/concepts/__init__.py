@@ -5,7 +5,7 @@ from radarxai.concepts.bcgdec import BCGDEC
 from radarxai.concepts.clusters import category_association, clustering_entropy
 from radarxai.concepts.dec import concept_centroid
 from radarxai.concepts.experiment import Experiment
-from radarxai.concepts.scores import tcav
+from radarxai.concepts.tcav import tcav
 
 __all__ = [
     "BCGDEC",

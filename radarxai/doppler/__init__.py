@@ -1,9 +1,9 @@
 """Micro-Doppler: a simulator, readers, input formats and networks (Czerkawski et al., 2022)."""
 
-from radarxai.doppler.dat import read_dat, write_dat
-from radarxai.doppler.loading import load_recordings
+from radarxai.doppler.io.dat import read_dat, write_dat
+from radarxai.doppler.io.loading import load_recordings
 from radarxai.doppler.recordings import ACTIVITIES, Recordings
-from radarxai.doppler.simulator import simulate, simulate_scene
+from radarxai.doppler.simulation.scenes import simulate, simulate_scene
 from radarxai.doppler.transform import Transform, doppler_time
 
 __all__ = [

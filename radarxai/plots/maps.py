@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from radarxai.doppler.body import SEGMENTS
 from radarxai.doppler.recordings import Recordings
+from radarxai.doppler.simulation.body import SEGMENTS
 
 Scale = Literal["dB", "linear", "signed", "phase"]
 

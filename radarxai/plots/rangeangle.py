@@ -17,7 +17,7 @@ from radarxai.plots.style import COLOURS, GREY
 from radarxai.rangeangle.basic import COLUMNS, ROWS, patch
 from radarxai.rangeangle.sensor import FRAME_S, RANGE_BIN_M, RANGES_M, SIZE, to_bin
 from radarxai.rangeangle.sequence import CLASSES, RadarSequence
-from radarxai.rangeangle.simulator import Scene
+from radarxai.rangeangle.simulation.scenes import Scene
 
 CLASS_COLOURS = dict(zip(CLASSES, COLOURS, strict=False))
 MARKERS = dict(zip(CLASSES, "o^s", strict=True))

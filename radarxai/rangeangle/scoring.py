@@ -9,7 +9,7 @@ import pandas as pd
 
 from radarxai import InputError
 from radarxai.rangeangle.detection import ols
-from radarxai.rangeangle.labels import label_files, read_detections, read_labels
+from radarxai.rangeangle.io.labels import label_files, read_detections, read_labels
 from radarxai.rangeangle.sequence import CLASSES
 
 THRESHOLDS = np.linspace(0.5, 0.9, 9).round(2)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from radarxai import InputError
-from radarxai.rangeangle.concept_file import read_concepts
-from radarxai.rangeangle.rod2021 import open_rod2021
+from radarxai.rangeangle.io.concept_file import read_concepts
+from radarxai.rangeangle.io.rod2021 import open_rod2021
 from radarxai.rangeangle.sequence import CLASSES, RadarSequence
-from radarxai.rangeangle.simulator import Scene, circling_scene, random_scene
+from radarxai.rangeangle.simulation.scenes import Scene, circling_scene, random_scene
 from radarxai.rangeangle.splits import PAPER_CONCEPTS, SHARES, WINDOW, Parts, split_sequences
 from radarxai.study import cache
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from radarxai import InputError
 from radarxai.rangeangle import basic
-from radarxai.rangeangle.concept_file import MIN_EXAMPLES
+from radarxai.rangeangle.io.concept_file import MIN_EXAMPLES
 from radarxai.rangeangle.scoring import in_view
 from radarxai.rangeangle.sequence import Moment, spread
 from radarxai.rangeangle.splits import WINDOW

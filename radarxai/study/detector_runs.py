@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from radarxai.rangeangle.checkpoint import load_record
 from radarxai.rangeangle.detection import detect
 from radarxai.rangeangle.detector import Design, collect, confidence, train_detector
+from radarxai.rangeangle.io.checkpoint import load_record
 from radarxai.rangeangle.record import Record
 from radarxai.rangeangle.sequence import Moment, RadarSequence, spread
 from radarxai.rangeangle.splits import WINDOW
-from radarxai.seeding import seeded
 from radarxai.study import cache
 from radarxai.study.concept_data import SequenceData
 from radarxai.study.jobs import run_cached
 from radarxai.study.weights import weights_of, with_weights
+from radarxai.training.seeding import seeded
 
 
 @dataclass(frozen=True)

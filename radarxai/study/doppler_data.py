@@ -9,8 +9,8 @@ import numpy as np
 
 from radarxai import InputError
 from radarxai.doppler import Recordings, load_recordings, simulate
-from radarxai.doppler.glasgow import SIMULATED_MARK, find_files
-from radarxai.doppler.simulator import PEOPLE
+from radarxai.doppler.io.glasgow import SIMULATED_MARK, find_files
+from radarxai.doppler.simulation.scenes import PEOPLE
 from radarxai.doppler.splits import random_split
 from radarxai.study import cache
 

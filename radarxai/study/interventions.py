@@ -12,7 +12,7 @@ from torch import Tensor
 from radarxai.rangeangle import basic
 from radarxai.rangeangle.sensor import to_bin
 from radarxai.rangeangle.sequence import CLASSES
-from radarxai.rangeangle.simulator import Scene, random_scene
+from radarxai.rangeangle.simulation.scenes import Scene, random_scene
 from radarxai.study import cache
 from radarxai.study.concepts import ConceptStudy
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from radarxai import InputError
 from radarxai.doppler.networks import WIDTHS
-from radarxai.doppler.simulator import PEOPLE
+from radarxai.doppler.simulation.scenes import PEOPLE
 from radarxai.rangeangle.detector import Design
 from radarxai.training import Recipe
 

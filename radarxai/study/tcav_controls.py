@@ -10,12 +10,12 @@ import torch
 
 from radarxai.concepts.probe import Probe
 from radarxai.concepts.replay import Replay, replayable
-from radarxai.concepts.scores import tcav
+from radarxai.concepts.tcav import tcav
 from radarxai.rangeangle.record import LAYERS
-from radarxai.seeding import seeded
 from radarxai.study import cache
 from radarxai.study.concepts import UNSEEN, ConceptStudy
 from radarxai.study.tcav_runs import Explainer, Windows, logit_at_object
+from radarxai.training.seeding import seeded
 
 RUNS = (5, 10, 30, 100)
 LAYER, TARGET = "up_conv3", "car"

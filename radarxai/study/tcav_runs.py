@@ -10,7 +10,7 @@ import pandas as pd
 from torch import Tensor
 
 from radarxai.concepts.experiment import MIN_EXAMPLES
-from radarxai.concepts.scores import tcav
+from radarxai.concepts.tcav import tcav
 from radarxai.rangeangle.basic import in_turns
 from radarxai.rangeangle.record import LAYERS
 from radarxai.rangeangle.sensor import SIZE, to_bin

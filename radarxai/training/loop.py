@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
-from radarxai import checkpoints
-from radarxai.muon import Muon
-from radarxai.seeding import seeded
+from radarxai.training import checkpoints
+from radarxai.training.muon import Muon
+from radarxai.training.seeding import seeded
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from radarxai.rangeangle.basic import patch
-from radarxai.rangeangle.movers import random_mover
 from radarxai.rangeangle.sensor import RANGES_M, to_bin
-from radarxai.rangeangle.simulator import Scene, random_scene
+from radarxai.rangeangle.simulation.movers import random_mover
+from radarxai.rangeangle.simulation.scenes import Scene, random_scene
 
 # Measured on one raw frame of ROD2021 and on six maps that its development kit shows; the
 # mean and the standard deviation are those of the whole data set.

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from radarxai import InputError
-from radarxai.rangeangle.labels import label_files, read_labels
+from radarxai.rangeangle.io.labels import label_files, read_labels
 from radarxai.rangeangle.sensor import CHIRPS, SIZE
 from radarxai.rangeangle.sequence import RadarSequence
 

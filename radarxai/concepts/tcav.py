@@ -12,7 +12,7 @@ from torch import nn
 from radarxai.concepts.experiment import Experiment
 from radarxai.concepts.probe import Examples
 from radarxai.concepts.significance import holm, paper_t_test
-from radarxai.seeding import seeded
+from radarxai.training.seeding import seeded
 
 
 def tcav(

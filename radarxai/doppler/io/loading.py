@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from radarxai import InputError
-from radarxai.doppler.archive import read_archive
-from radarxai.doppler.glasgow import read_folder
+from radarxai.doppler.io.archive import read_archive
+from radarxai.doppler.io.glasgow import read_folder
 from radarxai.doppler.recordings import Recordings, drop_duplicates
 
 

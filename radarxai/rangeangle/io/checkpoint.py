@@ -7,7 +7,7 @@ import torch
 
 from radarxai import InputError
 from radarxai.rangeangle.record import Record
-from radarxai.seeding import seeded
+from radarxai.training.seeding import seeded
 
 MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
 

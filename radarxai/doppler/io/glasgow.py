@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from radarxai import InputError
-from radarxai.doppler.dat import read_dat
+from radarxai.doppler.io.dat import read_dat
 from radarxai.doppler.radar import slow_time
 from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, MAX_RECORDINGS, Recordings
 

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import fft
 
 from radarxai.rangeangle import sensor
-from radarxai.rangeangle.movers import Mover, random_mover
 from radarxai.rangeangle.sequence import CLASSES, RadarSequence
+from radarxai.rangeangle.simulation.movers import Mover, random_mover
 
 PROPERTIES = ("cross_section", "reflectors", "length_m", "width_m", "speed_m_s")
 NOISE_COUNTS = 5.4  # in each of I and Q: 0.0165 rms in the map, as measured

@@ -7,7 +7,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
-from radarxai.doppler.body import SHIN, THIGH, Motion
+from radarxai.doppler.simulation.body import SHIN, THIGH, Motion
 
 FRAME_RATE_HZ = 200
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from tqdm import tqdm
 
-from radarxai.doppler.activities import FRAME_RATE_HZ, Person, move, random_person
-from radarxai.doppler.body import joints, scatterers
-from radarxai.doppler.dat import write_dat
-from radarxai.doppler.glasgow import SIMULATED_MARK
+from radarxai.doppler.io.dat import write_dat
+from radarxai.doppler.io.glasgow import SIMULATED_MARK
 from radarxai.doppler.radar import Radar, chirps, gate_gain, gate_weights
 from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, Recordings
+from radarxai.doppler.simulation.activities import FRAME_RATE_HZ, Person, move, random_person
+from radarxai.doppler.simulation.body import joints, scatterers
 from radarxai.doppler.transform import complex_noise
 
 PEOPLE = 104  # three repetitions each make the largest class

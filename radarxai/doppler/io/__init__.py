@@ -1,0 +1,1 @@
+"""Readers of Glasgow files and of recordings archives."""

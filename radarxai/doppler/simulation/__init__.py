@@ -1,0 +1,1 @@
+"""A simulator of people in front of the Glasgow radar."""

@@ -1,0 +1,1 @@
+"""A simulator of road users in front of the ROD2021 radar."""
