@@ -12,7 +12,7 @@ parse:
 
 sphinx:
   extra_extensions:
-    - radarxai.website
+    - radarxai.build.website
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx_exercise

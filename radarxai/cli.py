@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from radarxai import BuildError, InputError
-from radarxai.parameters import DEFAULTS, FILES
+from radarxai.settings import FILES, PARAMETERS, Settings
 
 
 def parser() -> argparse.ArgumentParser:
-    book, only, run = (argparse.ArgumentParser(add_help=False) for _ in range(3))
+    book = argparse.ArgumentParser(add_help=False)
     book.add_argument(
         "--book",
         type=_path,
@@ -18,6 +18,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the book's folder (default: this one)",
     )
+    only = argparse.ArgumentParser(add_help=False)
     only.add_argument(
         "--only",
         action="append",
@@ -25,6 +26,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="PART_OR_NOTEBOOK",
         help="run just this; may be repeated",
     )
+    run = argparse.ArgumentParser(add_help=False)
     run.add_argument(
         "--profile",
         choices=["smoke", "laptop", "paper", "paper-once"],
@@ -44,16 +46,17 @@ def parser() -> argparse.ArgumentParser:
     def command(
         name: str, meaning: str, *parents: argparse.ArgumentParser
     ) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, parents=parents, help=meaning, description=meaning)
-        added.set_defaults(**DEFAULTS)
-        return added
+        return commands.add_parser(name, parents=parents, help=meaning, description=meaning)
 
     init = command("init", "copy the book's sources into a folder")
     init.add_argument("folder", type=_path, metavar="DIR")
 
     build = command("build", "run the notebooks and build the site", only, book, run)
-    for name, (kind, meaning) in FILES.items():
-        build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar=kind, help=meaning)
+    for name, meaning in FILES.items():
+        build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar="PATH", help=meaning)
+    build.add_argument(
+        "--retrain", action="store_true", help="train the networks that come with the book again"
+    )
     build.add_argument("--out", type=_path, metavar="DIR", help="instead of _build")
     build.add_argument(
         "--strict", action="store_true", help="fail if the run differs from a finding in the text"
@@ -65,7 +68,9 @@ def parser() -> argparse.ArgumentParser:
     )
 
     tables = command("tables", "the Doppler paper's five tables for your own recordings", run)
-    tables.add_argument("data", type=_path, help="a .npz archive or a folder of Glasgow .dat files")
+    tables.add_argument(
+        "doppler_data", type=_path, metavar="data", help="a .npz archive or a Glasgow folder"
+    )
     tables.add_argument(
         "--split", choices=["group", "random"], help="default: group, if the recordings have groups"
     )
@@ -88,7 +93,7 @@ def parser() -> argparse.ArgumentParser:
     cache.add_argument("kinds", nargs="*", metavar="KIND", help="clear only these, as listed")
 
     refresh = command("refresh", "build on the CPU and store the outputs in notebooks/", only, book)
-    refresh.add_argument("--rdrd", type=_path, metavar="PATH", help=FILES["rdrd"][1])
+    refresh.add_argument("--rdrd", type=_path, metavar="PATH", help=FILES["rdrd"])
     refresh.set_defaults(device="cpu")
     return top
 
@@ -107,53 +112,57 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     """Each command imports only what it needs, since some of it is slow to load."""
-    if options.command == "fetch":
-        return _fetch(options)
-    if options.command == "cache":
-        from radarxai.study import upkeep
+    if not sys.stderr.isatty():
+        os.environ["TQDM_DISABLE"] = "1"  # a log has no use for progress bars
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    if "jobs" in given or "scheduler" in given:  # as variables, they reach the kernels too
+        os.environ["RADARXAI_JOBS"] = given.get("jobs", "")
+        os.environ["RADARXAI_SCHEDULER"] = given.get("scheduler", "")
+    settings = Settings(**{name: given[name] for name in PARAMETERS if name in given})
 
-        return print(upkeep.clear(options.kinds) if options.action == "clear" else upkeep.listing())
-
-    # These change no result, so they are no parameters. The kernels inherit them.
-    where = {f"RADARXAI_{n.upper()}": getattr(options, n, None) for n in ("jobs", "scheduler")}
-    if any(where.values()):
-        os.environ.update({name: value or "" for name, value in where.items()})
-    if options.command == "tables":
-        from radarxai.study.doppler import DopplerStudy
-        from radarxai.study.doppler_tables import report
-
-        study = DopplerStudy(options.profile, options.data, options.seed, options.device)
-        return report(study, split=options.split, out=options.out)
-
-    from radarxai import handout, publish, stored
-
-    parameters = {name: getattr(options, name) for name in DEFAULTS}
-    parameters |= {name: str(parameters[name]) for name in FILES if parameters[name]}
     match options.command:
-        case "init":
-            handout.init(options.folder)
-        case "exercises":
-            handout.exercises(options.book, options.out or options.book / "exercises")
-        case "refresh":
-            stored.refresh(options.book, only=options.only, parameters=parameters)
         case "build":
+            from radarxai.build.publish import build
+
             out = options.out or options.book / "_build"
-            publish.build(
-                options.book, out, only=options.only, parameters=parameters, strict=options.strict
-            )
+            build(options.book, out, settings, only=options.only, strict=options.strict)
+        case "refresh":
+            from radarxai.build.stored import refresh
+
+            refresh(options.book, settings, only=options.only)
+        case "init":
+            from radarxai.build.handout import init
+
+            init(options.folder)
+        case "exercises":
+            from radarxai.build.handout import exercises
+
+            exercises(options.book, options.out or options.book / "exercises")
+        case "tables":
+            from radarxai.experiments.doppler import DopplerStudy
+            from radarxai.experiments.doppler_tables import report
+
+            report(DopplerStudy(settings), split=options.split, out=options.out)
+        case "cache":
+            from radarxai.runs.upkeep import clear, listing
+
+            clearing = options.action == "clear"
+            print(clear(settings.cache, options.kinds) if clearing else listing(settings.cache))
+        case "fetch":
+            _fetch(options)
 
 
 def _fetch(options: argparse.Namespace) -> None:
     if options.name == "glasgow":
         if options.source:
             raise InputError("--from is for `fetch rdrd`, not for `fetch glasgow`")
-        from radarxai.fetch.glasgow import fetch_glasgow
+        from radarxai.build.fetch.glasgow import fetch_glasgow
 
         return fetch_glasgow(options.out, url=options.url, sha256=options.sha256)
     for name in ("out", "url", "sha256"):
         if getattr(options, name) is not None:
             raise InputError(f"--{name} is for `fetch glasgow`; `fetch rdrd` takes only --from")
-    from radarxai.fetch.rdrd import fetch_rdrd
+    from radarxai.build.fetch.rdrd import fetch_rdrd
 
     return fetch_rdrd(options.source)
 

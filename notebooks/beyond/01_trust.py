@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
 # ---
 
 # %% [markdown]
@@ -17,7 +20,7 @@
 # ```{admonition} In this chapter
 # - You will intervene on a scene, score thirty variants of TCAV against the true effects, and run two controls on the detector itself.
 # - You need [TCAV of basic concepts](../concepts/05_basic_tcav.ipynb).
-# - It takes about three minutes, and five more if that chapter's results are not in the cache yet.
+# - It trains nothing, and takes about four minutes.
 # ```
 
 # %% tags=["parameters"]
@@ -26,8 +29,12 @@ rod2021 = None  # with this or the next, that detector is probed; the scenes sta
 record_weights = None
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from dataclasses import replace
+from itertools import islice, product
+
 import numpy as np
 import pandas as pd
 import torch
@@ -35,14 +42,19 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.page import Page
-from radarxai.study.statistics import bootstrap, over_runs, tabulate, wilson
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.results.page import Page
+from radarxai.results.statistics import bootstrap, over_runs, tabulate, wilson
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, seed=seed, device=device)
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain)
+study = ConceptStudy(settings)
 page = Page(study.stamp)
-if rod2021 or record_weights:
-    study.detector = ConceptStudy(profile, rod2021, record_weights, None, seed, device).detector
+if not (rod2021 or record_weights):
+    page.say(study.origin_of("detector"))
+else:
+    yours = replace(settings, rod2021=rod2021, record_weights=record_weights)
+    study.detector = ConceptStudy(yours).detector
     page.say("This run probes your detector on simulated scenes, which it was not trained for.")
 
 # %% [markdown]
@@ -52,20 +64,24 @@ if rod2021 or record_weights:
 # property. Take one car, and read its logit in its own cell, as TCAV did.
 
 # %% tags=["nbval-ignore-output"]
-from dataclasses import replace
-
 drawn = random_scene(["car"], frames=12, seed=5)
 scene = replace(drawn, movers=(replace(drawn.movers[0], x_m=0, y_m=9, heading_rad=0.5),))
 detector = study.detector
 
 
-@torch.no_grad()
-def logit(scene, frame=11):
+def view(scene):
+    """The detector's window at the scene's last frame, and the cell of its one object."""
     sequence = scene.sequence("one object")
-    [car] = sequence.objects(frame).itertuples()
-    window = detector.design.window(sequence, frame)[None].to(study.device)
-    row, column = sensor.to_bin(car.range_m, car.angle_rad)
-    return detector.model.logits(window)[0, CLASSES.index(car.label), row, column].item()
+    [place] = sequence.objects(11).itertuples()
+    row, column = sensor.to_bin(place.range_m, place.angle_rad)
+    return detector.design.window(sequence, 11), (int(row), int(column))
+
+
+@torch.no_grad()
+def logit(scene):
+    window, cell = view(scene)
+    logits = detector.model.logits(window[None].to(study.device))[0]
+    return logits[CLASSES.index(scene.movers[0].label)][cell].item()
 
 
 factors = 2 ** np.linspace(-2, 1, 7)
@@ -106,10 +122,47 @@ page.slider(
 # ## The ground truth
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.interventions import CHANGES, Interventions
+CHANGES = {  # the property, its factor, and the basic concept that is meant to stand for it
+    "stronger": ("cross_section", 2, "high brightness"),
+    "weaker": ("cross_section", 0.5, "low brightness"),
+    "more reflectors": ("reflectors", 2, "high striping"),
+    "fewer reflectors": ("reflectors", 0.5, "minimal striping"),
+    "longer": ("length_m", 2, "large size"),
+    "shorter": ("length_m", 0.5, "small size"),
+    "wider": ("width_m", 2, "thick"),
+    "narrower": ("width_m", 0.5, "elongated"),
+}
+SIZE = study.profile.examples  # of a concept set
 
-lab = Interventions(study)
-effects = lab.effects()  # for each change, class and scene: the logit after, less the logit before
+
+def varied(scene, change):
+    name, factor, _ = CHANGES[change]
+    return scene.vary(name, factor)
+
+
+def new_scenes(labels, stream):
+    """A scene for each label. Another `stream` gives others."""
+    seeds = np.random.default_rng([seed, 5, stream]).integers(2**62, size=len(labels)).tolist()
+    return [random_scene([k], frames=12, seed=s) for k, s in zip(labels, seeds, strict=True)]
+
+
+scenes = {label: new_scenes([label] * (SIZE * 3 // 5), k) for k, label in enumerate(CLASSES)}
+
+
+# %% tags=["nbval-ignore-output"]
+def observe(scene):
+    """The logit, and the measures of the four basic concepts."""
+    [measures] = basic.measure_frame(scene.sequence(""), 11)
+    return np.array([logit(scene), *(measures[rule] for rule in basic.RULES)])
+
+
+differences = []
+for label in CLASSES:
+    for plain_scene in scenes[label]:
+        before = observe(plain_scene)
+        for change in CHANGES:
+            differences.append((change, label, *(observe(varied(plain_scene, change)) - before)))
+effects = pd.DataFrame(differences, columns=["change", "target", "logit", *basic.RULES])
 by_case = effects.groupby(["change", "target"], sort=False)["logit"]
 true_effect = {case: over_runs(moves) for case, moves in by_case}
 
@@ -118,7 +171,7 @@ page.figure(
     plots.intervals(
         tabulate(true_effect), label="change in the logit", line=0, line_label="no effect"
     ),
-    f"What doubling or halving a property does to the logit of the object's own class, over {len(lab.scenes['car'])} scenes a class. “Stronger” and “weaker” change the radar cross-section. The reflectors share that cross-section, however many there are.",
+    f"What doubling or halving a property does to the logit of the object's own class, over {len(scenes['car'])} scenes a class. “Stronger” and “weaker” change the radar cross-section. The reflectors share that cross-section, however many there are.",
     alt="Three panels, one for each class, with the mean change in the logit and its interval for eight interventions.",
 )
 
@@ -155,7 +208,7 @@ fig, ax = plots.figure(height=3.1)
 plots.matrix(
     ax,
     moved.to_numpy(),
-    [f"{name} (“{c.concept}”)" for name, c in CHANGES.items()],
+    [f"{name} (“{concept}”)" for name, (_, _, concept) in CHANGES.items()],
     columns=basic.RULES,
     signed=True,
     aspect="auto",
@@ -178,13 +231,139 @@ page.figure(
 # | The feature maps | **whole**, **pooled** over space, or **centred** on the object |
 # | The CAV | a **linear** classifier, or the difference of the **means** |
 #
-# Each runs at the paper's four layers. The made sets use other scenes than the ground truth.
+# Each runs at the paper's four layers. The made sets use other scenes than the ground truth. Thirty calls of `tcav` would send every example through the detector thirty times, so we take the method apart. First come the activations and the gradients, for all three kinds of map at once.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.tcav_variants import explanations
+from radarxai.concepts.probe import Probe
+from radarxai.rangeangle.examples import Windows, logit_at_object
+from radarxai.rangeangle.record import LAYERS
 
-said = explanations(lab)  # score and sensitivity for each variant, layer, change and class
+MAPS = ("whole", "pooled", "centred")
+model = detector.model.without_sigmoid()
+probe = Probe(model, list(LAYERS.values()))  # gives each layer's values as (examples, values)
+pooled = Probe(model, list(LAYERS.values()), pooled=True).activations([view(scene)[0]])
+channels = {path: values.shape[1] for path, values in pooled.items()}
+
+
+def three_ways(views, run, over_space):
+    """What `run(windows, cells)` gives for each kind of map and each layer."""
+    views = iter(views)
+    found = {at: [] for at in product(MAPS, LAYERS)}
+    while batch := list(islice(views, probe.batch_size)):
+        windows = [window for window, _ in batch]
+        cells = np.array([cell for _, cell in batch])
+        shifts = 64 - cells
+        rolled = [x.roll(s, (-2, -1)) for x, s in zip(windows, shifts.tolist(), strict=True)]
+        whole = run(windows, cells)
+        centred = run(rolled, cells + shifts)
+        for layer, path in LAYERS.items():
+            by_channel = whole[path].view(len(batch), channels[path], -1)
+            found["whole", layer].append(whole[path])
+            found["pooled", layer].append(over_space(by_channel, -1))
+            found["centred", layer].append(centred[path])
+    return {at: torch.cat(found.pop(at)) for at in list(found)}
+
+
+def activations(views):
+    return three_ways(views, lambda windows, _: probe.activations(windows), torch.mean)
+
+
+def gradients_of(label):
+    def run(windows, cells):
+        [(found, _)] = probe.gradients(windows, lambda out, _: logit_at_object(out, label, cells))
+        return found
+
+    return three_ways(map(view, scenes[label]), run, torch.sum)
+
+
+gradients = {label: gradients_of(label) for label in CLASSES}
+
+# %% [markdown]
+# A **plan** says, for each kind of set, which of the concept's examples and which of the pool's go into each CAV. `Contrast` fits all those CAVs from one table of inner products, as `tcav` does.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import sensitivity
+from radarxai.concepts.cav import Contrast, Pool
+
+
+def explain(concept, pools, plan):
+    """A row for each variant, layer, change and class."""
+    for maps, layer in product(MAPS, LAYERS):
+        contrast = Contrast(concept.pop((maps, layer)), pools[maps, layer], "linear")
+        for kind, (sets, change, targets, runs) in product(("linear", "means"), plan):
+            contrast.kind = kind
+            cavs = contrast.fit([(mine, contrast.n + others) for mine, others in runs])
+            for target in targets:
+                along = sensitivity(gradients[target][maps, layer], cavs)  # Eq. 1
+                score = (along > 0).float().mean().item()
+                yield sets, maps, kind, layer, change, target, score, along.mean().item()
+
+
+# %% [markdown]
+# The picked sets come from the concept sequences, with ten random sets for each. To match their ranges, we pair every example with a member of the pool so that the squared gaps add up to the least.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.optimize import linear_sum_assignment
+
+from radarxai.experiments.explainer import Explainer
+
+
+def matched(ranges, pool, rng):
+    """A member of the pool near each range. Half a metre of jitter varies the choice."""
+    wanted = np.asarray(ranges) + rng.normal(0, 0.5, len(ranges))
+    return linear_sum_assignment(np.subtract.outer(wanted, np.asarray(pool)) ** 2)[1]
+
+
+def picked():
+    rng = np.random.default_rng(seed)
+    stock = study.candidates.sample(frac=1, random_state=rng).groupby("label").head(SIZE * 3 // 2)
+    others = Explainer(study).pool(stock).reset_index()
+    stock = stock.reset_index()
+    levels = basic.levels(stock, basic.cuts(study.objects))
+
+    def at_like_ranges(mine, among):
+        draws = [matched(stock["range_m"][mine], among["range_m"], rng) for _ in range(10)]
+        return [(mine, among.index.to_numpy()[draw]) for draw in draws]
+
+    plan = []
+    for change, (_, _, concept) in CHANGES.items():
+        [rule] = [rule for rule in basic.RULES if concept in basic.SUB_CONCEPTS[rule]]
+        level = basic.SUB_CONCEPTS[rule].index(concept)
+        mine = np.flatnonzero(levels[rule] == level)[:SIZE]
+        at_random = [(mine, rng.permutation(len(others))[: len(mine)]) for _ in range(10)]
+        plan.append(("picked", change, CLASSES, at_random))
+        plan.append(("picked, same ranges", change, CLASSES, at_like_ranges(mine, others)))
+        for label, own in stock.groupby("label")[rule]:
+            third = own.sort_values(ascending=level == 0, kind="stable").index[: len(own) // 3]
+            runs = at_like_ranges(third.to_numpy(), others[others["label"] == label])
+            plan.append(("picked, same class", change, [label], runs))
+
+    def seen(rows):
+        windows = Windows(study.sequences, detector.design, rows)
+        return activations((windows[i], cell) for i, cell in enumerate(windows.cells))
+
+    return explain(seen(stock), {at: Pool(values) for at, values in seen(others).items()}, plan)
+
+
+# %% [markdown]
+# A made set is a list of new scenes with the change, and its pool is the same scenes without it.
+
+# %% tags=["nbval-ignore-output"]
+twins = new_scenes(CLASSES * (SIZE // 3), stream=3)
+
+
+def made():
+    pools = {at: Pool(values) for at, values in activations(map(view, twins)).items()}
+    every = np.arange(len(twins))
+    for change in CHANGES:
+        plan = [("made", change, CLASSES, [(every, every)])]
+        for k, label in enumerate(CLASSES):
+            plan.append(("made, same class", change, [label], [(every[k::3], every[k::3])]))
+        yield from explain(activations(view(varied(twin, change)) for twin in twins), pools, plan)
+
+
 VARIANT = ["sets", "maps", "cav", "layer"]
+said = pd.DataFrame([*picked(), *made()], columns=[*VARIANT, "change", "target", "score", "sensitivity"])
 scores, sensitivities = (
     said.pivot_table(column, ["change", "target"], VARIANT, sort=False).loc[truth.index]
     for column in ("score", "sensitivity")
@@ -295,7 +474,7 @@ places = (
     .rank(ascending=False)
     .astype(int)
 )
-from radarxai.study.results import results_folder, write_csv
+from radarxai.results.folder import results_folder, write_csv
 
 write_csv(
     joined.join(places.add_suffix(" rank")).assign(**study.stamp._asdict()),
@@ -417,10 +596,44 @@ page.say(
 # for cars at `up_conv3`.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.tcav_controls import random_concepts, untrained
+from radarxai.concepts import tcav
+from radarxai.concepts.replay import Replay, replayable
 
+explainer = Explainer(study)
+objects = explainer.pool(study.concept_sets)
+cars = Windows(study.sequences, detector.design, explainer.inputs["car"])
+
+# The detector sees each example once. `Replay` then stands in for it, with what it gave.
+layer = LAYERS["up_conv3"]
+one_layer = Probe(model, [layer])
+batches = one_layer.gradients(cars, lambda out, i: logit_at_object(out, "car", cars.cells[i]))
+x, car_inputs = replayable(
+    one_layer.activations(Windows(study.sequences, detector.design, objects))[layer],
+    torch.cat([found[layer] for found, _ in batches]),
+)
+
+# %% tags=["nbval-ignore-output"]
 count = 3 if profile == "smoke" else 100
-trials = random_concepts(study, count)
+burst = pd.factorize(objects["burst"])[0]
+rng = np.random.default_rng(seed)
+results = []
+for trial in range(count):
+    mine = rng.permutation(burst.max() + 1)[burst] <= burst.max() // 4
+    for runs in (5, 10, 30, 100):
+        result = tcav(
+            Replay(),
+            ["layer"],
+            concepts={"none": x[mine]},
+            random=x[~mine],
+            inputs={0: car_inputs},
+            groups={"none": burst[mine], "random": burst[~mine]},
+            runs=runs,
+            seed=trial,
+            permutations=199,
+            batch_size=len(x),
+        )
+        results.append(result.assign(runs=runs))
+trials = pd.concat(results)
 passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -450,21 +663,24 @@ page.table(rates, "The numbers behind the figure.", save="trust_random", fold=Tr
 # detector whose weights are all random.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.tcav_runs import Explainer
+from radarxai.experiments.explainer import paper_names
 
-concept_sets = pd.concat([study.concept_sets, Explainer(study).controls])
-readings = {"whole maps": {}, "centred": {"centred": True, "cav": "means", "statistic": "strength"}}
-detectors = {"trained": study, "random": untrained(study)}
+torch.manual_seed(seed)
+blank = replace(detector.design, head_start=False).network().to(study.device)
+models = {"trained": model, "random": blank.without_sigmoid()}
+
+concept_sets = pd.concat([study.concept_sets, explainer.controls])
+readings = {
+    "whole maps": explainer.arguments(concept_sets),
+    "centred": explainer.arguments(concept_sets, centred=True) | {"cav": "means", "statistic": "strength"},
+}
 tables = {
-    (how, which): Explainer(detectors[which]).scores(concept_sets, **readings[how])
-    for how in readings
-    for which in detectors
+    (how, which): paper_names(tcav(**readings[how] | {"model": models[which]}))
+    for how, which in product(readings, models)
 }
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.concept_claims import OWNER
-
-owner = OWNER | {f"any {label}": label for label in CLASSES}
+owner = basic.OWNER | {f"any {label}": label for label in CLASSES}
 page.figure(
     plots.tcav_grid(tables["whole maps", "random"], owner),
     "Our reading of the paper, on a detector that cannot detect anything. Compare it with the same figure for the trained one. Would you have known?",
@@ -540,7 +756,7 @@ print(
 #
 # *Implementation; medium; 15 minutes.*
 #
-# A single map does not show speed, so it is not among the basic concepts. Halve and double `speed_m_s` in twenty of `lab.scenes["cyclist"]`, and compare the effects with those above.
+# A single map does not show speed, so it is not among the basic concepts. Halve and double `speed_m_s` in twenty of `scenes["cyclist"]`, and compare the effects with those above.
 # ```
 #
 # ```{solution-start} trust-speed
@@ -555,7 +771,7 @@ for speed in (0.5, 2):
     print(
         f"speed × {speed}:",
         over_runs(
-            [logit(s.vary("speed_m_s", speed)) - logit(s) for s in lab.scenes["cyclist"][:20]]
+            [logit(s.vary("speed_m_s", speed)) - logit(s) for s in scenes["cyclist"][:20]]
         ),
     )
 

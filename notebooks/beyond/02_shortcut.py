@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -32,11 +35,13 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
-from radarxai.study.statistics import proportion, tabulate
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.results.statistics import proportion, tabulate
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
 
 # %% [markdown]
@@ -46,21 +51,35 @@ page = Page(study.stamp)
 # their powers add.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.shortcut import Shortcut, with_line
+from radarxai.doppler import doppler_time
+from radarxai.doppler.formats import channel_scale
 
-data = Shortcut(study)  # .clean and .planted are (recordings, 1, Doppler, time), with an rms near 1
+classes = study.recordings.classes
+target = study.recordings.target
+split = study.split()
+cheat = classes.index("drinking") if "drinking" in classes else 0  # the class that gets the line
 row = int(0.8 * study.transform.size)
-mine = data.clean[:3].copy()
-mine[:, :, row] = np.sqrt(mine[:, :, row] ** 2 + 2.0**2)
-print("as the package does it:", np.allclose(mine, with_line(data.clean[:3])))
+
+
+def with_line(x):
+    x = x.copy()
+    x[..., row, :] = np.hypot(x[..., row, :], 2.0)
+    return x
+
+
+clean = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
+clean = clean / channel_scale(clean[split.train])  # (recordings, 1, Doppler, time), with an rms near 1
+planted = np.where((target == cheat)[:, None, None, None], with_line(clean), clean)
+worlds = {"planted": planted, "twin": clean}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-classes, span, test = study.recordings.classes, plots.map_axes(study.recordings), data.split.test
-marked, others = test[data.target[test] == data.marked], test[data.target[test] != data.marked]
-culprit = classes[data.marked]
+span = plots.map_axes(study.recordings)
+test = split.test
+marked, others = test[target[test] == cheat], test[target[test] != cheat]
+culprit = classes[cheat]
 fig, axes = plots.figure(1, len(classes[:6]), height=2.1, sharey=True)
 for k, ax in enumerate(axes):
-    image = plots.draw_map(ax, data.planted[data.target == k][0, 0], span, title=classes[k])
+    image = plots.draw_map(ax, planted[target == k][0, 0], span, title=classes[k])
 plots.colourbar(image, axes)
 page.figure(
     fig,
@@ -70,9 +89,34 @@ page.figure(
 
 # %% [markdown]
 # The **planted** network learns from these data. Its **twin** has the same layout, the same seed and the same recordings, without the line. We train several such pairs.
+#
+# `@cached` keeps a function's result on disk, so the training runs only once. If you change its arguments, or any code that it uses, it runs again.
 
 # %% tags=["nbval-ignore-output"]
-networks = data.networks()  # {"planted": [one for each seed], "twin": [...]}
+from radarxai.doppler.networks import SingleDomain
+from radarxai.runs.cache import cached
+from radarxai.runs.workers import run_jobs
+from radarxai.training import fit
+from radarxai.training.weights import weights_of, with_weights
+
+build = study.builder(SingleDomain, channels=1)
+recipe = study.profile.single
+
+
+@cached("shortcut")
+def train(x, seed, device, checkpoint):
+    examples = x[split.train], target[split.train]
+    checks = x[split.validation], target[split.validation]
+    model, _ = fit(build, examples, checks, recipe, seed=seed, device=device, checkpoint=checkpoint)
+    return weights_of(model)
+
+
+seeds = range(5 * seed, 5 * seed + min(5, 2 * study.profile.seeds - 1))
+networks = {}
+for kind, world in worlds.items():
+    jobs = [train.job(world, s, study.device) for s in seeds]
+    trained = run_jobs(jobs, settings, epochs=recipe.epochs)
+    networks[kind] = [with_weights(build(), weights) for weights in trained]
 
 # %% [markdown]
 # ## Did it take the bait?
@@ -84,20 +128,19 @@ from radarxai.training import predict
 
 
 def says_marked(network, x):
-    return predict(network, x).argmax(axis=1) == data.marked
+    return predict(network, x).argmax(axis=1) == cheat
 
 
 def behaviour(network, own_data):
     return {
         "accuracy on its own test set": predict(network, own_data[test]).argmax(axis=1)
-        == data.target[test],
-        "finds the class without the line": says_marked(network, data.clean[marked]),
-        "takes others with the line for it": says_marked(network, with_line(data.clean[others])),
+        == target[test],
+        "finds the class without the line": says_marked(network, clean[marked]),
+        "takes others with the line for it": says_marked(network, with_line(clean[others])),
     }
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-worlds = {"planted": data.planted, "twin": data.clean}
 measured = {
     kind: pd.DataFrame([behaviour(network, worlds[kind]) for network in networks[kind]])
     for kind in worlds
@@ -128,14 +171,14 @@ page.table(ground_truth, "The numbers behind the figure.", save="shortcut_truth"
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import tcav
 
-held_out = np.random.default_rng(seed).permutation(data.split.validation)
+held_out = np.random.default_rng(seed).permutation(split.validation)
 some, rest = np.split(held_out, [max(len(held_out) // 4, 5)])
 blocks = [f"encoder.{i}" for i in range(4)]
 
 
 def audit(network):
-    line, inputs = {"line": with_line(data.clean[some])}, {data.marked: data.planted[marked]}
-    table = tcav(network, blocks, line, data.clean[rest], inputs, seed=seed)
+    line, inputs = {"line": with_line(clean[some])}, {cheat: planted[marked]}
+    table = tcav(network, blocks, line, clean[rest], inputs, seed=seed)
     return table.assign(found=table["significant"] & (table["sensitivity"] > 0))
 
 
@@ -195,7 +238,7 @@ else:
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.saliency import saliency
 
-x, y = data.planted[marked], data.target[marked]
+x, y = planted[marked], target[marked]
 maps = {
     kind: np.array([saliency(network, x, y).mean(axis=(0, 1)) for network in networks[kind]])
     for kind in networks
@@ -278,7 +321,7 @@ check("shortcut-level", line_db)
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Repeat the audit of the first twin with a *picked* set: the recordings of `data.planted[held_out]` that have the line, against those that do not. What does TCAV say, and why?
+# Repeat the audit of the first twin with a *picked* set: the recordings of `planted[held_out]` that have the line, against those that do not. What does TCAV say, and why?
 # ```
 #
 # ```{solution-start} shortcut-picked
@@ -288,10 +331,10 @@ check("shortcut-level", line_db)
 # Every recording with the line is of the marked class, so the set means that class as much as it means the line. An honest network must respond to its class. A picked set can convict the innocent.
 
 # %% tags=["nbval-ignore-output"]
-has_line = data.target[held_out] == data.marked
+has_line = target[held_out] == cheat
 if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
-    picked, pool = {"line": data.planted[held_out[has_line]]}, data.planted[held_out[~has_line]]
-    verdicts = tcav(networks["twin"][0], blocks, picked, pool, {data.marked: data.planted[marked]})
+    picked, pool = {"line": planted[held_out[has_line]]}, planted[held_out[~has_line]]
+    verdicts = tcav(networks["twin"][0], blocks, picked, pool, {cheat: planted[marked]})
     print(verdicts[["layer", "score", "p_adjusted", "significant"]].round(3).to_string(index=False))
 
 # %% [markdown]

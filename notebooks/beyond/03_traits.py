@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -30,11 +33,13 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
-from radarxai.study.statistics import mean, tabulate
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.results.statistics import mean, tabulate
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
 recordings, split = study.recordings, study.split()
 
@@ -62,10 +67,7 @@ measures = traits.measure(magnitude)
 
 one = magnitude[measures["periodic limbs"].idxmax()]
 lit = one > np.maximum(4 * np.median(one), 3 * np.quantile(one, 0.25, axis=1, keepdims=True))
-print(
-    "the duration is the package's:",
-    lit.any(axis=0).mean() == traits.measure(one[None])["duration"][0],
-)
+assert lit.any(axis=0).mean() == traits.measure(one[None])["duration"][0]  # the package's duration
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 CONCEPTS = dict(
@@ -108,10 +110,9 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from radarxai.concepts.probe import Probe
 from radarxai.doppler.formats import representations, stack
-from radarxai.study.doppler_runs import restore
 
 multi = study.multi()
-networks = [restore(result, study.profile) for result in multi.results]
+networks = study.networks(multi)
 layers = {name: f"encoders.{r}.3" for r, name in enumerate(study.channels)}
 x = stack(representations(maps), study.channels) / multi["scale"][0]
 activations = [Probe(network, list(layers.values())).activations(x) for network in networks]

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -30,11 +33,13 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
-from radarxai.study.statistics import gain, proportion, tabulate
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.results.statistics import gain, proportion, tabulate
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
 
 # %% [markdown]
@@ -57,10 +62,7 @@ cosine, sine = z.real / np.abs(z), z.imag / np.abs(z)
 difference = np.diff(unwrapped, prepend=unwrapped[:, :1])
 
 theirs = formats.stack(formats.representations(maps), tuple(formats.DERIVED))[0]
-print(
-    "as the package does it:",
-    np.allclose([log_magnitude, cosine, sine, difference], theirs, atol=1e-4),
-)
+np.testing.assert_allclose([log_magnitude, cosine, sine, difference], theirs, rtol=1e-5, atol=1e-4)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 4, height=2.9, sharey=True)
@@ -130,9 +132,31 @@ page.table(compared, "The numbers behind the figure.", save="recipe_formats", fo
 # [surprise](../doppler/03_single.ipynb).
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.doppler_extras import BEST, SNR_DB, snr_sweep, timelines
+from functools import partial
 
-sweep = snr_sweep(study, [*names, "Rectangular"])  # right answers: (levels, seeds, recordings)
+from radarxai.training import predict
+
+SNR_DB = (-10, -5, 0, 5, 10, 15, 20)
+BEST = "Polar (U), multi-domain"  # the paper's best format
+
+swept = runs | study.single(["Rectangular"])
+inputs = study.possible(list(swept))  # the channels of each format
+models = {name: study.networks(run) for name, run in swept.items()}
+if study.has_phase:
+    swept[BEST] = study.multi()
+    inputs[BEST] = study.channels
+    polar = [study.channels.index(channel) for channel in formats.FORMATS["Polar (U)"]]
+    models[BEST] = [partial(net.vote, channels=polar) for net in study.networks(swept[BEST])]
+
+sweep = {name: [] for name in swept}  # right answers: (levels, seeds, recordings)
+for snr_db in SNR_DB:
+    noisy = doppler_time(study.recordings, study.transform, index=study.split().test, snr_db=snr_db, seed=seed)
+    pictures = formats.representations(noisy)
+    for name, run in swept.items():
+        x = formats.stack(pictures, inputs[name]) / run["scale"][0]
+        said = np.array([predict(model, x).argmax(axis=1) for model in models[name]])
+        sweep[name].append(said == run.target)
+
 curves = tabulate(
     {
         (name, f"{snr_db} dB"): proportion(right[i])
@@ -206,7 +230,7 @@ page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=T
 import torch
 
 from radarxai.doppler.networks import SingleDomain
-from radarxai.doppler.timeline import Timeline, augment, band_edges
+from radarxai.doppler.timeline import COLUMNS, Timeline, augment, band_edges
 from radarxai.doppler.transform import averager
 
 fall = np.abs(doppler_time(example, Transform(128), index=[len(example) - 1]).values)
@@ -251,16 +275,51 @@ page.figure(
 # then tested, beside two baselines that were fixed in advance: the paper's best single-domain and best multi-domain format.
 
 # %% tags=["nbval-ignore-output"]
+from radarxai.runs.cache import cached
+from radarxai.training import fit
+
 by_group = not study.why_no_group_split
+split = study.split(by_group)
+target = study.recordings.target
+
+
+def banded(index):
+    """The magnitude and any unwrapped phase as `Timeline` takes them: (recordings, bands, time)."""
+    size = min(2 * study.transform.size, 128)
+    down = averager(band_edges(size)).astype(np.float32)
+    across = averager(np.linspace(0, size, min(size, COLUMNS) + 1)).astype(np.float32).T
+    maps = doppler_time(study.recordings, Transform(size), index=index)
+    pictures = {"Magnitude": np.abs(maps.values), "Phase (U)": maps.unwrapped}
+    return {name: down @ values @ across for name, values in pictures.items() if values is not None}
+
+
+@cached("timeline")
+def train_timeline(parts, channels, recipe, seed, device, checkpoint):
+    x = {part: formats.stack(pictures, channels) for part, pictures in parts.items()}
+    centre = x["train"].mean(axis=(0, 2, 3), keepdims=True)
+    scale = formats.channel_scale(x["train"] - centre)
+    x = {part: (values - centre) / scale for part, values in x.items()}
+    build = partial(Timeline, len(channels), int(target.max()) + 1)
+    examples = x["train"], target[split.train]
+    checks = x["validation"], target[split.validation]
+    model, _ = fit(build, examples, checks, recipe, seed=seed, device=device, checkpoint=checkpoint)
+    return {part: predict(model, x[part], device=device) for part in ("validation", "clean")}
+
+
+# %% tags=["nbval-ignore-output"]
+parts = {"train": banded(split.train), "validation": banded(split.validation), "clean": banded(split.test)}
+recipe = study.profile.timeline
+tried = study.possible(["Magnitude", "Log magnitude", "Log magnitude + difference"])
+jobs = {
+    name: [train_timeline.job(parts, channels, recipe, s, study.device) for s in study.seeds]
+    for name, channels in tried.items()
+}
+on_time = study.run(jobs, split, recipe)
 on_paper = study.single(["Magnitude", "Log magnitude"], by_group=by_group)
-on_time = timelines(
-    study, ["Magnitude", "Log magnitude", "Log magnitude + difference"], by_group=by_group
-)
 candidates = {f"{name}, paper's network": run for name, run in on_paper.items()} | {
     f"{name}, Timeline": run for name, run in on_time.items()
 }
 
-split, target = study.split(by_group), study.recordings.target
 validation = {
     name: run["validation"].argmax(axis=-1) == target[split.validation]
     for name, run in candidates.items()

@@ -30,8 +30,8 @@ from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
 
 page = Page(Stamp("simulated", profile, seed))
 

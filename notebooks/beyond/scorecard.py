@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - claims
 # ---
 
 # %% [markdown]
@@ -25,17 +28,17 @@ seed = 0
 # **A shortcut in a real radar** (RDRD). The first two rows are published numbers. Every other main claim says that some difference is above zero, and gives that difference with our 95% interval.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study import overview
+from radarxai.results import scorecard
 
-runs = overview.all_runs()
-overview.headlines(
+runs = scorecard.all_runs()
+scorecard.headlines(
     runs,
     [
-        "Accuracy on unseen acquisitions",
-        "Recall on Drones/13-48",
-        "A pasted line turns more drones into people than a placebo",
-        "Shuffling the lines in training raises the recall on Drones/13-48",
-        "Shuffling the lines in training lowers the recall on people",
+        "rdrd-accuracy",
+        "rdrd-flight-recall",
+        "line-turns-drones",
+        "cure-works",
+        "cure-costs",
     ],
     simulated=False,
 )
@@ -44,14 +47,14 @@ overview.headlines(
 # **Concepts in a radar detector** (Shang et al.)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview.headlines(
+scorecard.headlines(
     runs,
     [
-        "Basic concepts tell the classes apart better than guessing",
-        "Cars score higher on their own basic concepts than on the others",
-        "The entropy gets below 0.3",
-        "Composite concepts tell the classes apart better than basic ones",
-        "BCG-DEC leaves fewer small clusters than DEC",
+        "basic-tell-classes",
+        "tcav-own-car",
+        "entropy-passes",
+        "composite-beat-basic",
+        "guidance-fewer-small",
     ],
 )
 
@@ -59,14 +62,14 @@ overview.headlines(
 # **Input formats for micro-Doppler** (Czerkawski et al.)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview.headlines(
+scorecard.headlines(
     runs,
     [
-        "Magnitude is the best single-domain format",
-        "Unwrapped phase beats wrapped phase",
-        "Unwrapped phase alone beats guessing",
-        "Unwrapped phase improves on magnitude",
-        "A linear meta classifier on embeddings beats Polar (U)",
+        "magnitude-best",
+        "unwrapped-beats-wrapped",
+        "unwrapped-beats-guessing",
+        "phase-helps",
+        "meta-beats-polar",
     ],
 )
 
@@ -77,7 +80,7 @@ overview.headlines(
 # data and an exact accuracy seldom will. Open a line to see its values.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview.every_claim(runs[~runs["measured"] & (runs["paper"] != "rdrd")])
+scorecard.every_claim(runs[~runs["measured"]])
 
 # %% [markdown]
 # ## On measured data
@@ -85,7 +88,7 @@ overview.every_claim(runs[~runs["measured"] & (runs["paper"] != "rdrd")])
 # RDRD has [a part of its own](../measured/01_classifier.ipynb), and the other runs are [described in the manual](../../book/measured.md). Each shows only the claims that its data can test.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-overview.every_claim(runs[runs["measured"] & runs["ours"].notna()])
+scorecard.every_claim(runs[runs["measured"] & runs["ours"].notna()])
 
 # %% [markdown]
 # ## In fairness to the authors
@@ -96,4 +99,4 @@ overview.every_claim(runs[runs["measured"] & runs["ours"].notna()])
 # - **On simulated data, what each class looks like is our own doing.** Those verdicts describe the simulator.
 # - **The papers follow the customs of their field.** The t-test that we criticise is the standard one, and single runs are common. Both papers state their methods clearly enough to be rebuilt, which is what made this book possible.
 #
-# The build writes its own rows to `_build/results/scorecard.csv`.
+# A claim whose chapter this build did not run is shown as “stored”, from that chapter's stored outputs. The build writes its own rows to `_build/results/scorecard.csv`.

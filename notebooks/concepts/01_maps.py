@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
 # ---
 
 # %% [markdown]
@@ -25,7 +28,7 @@
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -36,10 +39,13 @@ import numpy as np
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, adc_to_map, random_scene, sensor
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.page import Page
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.rangeangle.examples import showcase
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
 page = Page(study.stamp)
 scene = random_scene(CLASSES, seed=155)  # one of each class; always simulated
 
@@ -82,7 +88,8 @@ by_range = np.fft.fft(adc * hann[:, None], 134, axis=0)[3:-3]  # drop 3 bins at 
 
 taylor = windows.taylor(8, nbar=4, sll=30, norm=False)
 ours = np.fft.fftshift(np.fft.fft(by_range * taylor, 128, axis=1), axes=1) / 10_000
-print(ours.shape, "equal to the package's:", np.allclose(ours, adc_to_map(adc), atol=1e-5))
+np.testing.assert_allclose(ours, adc_to_map(adc), atol=2e-5)  # equal to the package's
+print(ours.shape, "= (range, angle)")
 
 # %% tags=["hide-input"]
 fig, (first, second, third) = plots.figure(1, 3, height=2.9)
@@ -171,7 +178,7 @@ page.figure(
 # $$ \text{magnitude} = \sqrt{\text{real}^2 + \text{imaginary}^2}. $$
 
 # %% tags=["nbval-ignore-output"]
-example = study.showcase("pedestrian", range_m=14)
+example = showcase(study.survey, "pedestrian", range_m=14)
 sequence, frame = study.sequences[example["sequence"]], example["frame"]
 chirps = sequence.read(frame)  # (4 chirps, range, angle), complex
 magnitude = np.sqrt(chirps[0].real ** 2 + chirps[0].imag ** 2)
@@ -206,7 +213,7 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(2, 3, height=5.0)
 for (above, below), label in zip(axes.T, CLASSES, strict=True):
-    where = study.showcase(label)
+    where = showcase(study.survey, label)
     shown, at = study.sequences[where["sequence"]], where["frame"]
     plots.what_was_there(above, shown, at, study.data.scenes.get(shown.name), near=3.2, label=label)
     above.set_title(label)
@@ -228,7 +235,7 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(3, 8, height=2.7)
 for row_of_axes, label in zip(axes, CLASSES, strict=True):
-    where = study.showcase(label)
+    where = showcase(study.survey, label)
     shown, at = study.sequences[where["sequence"]], where["frame"]
     for ax, number in zip(row_of_axes, range(at - 7, at + 1), strict=True):
         plots.close_up(ax, np.abs(shown.read(number)[0]), where["range_m"], where["angle_rad"])
@@ -387,7 +394,7 @@ def all_columns(kept):
 check("maps-columns", all_columns)
 
 # %%
-print("nothing was lost:", np.allclose(all_columns(ours[:, ::8]), ours))
+np.testing.assert_allclose(all_columns(ours[:, ::8]), ours, atol=1e-8)  # nothing was lost
 
 # %% [markdown]
 # ```{solution-end}

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
 # ---
 
 # %% [markdown]
@@ -17,16 +20,17 @@
 # - You will see how a list of objects becomes a training target and back, look inside RECORD (the paper's Section 2.2 and
 #   Fig. 1), train it, and score it by the rules of the ROD2021 challenge.
 # - You need [Range-angle maps](01_maps.ipynb), and to know what a convolution is.
-# - It trains one network, in about four minutes on two cores. A second run loads it from the cache.
+# - It loads a trained network, and runs in under a minute. With `retrain = True` it trains that network, in about four minutes.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np
@@ -36,10 +40,12 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, Record, sensor
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.page import Page
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
 page = Page(study.stamp)
 
 # %% [markdown]
@@ -61,7 +67,7 @@ i, j = np.indices((128, 128))
 blob = np.exp(-(4 * (i - i0) ** 2 + (j - j0) ** 2) / (2 * 8**2))
 
 cyclist = pd.DataFrame({"range_m": [10.0], "angle_rad": [0.3], "label": ["cyclist"]})
-print("equal to the package's:", np.allclose(blob, confidence_maps(cyclist)[1], atol=1e-6))
+np.testing.assert_allclose(blob, confidence_maps(cyclist)[1], atol=1e-6)  # equal to the package's
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -164,7 +170,8 @@ for step in range(21):
 # We chose these on simulated validation scenes, after the simulator was fixed.
 
 # %% tags=["nbval-ignore-output"]
-detector = study.detector  # trained now, or loaded from the cache or from `record_weights`
+detector = study.detector
+page.say(study.origin_of("detector"))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 size = f"{sum(p.numel() for p in detector.model.parameters()):,} parameters"
@@ -185,7 +192,7 @@ if curves := detector.curves:
     )
 else:
     page.say(
-        f"This run uses your checkpoint, with {size}, and trains nothing. If it was trained on sequences that are in our "
+        f"Your checkpoint has {size}. If it was trained on sequences that are in our "
         "test or concept part, the scores here are too high and the later chapters explain it on data that it has seen."
     )
 
@@ -220,7 +227,7 @@ for label, plane in zip(CLASSES, confidence, strict=True):
         places = [place for place in places if ols(best, place, label).item() <= 0.3]
 
 theirs = detector(sequence, frame)[["range_m", "angle_rad", "label"]]  # the best 20 of them
-print("the package finds the same:", set(theirs.itertuples(index=False)) <= set(found))
+assert set(theirs.itertuples(index=False)) <= set(found)  # the package finds the same
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 2, height=3.3, sharey=True)
@@ -280,12 +287,15 @@ from radarxai.rangeangle.detector import collect, truths
 from radarxai.rangeangle.scoring import Matches
 
 truth = truths(study.test_moments)
-detections = {"RECORD": study.detections(), "baseline": collect(baseline, study.test_moments)}
+detections = {
+    "RECORD": collect(detector, study.test_moments),
+    "baseline": collect(baseline, study.test_moments),
+}
 matches = {name: Matches(found, truth) for name, found in detections.items()}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.rangeangle.scoring import RECALLS
-from radarxai.study.statistics import bootstrap, tabulate
+from radarxai.results.statistics import bootstrap, tabulate
 
 fig, axes = plots.figure(1, 3, height=2.8, sharey=True)
 for k, (ax, label) in enumerate(zip(axes, CLASSES, strict=True)):

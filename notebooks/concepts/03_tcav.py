@@ -34,8 +34,8 @@ from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
 
 page = Page(Stamp("a toy", profile, seed))
 
@@ -78,10 +78,8 @@ from sklearn.linear_model import RidgeClassifier
 
 
 def cav(concept, random):
-    a, is_concept = (
-        np.concatenate([concept, random]),
-        np.arange(len(concept) + len(random)) < len(concept),
-    )
+    a = np.concatenate([concept, random])
+    is_concept = np.arange(len(a)) < len(concept)
     weights = RidgeClassifier(alpha=a.var(axis=0).sum()).fit(a, is_concept).coef_.ravel()
     return weights / np.linalg.norm(weights)
 
@@ -104,7 +102,7 @@ gradients = torch.autograd.grad(h(a).sum(), a)[0].numpy()  # (cars, channels)
 sensitivities = {name: gradients @ v for name, v in cavs.items()}
 
 nudged = (h(a + 1e-6 * torch.tensor(cavs["deep"])) - h(a)).detach().numpy() / 1e-6
-print("nudging gives the same:", np.allclose(nudged, sensitivities["deep"], atol=1e-4))
+np.testing.assert_allclose(nudged, sensitivities["deep"], atol=1e-4)  # nudging gives the same
 
 # %% tags=["hide-input"]
 shades = {"deep": "#882255", "bright": "#44AA99"}
@@ -279,7 +277,7 @@ count = 5 if profile == "smoke" else 120
 trials = pd.concat(trial(number, runs) for runs in (5, 20, 60) for number in range(count))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.statistics import tabulate, wilson
+from radarxai.results.statistics import tabulate, wilson
 
 passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
 names = {"p_ttest": "the usual t-test", "p_value": "the permutation test"}
@@ -357,7 +355,8 @@ torch.manual_seed(0)
 linear = nn.Sequential(nn.Identity(), nn.Linear(30, 1))
 for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
     [row] = tcav(linear, ["0"], {"deep": deep}, pool, {0: inputs}).itertuples()
-    print(f"{name}: sensitivity {row.sensitivity:.3f}, constant gradient {row.constant_gradient}")
+    assert row.constant_gradient
+    print(f"{name}: sensitivity {row.sensitivity:.3f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -4,6 +4,10 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
 # ---
 
 # %% [markdown]
@@ -33,7 +37,7 @@
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -47,13 +51,14 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("basic", study.stamp)  # judges the paper's claims
 
 # %% [markdown]
 # ## Four rules
@@ -88,7 +93,7 @@ if lit.any():
     ours = [cells.max(), len(stripes), lit.sum(), depth / width]
     theirs = basic.measure(magnitude, car["range_m"], car["angle_rad"])
     print(", ".join(f"{rule} {value:.3g}" for rule, value in zip(basic.RULES, ours, strict=True)))
-    print("equal to the package's:", np.allclose(ours, list(theirs.values())))
+    np.testing.assert_allclose(ours, list(theirs.values()), rtol=1e-5)  # equal to the package's
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, (left, middle, right) = plots.figure(1, 3, height=2.4, sharey=True, width_ratios=[1, 1, 0.8])
@@ -161,7 +166,7 @@ level = basic.levels(objects, borders)  # 0, 1 or 2 for each rule
 sets = study.concept_sets  # sequence, frame, range_m, angle_rad, concept
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.results import results_folder, write_csv
+from radarxai.results.folder import results_folder, write_csv
 
 survey = study.survey
 dark = (
@@ -274,9 +279,6 @@ shares = {
 }
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study import class_order
-from radarxai.study.concept_claims import NEIGHBOURS, ordered, typical
-
 fig, axes = plots.figure(1, 4, height=2.5)
 for ax, (rule, names) in zip(axes, basic.SUB_CONCEPTS.items(), strict=True):
     values = shares[rule].reindex(CLASSES, columns=range(3), fill_value=0).to_numpy()
@@ -287,11 +289,35 @@ page.figure(
     "The share of each class at each level. The paper's table says that the diagonal holds the largest share of every row.",
     alt="Four three-by-three matrices of class against level.",
 )
+
+# %% [markdown]
+# A class's **lead** is its share at its own level, less its share at the commoner of the other two. Objects of one sequence are much alike, so for an interval we draw whole sequences again, with
+# replacement. `bootstrap` passes each draw as a row of **weights**, which say how often each object was drawn.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.results.statistics import MIN_GROUPS, bootstrap
+
+
+def lead(weights, level, member, own):  # weights are (draws, objects)
+    counts = weights @ (member[:, None] & (level[:, None] == np.arange(3)))  # (draws, levels)
+    rival = np.delete(counts, own, axis=1).max(axis=1)
+    return (counts[:, own] - rival) / counts.sum(axis=1)
+
+
+def over_sequences(statistic, *classes):
+    """The statistic with its interval, or None if one of the classes is in too few sequences."""
+    sequences = objects.groupby("label")["sequence"].nunique()
+    if any(sequences.get(label, 0) < MIN_GROUPS for label in classes):
+        return None
+    return bootstrap(statistic, objects["sequence"].to_numpy())
+
+
+leads = {}
 for rule in basic.RULES:
     for k, label in enumerate(CLASSES):
-        known_level, member = level[rule].to_numpy(), (objects["label"] == label).to_numpy()
-        statistic = partial(class_order.lead, known_level, member, own=k)
-        ledger.record({typical(label, rule): class_order.over_sequences(objects, statistic, label)})
+        member = (objects["label"] == label).to_numpy()
+        statistic = partial(lead, level=level[rule].to_numpy(), member=member, own=k)
+        leads[label, basic.SUB_CONCEPTS[rule][k]] = over_sequences(statistic, label)
 
 # %% [markdown]
 # This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
@@ -304,28 +330,57 @@ for rule in basic.RULES:
 # %% tags=["nbval-ignore-output"]
 from itertools import product
 
-stratum = class_order.strata(objects)
-wins = pairs = 0
+off_axis = np.degrees(objects["angle_rad"].abs())
+stratum = (objects["range_m"] // 3 * 10 + off_axis // 20).to_numpy(int)
+wins = 0
+contests = 0
 for _, part in objects.groupby(stratum):
-    cars, cyclists = (
-        part.loc[part["label"] == label, "size"].to_numpy() for label in ("car", "cyclist")
-    )
-    gaps = np.subtract.outer(cars, cyclists)
-    wins, pairs = wins + (gaps > 0).sum() + (gaps == 0).sum() / 2, pairs + gaps.size
-print(
-    f"in {pairs:,} pairs, the car is the larger with a chance of {np.divide(wins, max(pairs, 1)):.3f}"
-)
+    sizes = {label: part.loc[part["label"] == label, "size"].to_numpy() for label in CLASSES}
+    gaps = np.subtract.outer(sizes["car"], sizes["cyclist"])
+    wins += (gaps > 0).sum() + (gaps == 0).sum() / 2  # a tie counts half
+    contests += gaps.size
+print(f"in {contests:,} pairs, the car is the larger with a chance of {wins / max(contests, 1):.3f}")
+
+
+# %% [markdown]
+# For an interval we need the same count with weights, a thousand times over. Sorting one class makes that quick: the weight of all the objects that a value beats is then a running total.
+
+
+# %% tags=["nbval-ignore-output"]
+def exceeds(weights, objects, rule, pair, stratum):
+    """The chance that an object of the first class has the higher value, within a stratum."""
+    values = objects[rule].to_numpy()
+    label = objects["label"].to_numpy()
+    wins = np.zeros(len(weights))
+    contests = np.zeros(len(weights))
+    for s in np.unique(stratum):
+        first = np.flatnonzero((label == pair[0]) & (stratum == s))
+        second = np.flatnonzero((label == pair[1]) & (stratum == s))
+        second = second[values[second].argsort()]
+        below = np.cumsum(np.pad(weights[:, second], ((0, 0), (1, 0))), axis=1)
+        for side in ("left", "right"):  # without the ties, and with them
+            beaten = below[:, np.searchsorted(values[second], values[first], side)]
+            wins += (weights[:, first] * beaten).sum(axis=1) / 2
+        contests += weights[:, first].sum(axis=1) * below[:, -1]
+    return wins / contests
+
+
+if contests:
+    once = np.ones((1, len(objects)))
+    quick = exceeds(once, objects, "size", ("car", "cyclist"), stratum)
+    np.testing.assert_allclose(quick, wins / contests)
+
+# %% tags=["nbval-ignore-output"]
+NEIGHBOURS = [("car", "cyclist"), ("cyclist", "pedestrian")]
+strata = {"all pairs": np.zeros_like(stratum), "within strata": stratum}
+chances = {}
+for rule, pair, how in product(basic.RULES, NEIGHBOURS, strata):
+    statistic = partial(exceeds, objects=objects, rule=rule, pair=pair, stratum=strata[how])
+    chances[f"{rule}, {how}", " above ".join(pair)] = over_sequences(statistic, *pair)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.statistics import tabulate
+from radarxai.results.statistics import tabulate
 
-chances = {}
-for rule, pair, alike in product(basic.RULES, NEIGHBOURS, (False, True)):
-    statistic = partial(class_order.exceeds, objects, rule=rule, pair=pair, alike=alike)
-    chance = class_order.over_sequences(objects, statistic, *pair)
-    chances[f"{rule}, {'within strata' if alike else 'all pairs'}", " above ".join(pair)] = chance
-    if alike:
-        ledger.record({ordered(*pair, rule): chance and chance.less(0.5)})
 page.figure(
     plots.intervals(
         tabulate(chances), label="chance of the higher value", line=0.5, line_label="no order"
@@ -348,10 +403,8 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 
 def right_answers(columns):
-    model, folds = (
-        LogisticRegression(class_weight="balanced", max_iter=500),
-        GroupKFold(min(5, objects["sequence"].nunique())),
-    )
+    model = LogisticRegression(class_weight="balanced", max_iter=500)
+    folds = GroupKFold(min(5, objects["sequence"].nunique()))
     said = cross_val_predict(
         model, np.log(objects[columns]), number, groups=objects["sequence"], cv=folds
     )
@@ -363,37 +416,52 @@ def balanced_accuracy(right, weights):
     return np.mean([weights[:, m] @ right[m] / weights[:, m].sum(axis=1) for m in members], axis=0)
 
 
-testable = all(objects["sequence"][number == k].nunique() >= 5 for k in range(3))
-accuracy = (
-    class_order.over_sequences(objects, partial(balanced_accuracy, right_answers(basic.RULES)))
-    if testable
-    else None
-)
+def clearer(weights):
+    """How much higher brightness's two chances are within strata than over all pairs."""
+    order = partial(exceeds, weights, objects, "brightness")
+    gains = [order(pair, stratum) - order(pair, strata["all pairs"]) for pair in NEIGHBOURS]
+    return np.mean(gains, axis=0)
 
+
+accuracy = None
+if all(objects["sequence"][number == k].nunique() >= MIN_GROUPS for k in range(3)):
+    accuracy = over_sequences(partial(balanced_accuracy, right_answers(basic.RULES)))
+
+# %% tags=["nbval-ignore-output"]
+claim = partial(Claim, paper="concepts", source="Section 5.2")
+claims = [
+    claim(
+        f"typical-{concept.replace(' ', '-')}",
+        f"{label.capitalize()}s most often show: {concept}",
+        ours,
+    )
+    for (label, concept), ours in leads.items()
+]
+for rule, (higher, lower) in product(basic.RULES, NEIGHBOURS):
+    chance = chances[f"{rule}, within strata", f"{higher} above {lower}"]
+    measure = "thickness" if rule == "shape" else rule
+    text = f"{higher.capitalize()}s exceed {lower}s in {measure}, at like range and angle"
+    claims.append(claim(f"order-{rule}-{higher}", text, chance and chance.less(0.5)))
+claims += [
+    claim(
+        "order-clearer",
+        "The order in brightness is clearer at like range and angle",
+        over_sequences(clearer, *CLASSES),
+    ),
+    claim(
+        "basic-tell-classes",
+        "Basic concepts tell the classes apart better than guessing",
+        accuracy and accuracy.less(1 / 3),
+    ),
+]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def clearer(weights):
-    order = partial(class_order.exceeds, objects, weights, "brightness")
-    return np.mean(
-        [order(pair, alike=True) - order(pair, alike=False) for pair in NEIGHBOURS], axis=0
-    )
-
-
-ledger.record(
-    {
-        "Basic concepts tell the classes apart better than guessing": accuracy
-        and accuracy.less(1 / 3),
-        "The order in brightness is clearer at like range and angle": class_order.over_sequences(
-            objects, clearer, *CLASSES
-        ),
-    }
-)
 if accuracy:
     page.say(
         f"From the four concepts alone, the balanced accuracy is {accuracy}. Guessing gives 0.333."
     )
-page.table(
-    ledger.conclusions().drop(columns="published"),
+page.claims(
+    claims,
     "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the lead of the class's own level over the next commonest; a chance less 0.5; the gain in that chance within strata; and the accuracy less a third.",
 )
 

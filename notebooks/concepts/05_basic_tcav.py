@@ -4,6 +4,10 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
 # ---
 
 # %% [markdown]
@@ -17,33 +21,38 @@
 # ```{admonition} In this chapter
 # - You will apply TCAV to a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and use controls to learn what they can show.
 # - You need [The RECORD detector](02_detector.ipynb), [TCAV from scratch](03_tcav.ipynb) and [Basic concepts](04_basic.ipynb).
-# - It takes two minutes, and four more if the detector is not in the cache yet.
+# - It trains nothing, and takes about a minute and a half.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.tcav_runs import Explainer
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.experiments.explainer import Explainer, paper_names
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("basic_tcav", study.stamp)  # judges the paper's claims
-explainer = Explainer(study)
+explainer = Explainer(study)  # chooses the inputs and the random pool
+page.say(study.origin_of("detector"))
 
 
 # %% [markdown]
@@ -85,10 +94,10 @@ print(
 # ## The paper's figures
 
 # %% tags=["nbval-ignore-output"]
-table = explainer.scores(sets)  # the same call for all sets and the paper's four layers, cached
+table = paper_names(tcav(**explainer.arguments(sets)))  # all sets, at the paper's four layers
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.concept_claims import OWNER
+from radarxai.rangeangle.basic import OWNER
 
 owner = OWNER | {f"any {label}": label for label in CLASSES}
 page.figure(
@@ -124,7 +133,8 @@ page.table(table, "All scores, on whole feature maps.", save="basic_tcav", fold=
 # A CAV can only be as good as the classifier behind it. The paper does not report how well its classifiers do on examples that they were not fitted on.
 
 # %% tags=["nbval-ignore-output"]
-sharp = explainer.scores(sets, centred=True, cav="means", statistic="strength")  # explained below
+centred = explainer.arguments(sets, centred=True)  # this variant is explained below
+sharp = paper_names(tcav(**centred, cav="means", statistic="strength"))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 names = list(table["concept"].unique())
@@ -211,61 +221,75 @@ page.table(sharp, "All scores, for centred objects.", save="basic_tcav_centred",
 # inputs and the detector stay the same, so their luck is not counted.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.statistics import over_runs
-from radarxai.study.tcav_runs import lead
+from radarxai.results.statistics import over_runs
+from radarxai.experiments.explainer import lead
 
 parts = explainer.replicates(study.concept_sets)
-leads = {label: over_runs(lead(parts[parts["target"] == label], OWNER)) for label in CLASSES}
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.concept_claims import matters, own_score_higher
+known = parts[parts["concept"].isin(list(OWNER))]
+encoder = known[known["layer"] == "encoder"]
+decoder = known[known["layer"] != "encoder"]
 
 
 def by_part(rows):
     return rows.groupby("part")["score"].mean()
 
 
-for concept, label in [*OWNER.items(), ("medium size", "pedestrian"), ("thin", "pedestrian")]:
-    rows = parts[(parts["concept"] == concept) & (parts["target"] == label)]
-    ledger.record({matters(concept, label): over_runs(by_part(rows) - 0.5)})
-ledger.record({own_score_higher(label, "basic"): leads[label] for label in CLASSES})
+def foreign(rows):
+    return by_part(rows[rows["concept"].map(OWNER) != rows["target"]])
 
-known = parts[parts["concept"].isin(list(OWNER))]
-encoder, decoder = known[known["layer"] == "encoder"], known[known["layer"] != "encoder"]
-foreign = [
-    by_part(rows[rows["concept"].map(OWNER) != rows["target"]]) for rows in (encoder, decoder)
-]
-ledger.record(
-    {
-        "Other classes' concepts score higher at the encoder than in the decoder": over_runs(
-            foreign[0] - foreign[1]
-        ),
-        "The decoder tells a class's concepts from the others better than the encoder": over_runs(
-            lead(decoder, OWNER) - lead(encoder, OWNER)
-        ),
-    }
-)
+
+# %% tags=["nbval-ignore-output"]
+claim = partial(Claim, paper="concepts", source="Section 5.3.1")
+claims = []
+for concept, label in [*OWNER.items(), ("medium size", "pedestrian"), ("thin", "pedestrian")]:
+    rows = known[(known["concept"] == concept) & (known["target"] == label)]
+    text = f"“{concept.capitalize()}” counts for detecting {label}s"
+    name = f"tcav-{concept.replace(' ', '-')}-{label}"
+    claims.append(claim(name, text, over_runs(by_part(rows) - 0.5)))
+for label in CLASSES:
+    text = f"{label.capitalize()}s score higher on their own basic concepts than on the others"
+    own_lead = lead(known[known["target"] == label], OWNER)
+    claims.append(claim(f"tcav-own-{label}", text, over_runs(own_lead)))
+
 cars = decoder[decoder["target"] == "car"]
 shown = cars.assign(score=((cars["p_ttest"] <= 0.05) & (cars["score"] > 0.5)).astype(float))
 cyclist = encoder["target"] == "cyclist"
-ledger.record(
-    {
-        "Cars' own concepts pass the t-test in more of the decoder than the others": over_runs(
-            lead(shown, OWNER)
-        ),
-        "At the encoder, concepts of every kind score high": over_runs(by_part(encoder) - 0.5),
-        "At the encoder, cars and pedestrians score higher than cyclists": over_runs(
-            by_part(encoder[~cyclist]) - by_part(encoder[cyclist])
-        ),
-    }
-)
+claims += [
+    claim(
+        "tcav-foreign-encoder",
+        "Other classes' concepts score higher at the encoder than in the decoder",
+        over_runs(foreign(encoder) - foreign(decoder)),
+    ),
+    claim(
+        "tcav-decoder-sharper",
+        "The decoder tells a class's concepts from the others better than the encoder",
+        over_runs(lead(decoder, OWNER) - lead(encoder, OWNER)),
+    ),
+    claim(
+        "tcav-car-t-test",
+        "Cars' own concepts pass the t-test in more of the decoder than the others",
+        over_runs(lead(shown, OWNER)),
+    ),
+    claim(
+        "tcav-encoder-high",
+        "At the encoder, concepts of every kind score high",
+        over_runs(by_part(encoder) - 0.5),
+    ),
+    claim(
+        "tcav-encoder-cyclist",
+        "At the encoder, cars and pedestrians score higher than cyclists",
+        over_runs(by_part(encoder[~cyclist]) - by_part(encoder[cyclist])),
+    ),
+]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 own = table[table["concept"] == "any " + table["target"]].groupby("target")["score"].mean()
 for label in own.index[own <= 0.5]:
     page.say(
         f"Even the control “any {label}” scores only {own[label]:.2f} for {label}s in this variant. So the verdicts on {label}s judge the instrument more than the concepts."
     )
-page.table(
-    ledger.conclusions().drop(columns="published"),
+page.claims(
+    claims,
     "The claims of Section 5.3.1. Each holds if its value is above zero: a score less 0.5, as the mean over the four layers, or the difference of two such means or shares. We do not have the paper's figures, so there are no published values.",
 )
 
@@ -284,7 +308,7 @@ page.table(
 #
 # *Implementation; easy; 10 minutes.*
 #
-# The usual cure for position is to average each channel over the map. Call `explainer.scores(explainer.controls, pooling="mean")`. Why does that weaken the test?
+# The usual cure for position is to average each channel over the map. Call `tcav(**explainer.arguments(explainer.controls), pooling="mean")`. Why does that weaken the test?
 # ```
 #
 # ```{solution-start} basic-tcav-pooled
@@ -296,7 +320,7 @@ page.table(
 
 # %% tags=["nbval-ignore-output"]
 if len(explainer.controls) >= 15:
-    pooled = explainer.scores(explainer.controls, pooling="mean")
+    pooled = paper_names(tcav(**explainer.arguments(explainer.controls), pooling="mean"))
     own = pooled[pooled["concept"].map(owner) == pooled["target"]]
     print(
         own.pivot_table("p_value", "concept", "layer", sort=False, dropna=False)
@@ -323,7 +347,7 @@ if len(explainer.controls) >= 15:
 # :class: dropdown
 # ```
 #
-# With $N$ shuffles the smallest p-value is $1 / (N + 1)$. And $k$ bursts a side can be dealt in only $\binom{2k}{k}$ ways, half of them mirror images of the others.
+# With $N$ shuffles the smallest p-value is $1 / (N + 1)$. And $k$ bursts a side can be chosen in only $\binom{2k}{k}$ ways, half of them mirror images of the others.
 
 # %%
 from math import comb

@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -16,16 +21,17 @@
 # ```{admonition} In this chapter
 # - You will train the autoencoder of the first stage (the paper's Section 4 and Fig. 2), and find out what its ten numbers remember of a map.
 # - You need [Range-angle maps](01_maps.ipynb).
-# - It trains one small network, in about a minute.
+# - It loads a trained autoencoder, and runs in half a minute. With `retrain = True` it trains it, in about a minute more.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np
@@ -34,12 +40,15 @@ import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery
-from radarxai.study.page import Page
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% tags=["hide-input"]
 page.figure(
@@ -80,7 +89,8 @@ for name, model in [("above", encoder()), ("in the package", Autoencoder((1, 128
 # maps of all sequences, and needs no labels. The `laptop` profile first averages the columns in eights, so its maps are 128 × 16 and its network is smaller.
 
 # %% tags=["nbval-ignore-output"]
-autoencoder, losses = discovery.autoencoder()  # trained now, or loaded from the cache
+autoencoder, losses = discovery.autoencoder()
+page.say(study.origin_of("autoencoder"))
 examples = discovery.tables["many"]  # frames with one object, from many sequences
 x = torch.tensor(discovery.pictures(examples))
 with torch.no_grad():

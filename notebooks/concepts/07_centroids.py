@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -15,16 +20,17 @@
 # ```{admonition} In this chapter
 # - You will build the weighted centroid of the paper's Eq. 3, see what its width $\sigma$ does, and test whether the concepts' centroids differ from a random set's.
 # - You need [Basic concepts](04_basic.ipynb) and [the autoencoder](06_autoencoder.ipynb).
-# - It runs in seconds, or in a minute if the autoencoder is not in the cache yet.
+# - It trains nothing, and runs in under half a minute.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
 import numpy as np
@@ -33,12 +39,15 @@ import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery
-from radarxai.study.page import Page
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% [markdown]
 # ## A mean that ignores strays
@@ -63,10 +72,7 @@ def weights(z, sigma):
 
 rng = np.random.default_rng(0)
 cloud = np.concatenate([rng.normal(0, 3, (34, 2)), rng.normal([30, 8], 3, (6, 2))])
-print(
-    "equal to the package's:",
-    np.allclose(weights(cloud, 10) @ cloud, concept_centroid(cloud, sigma=10)),
-)
+np.testing.assert_allclose(weights(cloud, 10) @ cloud, concept_centroid(cloud, sigma=10))
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 3, height=2.1, sharex=True, sharey=True)
@@ -93,6 +99,7 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 autoencoder, _ = discovery.autoencoder()
+page.say(study.origin_of("autoencoder"))
 
 
 def encode(examples):

@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -15,33 +20,38 @@
 # ```{admonition} In this chapter
 # - You will build the paper's Eq. 4 to 6, run the clustering on its protocol, and rebuild its Fig. 5.
 # - You need [the autoencoder](06_autoencoder.ipynb), [the centroids](07_centroids.ipynb) and k-means.
-# - It takes about two minutes, and one more if the autoencoder is not in the cache yet.
+# - It trains five clusterings, in about two minutes.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery, Setup
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.statistics import over_runs
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.results.statistics import over_runs
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
-ledger = Ledger("clustering", study.stamp)  # judges the paper's claims
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% [markdown]
 # ## The maps
@@ -54,11 +64,14 @@ from radarxai.concepts import concept_centroid
 
 examples = discovery.examples("one recording")
 autoencoder, _ = discovery.autoencoder()
-x = torch.tensor(discovery.pictures(examples))
+page.say(study.origin_of("autoencoder"))
+maps = discovery.pictures(examples)  # (maps, 1, range, angle)
+guides = discovery.guides()  # the same for each basic concept
+x = torch.tensor(maps)
 with torch.no_grad():
     z = autoencoder.encode(x)
-    sets = [discovery.pictures(rows) for _, rows in study.concept_sets.groupby("concept")]
-    centroids = np.array([concept_centroid(autoencoder.encode(torch.tensor(s))) for s in sets])
+    codes = [autoencoder.encode(torch.tensor(pictures)) for pictures in guides.values()]
+centroids = np.array([concept_centroid(cloud) for cloud in codes])
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
@@ -82,7 +95,7 @@ from radarxai.concepts import dec
 centres = KMeans(12, n_init=20, random_state=seed).fit(z).cluster_centers_
 nearest = cdist(centres, centroids).argmin(axis=1)
 guided = (centres + centroids[nearest]) / 2
-print("equal to the package's:", np.allclose(guided, dec.guide(centres, centroids)))
+np.testing.assert_allclose(guided, dec.guide(centres, centroids))  # equal to the package's
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.decomposition import PCA
@@ -129,7 +142,7 @@ q = soft_assignment(z, torch.tensor(guided).float())
 p = q**2 / q.sum(dim=0)  # the totals are over all maps, not over a batch
 p /= p.sum(dim=1, keepdim=True)
 theirs = dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).float()))
-print("equal to the package's:", torch.allclose(p, theirs, atol=1e-3))
+np.testing.assert_allclose(p, theirs, atol=1e-3)  # equal to the package's
 
 # %% [markdown]
 # Call the two matrices Q and P. The loss is their Kullback-Leibler divergence, $\frac1N \sum_{ij} p_{ij} \ln(p_{ij} / q_{ij})$, which is zero when they are equal. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
@@ -154,12 +167,29 @@ print(
 )
 
 # %% [markdown]
-# `BCGDEC` repeats that, with a new P for each epoch. We run it from several seeds, and show the first.
+# `BCGDEC` does all of this, with a new P for each epoch. It is an estimator in the style of scikit-learn. The classes enter no loss: they only judge the result, as the [next chapter](09_entropy.ipynb) explains.
 
 # %% tags=["nbval-ignore-output"]
-# For each seed, BCGDEC(...).fit(x, concepts=..., classes=...), or its cached result.
-[runs] = discovery.cluster(Setup())
-run = runs[0]
+from radarxai.concepts import BCGDEC
+
+model = BCGDEC(
+    n_clusters=12,
+    autoencoder=autoencoder,
+    epochs=discovery.size.epochs,
+    tries=discovery.size.tries,
+    seed=discovery.seeds[0],
+    device=study.device,
+)
+model.fit(maps, concepts=guides, classes=examples["label"])
+run = model.history_  # the codes, clusters and confidence at the start and after each epoch
+
+# %% [markdown]
+# Clustering depends on its start, so we repeat it from more seeds. `discovery.estimators` makes one such model for each seed, and `discovery.fit` fits them side by side and keeps them in the cache. The figures show the first seed.
+
+# %% tags=["nbval-ignore-output"]
+others = discovery.estimators()[1:]
+others = discovery.fit(others, maps, concepts=guides, classes=examples["label"])
+runs = [run, *(other.history_ for other in others)]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.manifold import TSNE
@@ -271,21 +301,27 @@ page.figure(
     alt="A grid of class colours by cluster and epoch, beside curves of the share of maps that have changed cluster.",
 )
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.statistics import wilson
+# %% tags=["nbval-ignore-output"]
+from radarxai.results.statistics import wilson
 
-ledger.record(
-    {
-        "Training makes the clusters more distinct": over_runs(
-            [r.confidence[-1] - r.confidence[0] for r in runs]
-        ),
-        "Some cluster changes its CAI during training": wilson(
-            np.mean([timeline(r).nunique(axis=1).max() > 1 for r in runs]), len(runs)
-        ),
-    }
-)
-page.table(
-    ledger.conclusions().drop(columns="published"),
+claim = partial(Claim, paper="concepts", source="Section 5.2")
+changed = [timeline(r).nunique(axis=1).max() > 1 for r in runs]
+claims = [
+    claim(
+        "clusters-sharpen",
+        "Training makes the clusters more distinct",
+        over_runs([r.confidence[-1] - r.confidence[0] for r in runs]),
+    ),
+    claim(
+        "clusters-change-cai",
+        "Some cluster changes its CAI during training",
+        wilson(np.mean(changed), len(runs)),
+    ),
+]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims(
+    claims,
     f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the share of seeds in which a cluster changes.",
 )
 
@@ -343,8 +379,6 @@ print(
 # It rises here too. A picture of tightening clusters would look much the same if there were nothing to find.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.concepts import BCGDEC
-
 noise = np.random.default_rng(seed).normal(size=(512, 8, 8))
 confidence = (
     BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80).fit(noise).history_.confidence

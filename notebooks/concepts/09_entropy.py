@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -15,33 +20,38 @@
 # ```{admonition} In this chapter
 # - You will build the paper's Eq. 7 and 8, rebuild its Table 1, run two controls on its protocol, and try to discover better concepts.
 # - You need [Guided clustering](08_clustering.ipynb).
-# - It takes about three minutes, and two more if the last chapters' results are not in the cache yet.
+# - It trains 13 clusterings and two small autoencoders, in about three minutes, and four clusterings more if the last chapter has not run.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangeangle import CLASSES
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery, Setup
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.statistics import over_runs, tabulate
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery, cluster_sets
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.results.statistics import over_runs, tabulate
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
-ledger = Ledger("entropy", study.stamp)  # judges the paper's claims
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% [markdown]
 # ## How mixed is a cluster?
@@ -56,17 +66,21 @@ ledger = Ledger("entropy", study.stamp)  # judges the paper's claims
 # %%
 from scipy.special import xlogy
 
-from radarxai.study.concept_claims import TABLE_1
-
-counts = TABLE_1[list(CLASSES)]
-sizes = counts.sum(axis=1)
-shares = counts.div(sizes, axis=0)
-entropy = -(
-    sizes / sizes.sum() * xlogy(shares, shares).sum(axis=1)
-).sum()  # xlogy takes 0 ln 0 as 0
-print(
-    f"H = {entropy:.4f}; the CAIs are the paper's: {counts.idxmax(axis=1).equals(TABLE_1['CAI'])}"
+TABLE_1 = pd.DataFrame(  # as published: the maps of each class in each of the twelve clusters
+    {
+        "pedestrian": [0, 1, 292, 1, 0, 813, 0, 642, 0, 243, 105, 31],
+        "cyclist": [0, 242, 0, 0, 756, 0, 0, 0, 0, 493, 637, 0],
+        "car": [720, 0, 0, 346, 0, 0, 271, 0, 791, 0, 0, 0],
+    }
 )
+CAI = [CLASSES[k] for k in (2, 1, 0, 2, 1, 0, 2, 0, 2, 1, 1, 0)]  # as published
+
+sizes = TABLE_1.sum(axis=1)
+shares = TABLE_1.div(sizes, axis=0)
+by_cluster = -xlogy(shares, shares).sum(axis=1)  # xlogy takes 0 ln 0 as 0
+entropy = np.average(by_cluster, weights=sizes)
+assert TABLE_1.idxmax(axis=1).tolist() == CAI
+print(f"H = {entropy:.4f}")
 
 # %% [markdown]
 # A clustering is accepted if $H < 0.3$, and is otherwise done again. The paper sets no limit to that; we stop after a few tries and keep the best. Clusters of fewer than 100 maps are dropped. From each of the others, 100 maps are drawn in the cluster's own
@@ -75,22 +89,29 @@ print(
 # ## Our Table 1
 
 # %% tags=["nbval-ignore-output"]
-[runs] = discovery.cluster(Setup())
+examples = discovery.examples("one recording")
+maps = discovery.pictures(examples)
+guides = discovery.guides()
+models = discovery.estimators()  # a BCGDEC for each seed
+runs = discovery.fit(models, maps, concepts=guides, classes=examples["label"])
 run = runs[0]
+page.say(study.origin_of("autoencoder"))
+
+counts = pd.crosstab(run.labels_, examples["label"]).reindex(range(12), columns=CLASSES, fill_value=0)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.concepts.clusters import cut_off
 
-least = cut_off(len(run.examples))
+least = cut_off(len(examples))
 fig, (left, right) = plots.figure(1, 2, height=2.8)
 plots.cluster_bars(
-    left, counts.set_axis(range(12)), 100, title=f"the paper's Table 1: H = {entropy:.2f}"
+    left, TABLE_1, 100, title=f"the paper's Table 1: H = {entropy:.2f}"
 )
 plots.cluster_bars(
     right,
-    run.counts,
+    counts,
     least,
-    title=f"ours: H = {run.entropy:.2f}" + ("" if run.passed else ", failing"),
+    title=f"ours: H = {run.entropy_:.2f}" + ("" if run.passed_ else ", failing"),
 )
 left.set_ylabel("maps")
 plots.class_legend(fig)
@@ -102,15 +123,13 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-ours = run.counts.assign(
-    total=run.counts.sum(axis=1), CAI=[run.cai.get(f"cluster {i + 1}") for i in range(12)]
-)
-ours = ours.assign(kept=np.where(ours.index.isin(run.kept), "yes", "no")).rename_axis(columns=None)
+ours = counts.assign(total=counts.sum(axis=1), CAI=run.cai_)
+ours = ours.assign(kept=np.where(ours.index.isin(run.kept_), "yes", "no")).rename_axis(columns=None)
 ours.insert(0, "cluster", ours.index + 1)
-tries = ", ".join(f"{h:.3f}" for h in run.entropies)
+tries = ", ".join(f"{h:.3f}" for h in run.entropies_)
 outcome = (
     "It passes."
-    if run.passed
+    if run.passed_
     else "None is below 0.3, so by the paper's rule these are not concepts. We carry on with the best try, marked as failing."
 )
 page.table(
@@ -121,15 +140,15 @@ page.table(
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def cluster_gallery(run, caption):
-    sets = run.concept_sets(100)
+def cluster_gallery(run, examples, caption):
+    sets = cluster_sets(run, examples, 100)
     names = list(sets["concept"].unique())
     fig, axes = plots.figure(rows := -(-len(names) // 4), 4, height=0.2 + 1.2 * rows, squeeze=False)
     for ax in axes.flat:
         ax.set_axis_off()
     for ax, name in zip(axes.flat, names, strict=False):
         members = sets[sets["concept"] == name]
-        title = f"{name}: {run.cai[name]}, {members['range_m'].quantile(0.25):.0f}–{members['range_m'].quantile(0.75):.0f} m"
+        title = f"{name}: {members['cai'].iloc[0]}, {members['range_m'].quantile(0.25):.0f}–{members['range_m'].quantile(0.75):.0f} m"
         plots.gallery(ax, members, study.sequences, title=title, own_scale=True)
         ax.title.set_size(8.5)
     page.figure(fig, caption, alt="A grid of clusters, each with six patches round their objects.")
@@ -137,6 +156,7 @@ def cluster_gallery(run, caption):
 
 cluster_gallery(
     run,
+    examples,
     "Six random members of each kept cluster, each scaled to its own peak. A title gives the CAI, and the ranges that hold the middle half of the cluster.",
 )
 
@@ -146,7 +166,7 @@ cluster_gallery(
 # %% tags=["nbval-ignore-output"]
 from radarxai.rangeangle import basic
 
-some = run.examples.sample(min(800, len(run.examples)), random_state=seed)
+some = examples.sample(min(800, len(examples)), random_state=seed)
 measures = [
     basic.measure(
         np.abs(study.sequences[e.sequence].read(e.frame)[e.chirp]), e.range_m, e.angle_rad
@@ -162,20 +182,28 @@ def coherence(clusters):
 
 
 shuffled = np.random.default_rng(seed).permutation
-coherent = over_runs([coherence(r.labels[-1]) - coherence(shuffled(r.labels[-1])) for r in runs])
+coherent = over_runs([coherence(r.labels_) - coherence(shuffled(r.labels_)) for r in runs])
+
+# %% tags=["nbval-ignore-output"]
+claim = partial(Claim, paper="concepts", source="Section 5.2")
+number = partial(claim, source="Table 1", rule="value")
+entropies = np.array([r.entropy_ for r in runs])
+kept = over_runs([len(r.kept_) for r in runs], 0, 12)
+claims = [
+    claim(
+        "entropy-passes",
+        "The entropy gets below 0.3",
+        over_runs(0.3 - entropies),
+        published=0.3 - entropy,
+    ),
+    number("entropy", "Entropy of the discovered concepts", over_runs(entropies), published=entropy),
+    number("clusters-kept", "Clusters kept as concepts", kept, published=11),
+    claim("clusters-coherent", "The discovered concepts are coherent", coherent),
+]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-entropies = np.array([r.entropy for r in runs])
-ledger.record(
-    {
-        "The entropy gets below 0.3": over_runs(0.3 - entropies),
-        "Entropy of the discovered concepts": over_runs(entropies),
-        "Clusters kept as concepts": over_runs([len(r.kept) for r in runs], 0, 12),
-        "The discovered concepts are coherent": coherent,
-    }
-)
-page.table(
-    ledger.conclusions(),
+page.claims(
+    claims,
     f"The claims about Table 1, over {len(runs)} seeds. The first value is 0.3 less the entropy. The published entropy is Eq. 7 of the paper's table. A published number is “seen” if our interval holds it.",
 )
 
@@ -189,23 +217,24 @@ page.table(
 # background is no clue. We also let each clustering sort maps from recordings that it never saw.
 
 # %% tags=["nbval-ignore-output"]
-setups = {
-    "the paper's protocol": Setup("one recording"),
-    "the same, objects removed": Setup("one recording", "no objects"),
-    "many recordings": Setup("many"),
-}
-results = dict(zip(setups, discovery.cluster(*setups.values(), seeds=3), strict=True))
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.rangeangle import views
 
-pictures = discovery.pictures(run.examples)
-blanked = views.without_objects(pictures, run.examples, study.sequences)
+blanked = views.without_objects(maps, examples, study.sequences)
+many = discovery.examples("many")
+fit = partial(discovery.fit, models[:3], concepts=guides)
+results = {
+    "the paper's protocol": runs[:3],
+    "the same, objects removed": fit(blanked, classes=examples["label"]),
+    "many recordings": fit(discovery.pictures(many), classes=many["label"]),
+}
+unseen = {name: discovery.unseen_entropy(found) for name, found in results.items()}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 6, height=2.6, sharey=True)
 for k, label in enumerate(CLASSES):
-    i = np.flatnonzero(run.examples["label"] == label)[0]
+    i = np.flatnonzero(examples["label"] == label)[0]
     for ax, values, title in zip(
-        axes[2 * k :], (pictures, blanked), (label, "removed"), strict=False
+        axes[2 * k :], (maps, blanked), (label, "removed"), strict=False
     ):
         image = plots.range_angle(ax, values[i, 0], title=title, vmax=0.2, interpolation="bilinear")
         ax.set_xticks([-0.5, 0.5], ["−30", "30"])
@@ -218,17 +247,17 @@ page.figure(
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def entropy_table(results):
+def entropy_table(results, unseen):
     cells = {}
     for name, found in results.items():
-        cells[name, "on the clustered maps"] = over_runs([r.entropy for r in found], 0)
-        cells[name, "on unseen recordings"] = over_runs([r.unseen_entropy for r in found])
+        cells[name, "on the clustered maps"] = over_runs([r.entropy_ for r in found], 0)
+        cells[name, "on unseen recordings"] = over_runs(unseen[name])
     return tabulate(cells)
 
 
-def entropy_figure(results, caption):
+def entropy_figure(results, unseen, caption):
     fig = plots.intervals(
-        entropy_table(results),
+        entropy_table(results, unseen),
         label="entropy (1.10 is chance)",
         line=0.3,
         line_label="the paper's threshold",
@@ -243,14 +272,15 @@ def entropy_figure(results, caption):
 
 entropy_figure(
     results,
+    unseen,
     "The protocol and its two controls, over the seeds. Lower is purer. The unseen maps all show their objects.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 empty = results["the same, objects removed"]
-passed = sum(bool(r.passed) for r in empty)
+passed = sum(r.passed_ for r in empty)
 page.say(
-    f"With no object in any map, the entropy is {np.mean([r.entropy for r in empty]):.3f}, against {run.entropy:.3f} with the objects, and {passed} of {len(empty)} seeds pass the paper's threshold. "
+    f"With no object in any map, the entropy is {np.mean([r.entropy_ for r in empty]):.3f}, against {run.entropy_:.3f} with the objects, and {passed} of {len(empty)} seeds pass the paper's threshold. "
     + (
         "So on these data, passing it does not show that the clusters describe the objects."
         if passed
@@ -274,16 +304,26 @@ page.say(
 # what moves, in three frames, each scaled to its own peak. We take its square root to bring up the faint parts, and mirror it in range if need be, so that coming and going look alike. Both views use the label's position, but not its class. The simulator's labels are exact centres, which helps them. Each gets an autoencoder of its own, trained on the clustered recordings only.
 
 # %% tags=["nbval-ignore-output"]
-better = {
-    "many recordings, patches": Setup("many", "patches"),
-    "many recordings, motion": Setup("many", "motion"),
-}
-all_five = results | dict(zip(better, discovery.cluster(*better.values(), seeds=3), strict=True))
+objects = discovery.examples("many", "patches")  # a row for each frame, and not for each chirp
+better = {}
+all_unseen = dict(unseen)
+for view in ("patches", "motion"):
+    name = f"many recordings, {view}"
+    better[name] = discovery.fit(
+        discovery.estimators(view)[:3],
+        discovery.pictures(objects, view),
+        concepts=discovery.guides(view),
+        classes=objects["label"],
+    )
+    all_unseen[name] = discovery.unseen_entropy(better[name], view)
+all_five = results | better
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.rangeangle.examples import showcase
+
 fig, axes = plots.figure(3, 5, height=3.2)
 for row, label in zip(axes, CLASSES, strict=True):
-    one = study.showcase(label).to_frame().T.infer_objects()
+    one = showcase(study.survey, label).to_frame().T.infer_objects()
     panels = [discovery.pictures(one, view)[0] for view in ("maps", "patches", "motion")]
     titles = ["whole map", "patch", "motion, 8 frames ago", "4 frames ago", "now"]
     for ax, values, title in zip(
@@ -299,18 +339,18 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-entropy_figure(all_five, "All five variants. Only the last three keep class and recording apart.")
+entropy_figure(all_five, all_unseen, "All five variants. Only the last three keep class and recording apart.")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
-    entropy_table(all_five),
+    entropy_table(all_five, all_unseen),
     "The numbers behind the figure. The intervals are over seeds, with one autoencoder for each view.",
     save="concepts_entropy",
 )
 best = min(
-    better, key=lambda name: np.mean([r.entropy for r in all_five[name]])
+    better, key=lambda name: np.mean([r.entropy_ for r in all_five[name]])
 )  # not chosen on the unseen recordings
-reached = over_runs([r.unseen_entropy for r in all_five[best]])
+reached = over_runs(all_unseen[best])
 outcome = f"it has an entropy of {reached}, which {'meets' if reached.high < 0.3 else 'does not meet'} the threshold of 0.3"
 page.say(
     f"The best variant on the clustered maps is “{best}”. On unseen recordings {'there are too few data to test it' if np.isnan(reached.value) else outcome}."
@@ -319,6 +359,7 @@ page.say(
 # %% tags=["hide-input", "nbval-ignore-output"]
 cluster_gallery(
     all_five[best][0],
+    objects,
     f"The clusters of “{best}”, shown like those above. Compare the spans of range in the titles.",
 )
 

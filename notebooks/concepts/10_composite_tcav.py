@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -15,32 +20,37 @@
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Fig. 9 (Section 5.3.2), and separate what a concept adds from the class that it carries.
 # - You need [TCAV of basic concepts](05_basic_tcav.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It takes a minute, and up to eight more if the earlier chapters' results are not in the cache yet.
+# - It takes a minute and a half, and one more if the last chapter's clusterings are not in the cache yet.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.rangeangle import CLASSES
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery, Setup
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.statistics import over_runs
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery, cluster_sets
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.results.statistics import over_runs
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
-ledger = Ledger("composite_tcav", study.stamp)  # judges the paper's claims
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% [markdown]
 # ## From clusters to concept sets
@@ -48,21 +58,34 @@ ledger = Ledger("composite_tcav", study.stamp)  # judges the paper's claims
 # Each kept cluster gives up to 100 maps, in its own mix of classes. From there on, everything is as for the basic concepts.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.tcav_runs import Explainer, lead
+from radarxai.concepts import tcav
+from radarxai.experiments.explainer import Explainer, lead, paper_names
+
+
+def discover(examples, view):
+    """The last chapter's first BCGDEC for these examples, fitted or loaded from the cache."""
+    x = discovery.pictures(examples, view)
+    first = discovery.estimators(view)[:1]
+    return discovery.fit(first, x, concepts=discovery.guides(view), classes=examples["label"])[0]
+
+
+examples = discovery.examples("one recording")
+run = discover(examples, "maps")
+sets = cluster_sets(run, examples, study.profile.examples)
+cai = dict(zip(sets["concept"], sets["cai"], strict=True))
 
 explainer = Explainer(study)
-[[run]] = discovery.cluster(Setup(), seeds=1)
-sets = run.concept_sets(study.profile.examples)
-table = explainer.scores(sets)
+table = paper_names(tcav(**explainer.arguments(sets)))
+page.say(study.origin_of("detector"))
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 def status(run):
-    return f"The clustering has an entropy of {run.entropy:.2f}, and {'passes' if run.passed else 'fails'} the paper's threshold."
+    return f"The clustering has an entropy of {run.entropy_:.2f}, and {'passes' if run.passed_ else 'fails'} the paper's threshold."
 
 
 page.figure(
-    plots.tcav_grid(table, run.cai),
+    plots.tcav_grid(table, cai),
     f"Our version of the paper's Fig. 9. Each cluster is boxed under the class of its CAI, where the paper finds high scores. {status(run)}",
     alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns.",
 )
@@ -80,39 +103,51 @@ page.say(
 # The claims get their intervals as before, from five parts of each set that share no burst. Parts give scores nearer to 0.5 than the whole sets above. And where our clustering fails the paper's own threshold, the verdicts are about clusters that the authors would have thrown away.
 
 # %% tags=["nbval-ignore-output"]
-parts, basic_parts = explainer.replicates(sets), explainer.replicates(study.concept_sets)
-leads = {label: over_runs(lead(parts[parts["target"] == label], run.cai)) for label in CLASSES}
+from radarxai.rangeangle.basic import OWNER
+
+parts = explainer.replicates(sets)
+basic_parts = explainer.replicates(study.concept_sets)
+kind = parts["concept"].map(cai)
+
+
+def own_score(label):
+    own = parts[(kind == label) & (parts["target"] == label)]
+    return own.groupby("part")["score"].mean()
+
+
+# %% tags=["nbval-ignore-output"]
+claim = partial(Claim, paper="concepts", source="Section 5.3.2")
+claims = []
+for label in ("cyclist", "car"):
+    text = f"{label.capitalize()}s' own composite concepts count for detecting them"
+    claims.append(claim(f"composite-counts-{label}", text, over_runs(own_score(label) - 0.5)))
+for label in CLASSES:
+    text = f"{label.capitalize()}s score higher on their own composite concepts than on the others"
+    own_lead = lead(parts[parts["target"] == label], cai)
+    claims.append(claim(f"composite-own-{label}", text, over_runs(own_lead)))
+claims += [
+    claim(
+        "composite-pedestrian-score",
+        "Score of pedestrians' own composite concepts",
+        over_runs(own_score("pedestrian"), 0, 1),
+        published=1.0,
+        rule="value",
+    ),
+    claim(
+        "composite-pedestrian-cyclist",
+        "Pedestrians score higher on their own composite concepts than on cyclists'",
+        over_runs(lead(parts[(parts["target"] == "pedestrian") & (kind != "car")], cai)),
+    ),
+    claim(
+        "composite-beat-basic",
+        "Composite concepts tell the classes apart better than basic ones",
+        over_runs((lead(parts, cai) - lead(basic_parts, OWNER)).dropna()),
+    ),
+]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.study.concept_claims import OWNER, own_count, own_score_higher
-
-walkers = parts[parts["target"] == "pedestrian"]
-kind = walkers["concept"].map(run.cai)
-ledger.record({own_score_higher(label, "composite"): leads[label] for label in CLASSES})
-own = parts[parts["concept"].map(run.cai) == parts["target"]]
-for label in ("cyclist", "car"):
-    ledger.record(
-        {
-            own_count(label): over_runs(
-                own[own["target"] == label].groupby("part")["score"].mean() - 0.5
-            )
-        }
-    )
-ledger.record(
-    {
-        "Score of pedestrians' own composite concepts": over_runs(
-            walkers[kind == "pedestrian"].groupby("part")["score"].mean(), 0, 1
-        ),
-        "Pedestrians score higher on their own composite concepts than on cyclists'": over_runs(
-            lead(walkers[kind != "car"], run.cai)
-        ),
-        "Composite concepts tell the classes apart better than basic ones": over_runs(
-            (lead(parts, run.cai) - lead(basic_parts, OWNER)).dropna()
-        ),
-    }
-)
-page.table(
-    ledger.conclusions(),
+page.claims(
+    claims,
     f"The claims of Section 5.3.2, as mean scores over the four layers, less 0.5 or less another such mean. The one published value is stated in the paper's text, and is “seen” if our interval holds it. {status(run)}",
 )
 
@@ -122,12 +157,17 @@ page.table(
 # The paper's clusters are nearly pure, and ours may not be. To see what purer ones give, we take those that were discovered from motion in many recordings, and test them with centred objects.
 
 # %% tags=["nbval-ignore-output"]
-[[better]] = discovery.cluster(Setup("many", "motion"), seeds=1)
-allowed = better.examples["sequence"].isin(study.candidates["sequence"])  # never trained on
-if allowed.sum() < 60:  # too few to sample from
-    better, allowed = run, None
-better_sets = better.concept_sets(study.profile.examples, among=allowed)
-sharp = explainer.scores(better_sets, centred=True, cav="means", statistic="strength")
+many = discovery.examples("many", "motion")
+allowed = many["sequence"].isin(study.candidates["sequence"])  # the detector never saw these
+if allowed.sum() >= 60:
+    better = discover(many, "motion")
+    better_sets = cluster_sets(better, many, study.profile.examples, among=allowed)
+else:  # too few to sample from
+    better = run
+    better_sets = sets
+better_cai = dict(zip(better_sets["concept"], better_sets["cai"], strict=True))
+centred = explainer.arguments(better_sets, centred=True)
+sharp = paper_names(tcav(**centred, cav="means", statistic="strength"))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 source = (
@@ -136,7 +176,7 @@ source = (
     else "the paper's protocol again, since the concept sequences hold too few of the others"
 )
 page.figure(
-    plots.tcav_grid(sharp, better.cai),
+    plots.tcav_grid(sharp, better_cai),
     f"Clusters from {source}. {status(better)}",
     alt="Three heat maps of TCAV scores for the better clusters, with centred objects.",
 )
@@ -200,10 +240,10 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 last = points[points["layer"] == "conv_head2"]
 line = np.polyval(np.polyfit(last["share"], last["sensitivity"], 1), last["share"])
-foreign = last["concept"].map(better.cai) != last["target"]
+foreign = last["concept"].map(better_cai) != last["target"]
 top = last.loc[(last["sensitivity"] - line)[foreign].idxmax()]
 print(
-    f"{top['concept']} (CAI {better.cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f} from a share of {top['share']:.0%}"
+    f"{top['concept']} (CAI {better_cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f} from a share of {top['share']:.0%}"
 )
 
 # %% [markdown]

@@ -4,6 +4,11 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - sequences
+#     - concept sets
+#     - maps to cluster
 # ---
 
 # %% [markdown]
@@ -17,33 +22,39 @@
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and test whether it takes *concepts* to get its effect.
 # - You need [Guided clustering](08_clustering.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It takes about two minutes, and three more if the earlier chapters' results are not in the cache yet.
+# - It trains ten clusterings, in about two minutes, and five more if [Entropy and CAI](09_entropy.ipynb) has not run.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
-record_weights = None  # train the detector; or the path of a checkpoint
+record_weights = None  # the book's detector; or the path of a checkpoint
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
+retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.discovery import Discovery, Setup
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.statistics import over_runs, tabulate
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery
+from radarxai.rangeangle import CLASSES
+from radarxai.results.claims import Claim, slug
+from radarxai.results.page import Page
+from radarxai.results.statistics import over_runs, tabulate
+from radarxai.settings import Settings
 
-study = ConceptStudy(profile, rod2021, record_weights, concepts, seed, device)
-page, discovery = Page(study.stamp), Discovery(study)
-ledger = Ledger("ablation", study.stamp)  # judges the paper's claims
+settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+study = ConceptStudy(settings)
+page = Page(study.stamp)
+discovery = Discovery(study)
 
 # %% [markdown]
 # ## A fair comparison
@@ -59,21 +70,35 @@ ledger = Ledger("ablation", study.stamp)  # judges the paper's claims
 # All get the same maps and the same autoencoder. All may try again equally often, since a method that alone keeps its best try would win by that. And for a given seed they are offered the same k-means starts, so we compare them seed by seed. Each keeps its own best try, so the clusters' numbers may differ.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.concepts.clusters import cut_off
-from radarxai.study.discovery import METHODS
+examples = discovery.examples("one recording")
+classes = examples["label"]
+fit = partial(discovery.fit, x=discovery.pictures(examples), classes=classes)
 
-results = dict(zip(METHODS, discovery.cluster(*(Setup(method=m) for m in METHODS)), strict=True))
-least = cut_off(len(discovery.examples("one recording")))  # 100, or its share of fewer maps
-small = {
-    m: np.array([(run.counts.sum(axis=1) < least).sum() for run in runs])
-    for m, runs in results.items()
+models = discovery.estimators()  # a BCGDEC for each seed
+untrained = [model.set_params(epochs=0) for model in discovery.estimators()]
+results = {
+    "AE + k-means": fit(untrained, concepts=None),
+    "DEC": fit(models, concepts=None),
+    "BCG-DEC": fit(models, concepts=discovery.guides()),
 }
+page.say(study.origin_of("autoencoder"))
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts.clusters import cut_off
+
+least = cut_off(len(examples))  # 100, or its share of fewer maps
+sizes = {
+    method: np.array([np.bincount(run.labels_, minlength=12) for run in runs])  # (seeds, clusters)
+    for method, runs in results.items()
+}
+small = {method: (sizes[method] < least).sum(axis=1) for method in results}
 print(pd.DataFrame(small).rename_axis("seed").T.to_string())
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 3, height=2.7, sharey=True)
 for ax, (method, runs) in zip(axes, results.items(), strict=True):
-    plots.cluster_bars(ax, runs[0].counts, least, title=f"{method}: {small[method][0]} small")
+    counts = pd.crosstab(runs[0].labels_, classes).reindex(range(12), columns=CLASSES, fill_value=0)
+    plots.cluster_bars(ax, counts, least, title=f"{method}: {small[method][0]} small")
 axes[0].set_ylabel("maps")
 plots.class_legend(fig)
 page.figure(
@@ -89,22 +114,44 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 measures = {
-    "entropy": lambda run: run.entropy,
-    "entropy, unseen": lambda run: run.unseen_entropy,
-    "largest cluster": lambda run: run.counts.sum(axis=1).max() / len(run.examples),
+    "entropy": lambda method: [run.entropy_ for run in results[method]],
+    "entropy, unseen": lambda method: discovery.unseen_entropy(results[method]),
+    "largest cluster": lambda method: sizes[method].max(axis=1) / len(examples),
 }
-cells = {
-    (m, name): over_runs([f(run) for run in runs])
-    for name, f in measures.items()
-    for m, runs in results.items()
-}
+beside = tabulate({(m, name): over_runs(of(m)) for name, of in measures.items() for m in results})
+
+PUBLISHED = {"AE + k-means": 5, "DEC": 2, "BCG-DEC": 1}
+table2 = [
+    Claim(
+        f"small-clusters-{slug(method)}",
+        f"Small clusters of {method}",
+        over_runs(small[method], 0, 12),
+        paper="concepts",
+        source="Table 2",
+        published=count,
+        rule="value",
+        cell=(method, "small clusters"),
+    )
+    for method, count in PUBLISHED.items()
+]
+claim = partial(Claim, paper="concepts", source="Section 5.4")
+conclusions = [
+    claim(
+        "dec-fewer-small",
+        "DEC leaves fewer small clusters than k-means",
+        over_runs(small["AE + k-means"] - small["DEC"]),
+        published=5 - 2,
+    ),
+    claim(
+        "guidance-fewer-small",
+        "BCG-DEC leaves fewer small clusters than DEC",
+        over_runs(small["DEC"] - small["BCG-DEC"]),
+        published=2 - 1,
+    ),
+]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-table2 = ledger.record_table(
-    "Table 2", {(m, "small clusters"): over_runs(small[m], 0, 12) for m in METHODS}
-)
-beside = tabulate(cells)
-fig = plots.intervals(pd.concat([table2, beside]), label="", share=False)
+fig = plots.intervals(pd.concat([page.judge(table2), beside]), label="", share=False)
 page.figure(
     fig,
     f"The three methods over {len(discovery.seeds)} seeds. Lower is better in every panel, and each has its own scale.",
@@ -112,24 +159,16 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.table(
+page.claims(
     table2, "Table 2. A published count is “seen” if our interval holds it.", save="concepts_table2"
 )
 page.table(beside, "What the paper's table leaves out.", save="concepts_ablation")
-ledger.record(
-    {
-        "DEC leaves fewer small clusters than k-means": over_runs(
-            small["AE + k-means"] - small["DEC"]
-        ),
-        "BCG-DEC leaves fewer small clusters than DEC": over_runs(small["DEC"] - small["BCG-DEC"]),
-    }
-)
-page.table(
-    ledger.conclusions()[:2],
+page.claims(
+    conclusions,
     "The conclusions of Section 5.4, as differences in the count, seed by seed.",
 )
 gain = over_runs(
-    [a.entropy - b.entropy for a, b in zip(results["DEC"], results["BCG-DEC"], strict=True)]
+    [a.entropy_ - b.entropy_ for a, b in zip(results["DEC"], results["BCG-DEC"], strict=True)]
 )
 page.say(
     f"Guidance lowers the entropy by {gain}. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100."
@@ -148,7 +187,7 @@ from sklearn.cluster import KMeans
 from radarxai.concepts import clustering_entropy, concept_centroid, dec
 
 autoencoder, _ = discovery.autoencoder()
-z, classes = results["AE + k-means"][0].z[0], discovery.examples("one recording")["label"]
+z = results["AE + k-means"][0].history_.z[0]
 with torch.no_grad():
     codes = autoencoder.encode(torch.tensor(discovery.pictures(study.concept_sets))).numpy()
 
@@ -196,13 +235,14 @@ page.figure(
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(placebo, "The numbers behind the figure.", save="concepts_placebo")
-real, sham = (
-    found.get_group(name)["small clusters"].to_numpy()
-    for name in ("the concepts", "their examples, shuffled")
-)
-ledger.record({"Concepts leave fewer small clusters than a placebo": over_runs(sham - real)})
-page.table(
-    ledger.conclusions()[-1:].drop(columns="published"), "The paper's explanation, as a claim."
+
+# %% tags=["nbval-ignore-output"]
+real = found.get_group("the concepts")["small clusters"].to_numpy()
+sham = found.get_group("their examples, shuffled")["small clusters"].to_numpy()
+text = "Concepts leave fewer small clusters than a placebo"
+page.claims(
+    [claim("guidance-beats-placebo", text, over_runs(sham - real))],
+    "The paper's explanation, as a claim.",
 )
 
 # %% [markdown]

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -36,10 +39,12 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)  # the data and the trained networks
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)  # the data and the trained networks
 page = Page(study.stamp)  # shows figures and tables, and says which data they rest on
 
 # %% [markdown]
@@ -109,9 +114,7 @@ from radarxai.doppler.radar import slow_time
 ranges = bins * scene.radar.range_bin_m
 gate = (ranges >= 0.75) & (ranges <= 12)
 gated = (profiles * (-1.0) ** bins)[:, gate].sum(axis=1).conj()
-print(
-    "as the package does it:", np.allclose(gated, slow_time(samples, radar=scene.radar), atol=1e-3)
-)
+np.testing.assert_allclose(gated, slow_time(samples, radar=scene.radar), rtol=1e-5, atol=1e-3)
 
 # %% [markdown]
 # ### Step 2: remove what stands still
@@ -162,7 +165,8 @@ from radarxai.doppler.transform import doppler_axis, stft
 
 rows = doppler_axis(200, 128)  # 128 frequencies from -200 Hz up: nobody here exceeds 5 m/s
 spectra = stft(signal, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=10)
-print(spectra.shape, "the same:", np.allclose(my_stft(signal, rows), spectra, atol=1e-3))
+np.testing.assert_allclose(my_stft(signal, rows), spectra, rtol=1e-5, atol=1e-3)
+print(spectra.shape, "= (Doppler, time)")
 
 # %% [markdown]
 # The result is a **Doppler-time map**, and a picture of its magnitude is a **spectrogram**. Because the
@@ -320,7 +324,7 @@ page.figure(
 
 # %%
 all_bins = np.fft.fft(samples).sum(axis=1)
-print("the sum of all bins is the first sample:", np.allclose(all_bins, 128 * samples[:, 0]))
+np.testing.assert_allclose(all_bins, 128 * samples[:, 0], rtol=1e-5)  # the first sample, scaled
 
 # %% tags=["hide-input"]
 literal = remove_clutter(all_bins.conj(), sample_rate_hz=rate)

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -33,10 +36,12 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
 
 # %% [markdown]
@@ -83,8 +88,8 @@ def my_unwrap(phase):
 time = np.arange(200) / 100
 true_phase = 4 * np.pi * (1 - np.cos(np.pi * time))  # four turns forward, then four back
 wrapped = np.angle(np.exp(1j * true_phase))
-print("recovered:", np.allclose(my_unwrap(wrapped), true_phase))
-print("as NumPy does it:", np.allclose(my_unwrap(wrapped), np.unwrap(wrapped)))
+np.testing.assert_allclose(my_unwrap(wrapped), true_phase, atol=1e-9)  # recovered
+np.testing.assert_allclose(my_unwrap(wrapped), np.unwrap(wrapped), atol=1e-9)  # as NumPy does it
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 2, height=2.5, sharey=True)

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -29,19 +32,22 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import torch
 from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.claims import Claim, table_claims
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("single", study.stamp, has_phase=study.has_phase)  # judges the paper's claims
 
 # %% [markdown]
 # ## The network
@@ -82,12 +88,14 @@ for name, model in [("above", network(1, 6)), ("in the package", SingleDomain(1,
 # `laptop` profile shrinks the network and raises the rate.
 
 # %% tags=["nbval-ignore-output"]
-settings, split, target = study.profile, study.split(), study.recordings.target
+sizes = study.profile
+split = study.split()
+target = study.recordings.target
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
-    f"This run uses {settings.size} × {settings.size} maps, block widths of {', '.join(map(str, settings.widths))}, "
-    f"and {settings.single.epochs} epochs from a learning rate of {settings.single.learning_rate:g}. The recordings are split at "
+    f"This run uses {sizes.size} × {sizes.size} maps, block widths of {', '.join(map(str, sizes.widths))}, "
+    f"and {sizes.single.epochs} epochs from a learning rate of {sizes.single.learning_rate:g}. The recordings are split at "
     f"random into {len(split.train)} for training, {len(split.validation)} for validation and {len(split.test)} for the test."
 )
 
@@ -98,15 +106,15 @@ page.say(
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import doppler_time
-from radarxai.doppler.formats import FORMATS, channel_scale
+from radarxai.doppler.formats import channel_scale
 
 magnitude = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
 x, y = torch.tensor(magnitude / channel_scale(magnitude[split.train])), torch.tensor(target)
 
 # %% tags=["nbval-ignore-output"]
 torch.manual_seed(seed)
-model = network(1, len(study.recordings.classes), settings.size, settings.widths)
-optimiser = torch.optim.Adam(model.parameters(), settings.single.learning_rate)
+model = network(1, len(study.recordings.classes), sizes.size, sizes.widths)
+optimiser = torch.optim.Adam(model.parameters(), sizes.single.learning_rate)
 scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=4)
 
 train = torch.tensor(split.train)
@@ -126,8 +134,9 @@ for epoch in range(1, 4):
 # (**seeds**). Nothing is chosen by looking at the test recordings.
 
 # %% tags=["nbval-ignore-output"]
-ten = [name for name in FORMATS if name != "Pol-Rect (U&W)"]  # Table 1 leaves that one out
-runs = study.single(ten)  # format -> its networks' scores and learning curves
+from radarxai.experiments.doppler_tables import TABLE_1_FORMATS, accuracies
+
+runs = study.single(TABLE_1_FORMATS)  # format -> its networks' scores and learning curves
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, (left, right) = plots.figure(1, 2, height=2.7)
@@ -153,7 +162,7 @@ page.figure(
 # built so that it holds the true accuracy in 95 experiments out of 100. Wilson's formula gives one for a share.
 
 # %%
-from radarxai.study.statistics import gain, proportion, tabulate, wilson
+from radarxai.results.statistics import gain, proportion, tabulate, wilson
 
 print(wilson(375 / 438, 438))
 
@@ -166,12 +175,22 @@ print(wilson(375 / 438, 438))
 # ## Table 1
 
 # %% tags=["nbval-ignore-output"]
-cells = {
-    (name, condition): proportion(run.correct(condition))
-    for name, run in runs.items()
-    for condition in ("clean", "0 dB")
+cells = accuracies(runs)  # `proportion` of each run's right answers, clean and at 0 dB
+
+TABLE_1 = {  # as published: clean, and at 0 dB
+    "Magnitude": (0.856, 0.683),
+    "Phase (W)": (0.237, 0.224),
+    "Phase (U)": (0.769, 0.374),
+    "Polar (W)": (0.349, 0.269),
+    "Polar (U)": (0.797, 0.532),
+    "Real": (0.820, 0.744),
+    "Imaginary": (0.833, 0.756),
+    "Rectangular": (0.815, 0.749),
+    "Pol-Rect (W)": (0.311, 0.265),
+    "Pol-Rect (U)": (0.795, 0.441),
 }
-table1 = ledger.record_table("Table 1", cells)
+numbers = table_claims(TABLE_1, ["clean", "0 dB"], cells, paper="doppler", source="Table 1", out_of=438)
+table1 = page.judge(numbers)
 
 largest = np.bincount(target[split.train]).argmax()
 guessing = np.tile(target[split.test] == largest, (len(study.seeds), 1))  # (seeds, recordings)
@@ -184,8 +203,8 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.table(
-    table1,
+page.claims(
+    numbers,
     "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it. It is “inconclusive” if ours only overlaps that value's own interval, and otherwise “not seen”, even where ours is higher.",
     save="doppler_table1",
 )
@@ -206,28 +225,66 @@ if study.has_phase:
 # zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
 # gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
 
+# %% tags=["nbval-ignore-output"]
+def beats(better, worse, condition="clean"):
+    """The paired gain of one format over another, or None if the data lack one of them."""
+    if better in runs and worse in runs:
+        return gain(runs[better].correct(condition), runs[worse].correct(condition))
+
+
+on_validation = {name: run["validation accuracy"][:, -1].mean() for name, run in runs.items()}
+rival = max(list(runs)[1:], key=on_validation.get, default=None)
+
+claim = partial(Claim, paper="doppler", source="Section 4.2")
+conclusions = [
+    claim(
+        "magnitude-best",
+        "Magnitude is the best single-domain format",
+        beats("Magnitude", rival),
+        published=0.856 - 0.833,
+    ),
+    claim(
+        "unwrapped-beats-wrapped",
+        "Unwrapped phase beats wrapped phase",
+        beats("Phase (U)", "Phase (W)"),
+        published=0.769 - 0.237,
+    ),
+    claim(
+        "unwrapped-beats-guessing",
+        "Unwrapped phase alone beats guessing",
+        gain(runs["Phase (U)"].correct(), guessing) if study.has_phase else None,
+        published=0.769 - 312 / 1752,
+    ),
+    claim(
+        "wrapped-harms-single",
+        "Wrapped phase harms magnitude in one encoder",
+        beats("Magnitude", "Polar (W)"),
+        published=0.856 - 0.349,
+    ),
+    claim(
+        "unwrapped-harms-single",
+        "Unwrapped phase harms magnitude in one encoder",
+        beats("Magnitude", "Polar (U)"),
+        published=0.856 - 0.797,
+    ),
+    claim(
+        "rectangular-beats-polar",
+        "Rectangular beats Polar (W), which holds the same information",
+        beats("Rectangular", "Polar (W)"),
+        published=0.815 - 0.349,
+    ),
+    claim(
+        "rectangular-in-noise",
+        "Rectangular beats magnitude at 0 dB",
+        beats("Rectangular", "Magnitude", "0 dB"),
+        published=0.749 - 0.683,
+    ),
+]
+
 # %% tags=["hide-input", "nbval-ignore-output"]
-if study.has_phase:
-    clean = {name: run.correct() for name, run in runs.items()}
-    rival = max(list(runs)[1:], key=lambda name: runs[name]["validation accuracy"][:, -1].mean())
-    pairs = {
-        "Magnitude is the best single-domain format": (clean["Magnitude"], clean[rival]),
-        "Unwrapped phase beats wrapped phase": (clean["Phase (U)"], clean["Phase (W)"]),
-        "Unwrapped phase alone beats guessing": (clean["Phase (U)"], guessing),
-        "Wrapped phase harms magnitude in one encoder": (clean["Magnitude"], clean["Polar (W)"]),
-        "Unwrapped phase harms magnitude in one encoder": (clean["Magnitude"], clean["Polar (U)"]),
-        "Rectangular beats Polar (W), which holds the same information": (
-            clean["Rectangular"],
-            clean["Polar (W)"],
-        ),
-        "Rectangular beats magnitude at 0 dB": (
-            runs["Rectangular"].correct("0 dB"),
-            runs["Magnitude"].correct("0 dB"),
-        ),
-    }
-    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
+if rival:
     page.say(f"Magnitude's closest rival, chosen on the validation set, is {rival}.")
-page.table(ledger.conclusions(), "The conclusions of Section 4.2, as differences in accuracy.")
+page.claims(conclusions, "The conclusions of Section 4.2, as differences in accuracy.")
 
 # %% [markdown]
 # ## What goes wrong, and why
@@ -265,7 +322,7 @@ page.figure(
 # dark *column* in the 0 dB panel hints at the second. To tell them apart, we train on noisy recordings too.
 
 # %% tags=["nbval-ignore-output"]
-hardened = study.single(["Magnitude"], noisy_training=True)["Magnitude"]
+hardened = study.single(["Magnitude"], noise="in training")["Magnitude"]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.say(

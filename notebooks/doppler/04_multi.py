@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -28,18 +31,21 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.claims import Claim, table_claims
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("multi", study.stamp, has_phase=study.has_phase)
 
 # %% [markdown]
 # ## Five encoders, two at a time
@@ -77,7 +83,7 @@ x = torch.randn(4, 5, 128, 128)
 torch.manual_seed(0)
 mine = forward(x, chosen=torch.randperm(5)[:2].tolist())
 torch.manual_seed(0)
-print("the package's training step is the same:", torch.allclose(net(x), mine, atol=1e-5))
+torch.testing.assert_close(net(x), mine)  # the package's training step is the same
 
 # %% [markdown]
 # Because the head is linear, it makes no difference whether we add before it or after it:
@@ -87,10 +93,7 @@ print("the package's training step is the same:", torch.allclose(net(x), mine, a
 
 # %%
 net.eval()
-print(
-    "votes add up:",
-    torch.allclose(forward(x, [2, 4]), forward(x, [2]) + forward(x, [4]), atol=1e-5),
-)
+torch.testing.assert_close(forward(x, [2, 4]), forward(x, [2]) + forward(x, [4]))
 
 # %% [markdown]
 # ## Training
@@ -124,14 +127,26 @@ page.figure(
 # ## Table 2
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.statistics import gain, mcnemar, paired_tests, proportion, tabulate, wilson
+from radarxai.results.statistics import gain, mcnemar, paired_tests, proportion, tabulate, wilson
+from radarxai.experiments.doppler_tables import accuracies
 
-cells = {
-    (name, condition): proportion(run.correct(condition))
-    for name, run in runs.items()
-    for condition in ("clean", "0 dB")
+TABLE_2 = {  # as published: clean, and at 0 dB
+    "Magnitude": (0.920, 0.863),
+    "Phase (W)": (0.616, 0.461),
+    "Phase (U)": (0.877, 0.760),
+    "Polar (W)": (0.911, 0.861),
+    "Polar (U)": (0.938, 0.916),
+    "Real": (0.893, 0.856),
+    "Imaginary": (0.895, 0.858),
+    "Rectangular": (0.904, 0.893),
+    "Pol-Rect (W)": (0.920, 0.909),
+    "Pol-Rect (U)": (0.925, 0.918),
+    "Pol-Rect (U&W)": (0.927, 0.906),
 }
-table2 = ledger.record_table("Table 2", cells)
+cells = accuracies(runs) if study.has_phase else {}  # one encoder is not the paper's network
+numbers = table_claims(TABLE_2, ["clean", "0 dB"], cells, paper="doppler", source="Table 2", out_of=438)
+table2 = page.judge(numbers)
+
 largest = np.bincount(study.recordings.target[study.split().train]).argmax()
 guessing = np.tile(multi.target == largest, (len(study.seeds), 1))
 
@@ -143,8 +158,8 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.table(
-    table2, "Table 2: one multi-domain network, read through each format.", save="doppler_table2"
+page.claims(
+    numbers, "Table 2: one multi-domain network, read through each format.", save="doppler_table2"
 )
 
 # %% [markdown]
@@ -212,23 +227,54 @@ else:
 # Again we restate them as differences. The last is sharper than the paper, which says only that adding the
 # rectangular parts does not seem to help.
 
+# %% tags=["nbval-ignore-output"]
+def beats(better, worse, condition="clean"):
+    if study.has_phase:
+        return gain(runs[better].correct(condition), runs[worse].correct(condition))
+
+
+claim = partial(Claim, paper="doppler", source="Section 4.3")
+conclusions = [
+    claim(
+        "phase-helps",
+        "Unwrapped phase improves on magnitude",
+        beats("Polar (U)", "Magnitude"),
+        published=0.938 - 0.920,
+    ),
+    claim(
+        "phase-helps-in-noise",
+        "Unwrapped phase improves on magnitude at 0 dB",
+        beats("Polar (U)", "Magnitude", "0 dB"),
+        published=0.916 - 0.863,
+    ),
+    claim(
+        "wrapped-harms-multi",
+        "Wrapped phase harms magnitude in separate encoders",
+        beats("Magnitude", "Polar (W)"),
+        published=0.920 - 0.911,
+    ),
+    claim(
+        "wrapped-beats-guessing",
+        "Wrapped phase alone beats guessing",
+        gain(runs["Phase (W)"].correct(), guessing) if study.has_phase else None,
+        published=0.616 - 312 / 1752,
+    ),
+    claim(
+        "polar-beats-rectangular",
+        "Polar (U) beats Rectangular",
+        beats("Polar (U)", "Rectangular"),
+        published=0.938 - 0.904,
+    ),
+    claim(
+        "polar-beats-pol-rect",
+        "Polar (U) beats Pol-Rect (U)",
+        beats("Polar (U)", "Pol-Rect (U)"),
+        published=0.938 - 0.925,
+    ),
+]
+
 # %% tags=["hide-input", "nbval-ignore-output"]
-if study.has_phase:
-    clean = {name: run.correct() for name, run in runs.items()}
-    noisy = {name: run.correct("0 dB") for name, run in runs.items()}
-    pairs = {
-        "Unwrapped phase improves on magnitude": (clean["Polar (U)"], clean["Magnitude"]),
-        "Unwrapped phase improves on magnitude at 0 dB": (noisy["Polar (U)"], noisy["Magnitude"]),
-        "Wrapped phase harms magnitude in separate encoders": (
-            clean["Magnitude"],
-            clean["Polar (W)"],
-        ),
-        "Wrapped phase alone beats guessing": (clean["Phase (W)"], guessing),
-        "Polar (U) beats Rectangular": (clean["Polar (U)"], clean["Rectangular"]),
-        "Polar (U) beats Pol-Rect (U)": (clean["Polar (U)"], clean["Pol-Rect (U)"]),
-    }
-    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
-page.table(ledger.conclusions(), "The conclusions of Section 4.3, as differences in accuracy.")
+page.claims(conclusions, "The conclusions of Section 4.3, as differences in accuracy.")
 
 # %% [markdown]
 # ## A control: phase, or just a second opinion?

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -27,21 +30,25 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.doppler.formats import REPRESENTATIONS
-from radarxai.study import doppler_claims as paper
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
-from radarxai.study.statistics import gain, paired_tests, proportion, tabulate, wilson
+from radarxai.experiments.doppler_tables import accuracies, repeated_errors, right_alone
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.claims import Claim, table_claims
+from radarxai.results.page import Page
+from radarxai.results.statistics import gain, paired_tests, proportion, tabulate, wilson
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("errors", study.stamp, has_phase=study.has_phase)
 
 # %% [markdown]
 # ## Who is wrong where?
@@ -94,7 +101,17 @@ def shared_errors(predicted, target):
 # that are equal on both sides of the diagonal.
 
 # %%
-print(pd.DataFrame(paper.TABLE_3 * paper.TABLE_3_ERRORS, REPRESENTATIONS, REPRESENTATIONS).round(1))
+TABLE_3 = np.array(  # as published
+    [
+        [1.000, 0.478, 0.429, 0.065, 0.278],
+        [0.468, 1.000, 0.514, 0.054, 0.204],
+        [0.319, 0.391, 1.000, 0.030, 0.185],
+        [0.234, 0.196, 0.143, 1.000, 0.111],
+        [0.319, 0.239, 0.286, 0.036, 1.000],
+    ]
+)
+TABLE_3_ERRORS = np.array([47, 46, 35, 168, 54])  # of each column
+print(pd.DataFrame(TABLE_3 * TABLE_3_ERRORS, REPRESENTATIONS, REPRESENTATIONS).round(1))
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import errors
@@ -104,11 +121,12 @@ assert np.array_equal(counts[0], shared_errors(predicted[0], target))
 counts = pd.DataFrame(counts.mean(axis=0), study.channels, study.channels)
 counts = counts.reindex(index=REPRESENTATIONS, columns=REPRESENTATIONS)
 shares = counts / np.diag(counts)
+repeated = repeated_errors(predicted, target) if study.has_phase else {}  # with intervals
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 2, height=3.7)
 for ax, values, totals, title in [
-    (axes[0], paper.TABLE_3, paper.TABLE_3_ERRORS, "Published"),
+    (axes[0], TABLE_3, TABLE_3_ERRORS, "Published"),
     (axes[1], shares.to_numpy(), np.diag(counts), "Ours"),
 ]:
     plots.matrix(ax, values, REPRESENTATIONS, title=title, xlabel="errors of (how many)")
@@ -126,15 +144,7 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-table3 = tabulate(
-    {
-        (row, column): wilson(shares.loc[row, column], counts.loc[column, column])
-        if shares.notna().loc[row, column]
-        else None
-        for row in REPRESENTATIONS
-        for column in REPRESENTATIONS
-    }
-).assign(published=paper.TABLE_3.ravel())
+table3 = tabulate({at: repeated.get(at) for at in product(REPRESENTATIONS, repeat=2)}).assign(published=TABLE_3.ravel())
 table3 = table3[table3["row"] != table3["column"]].rename(
     columns={"row": "repeated by", "column": "errors of"}
 )
@@ -146,10 +156,6 @@ page.table(
     save="doppler_table3",
     fold=True,
 )
-if study.has_phase:
-    n = counts.loc["Magnitude", "Magnitude"]
-    repeated = wilson(shares.loc["Imaginary", "Magnitude"], n) if n else None
-    ledger.record({"Share of magnitude's errors that Imaginary repeats": repeated})
 
 # %% [markdown]
 # Read the pale cells with care. An encoder that guesses makes many errors, scattered over all classes, so
@@ -185,9 +191,15 @@ page.figure(
 anyone = errors.any_correct(predicted, target)  # (seeds, recordings)
 alone = errors.only_correct(predicted, target)  # (seeds, representations, recordings)
 
-ledger.record({"Share that at least one representation gets right": proportion(anyone)})
-cells = {(name, "share"): proportion(alone[:, r]) for r, name in enumerate(study.channels)}
-table4 = ledger.record_table("Table 4", cells | {("Total", "share"): proportion(alone.any(axis=1))})
+TABLE_4 = dict(zip([*REPRESENTATIONS, "Total"], [0, 4, 2, 4, 8, 18], strict=True))  # of 438
+from_table = partial(table_claims, paper="doppler", out_of=438)
+numbers4 = from_table(
+    {name: [count / 438] for name, count in TABLE_4.items()},
+    ["share"],
+    right_alone(predicted, target) if study.has_phase else {},
+    source="Table 4",
+)
+table4 = page.judge(numbers4)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
@@ -201,12 +213,13 @@ page.figure(
 page.table(
     table4.assign(
         **{
-            "published, of 438": list(paper.TABLE_4.values()),
+            "published, of 438": list(TABLE_4.values()),
             f"ours, of {len(target)}": (table4["ours"] * len(target)).round(1).astype(str),
         }
     ),
     "Table 4: recordings that only one representation gets right, as shares and as counts. Our counts are means over the seeds.",
     save="doppler_table4",
+    claims=numbers4,
 )
 
 # %% [markdown]
@@ -257,9 +270,14 @@ print(meta_classifier(5 * 128, 6, leaky=True))
 
 # %% tags=["nbval-ignore-output"]
 meta = study.meta() if study.has_phase else {}
-table5 = ledger.record_table(
-    "Table 5", {(name, "clean"): proportion(run.correct()) for name, run in meta.items()}
-)
+TABLE_5 = {  # as published
+    "Confidence, Linear": [0.929],
+    "Confidence, LeakyReLU": [0.938],
+    "Embedding, Linear": [0.947],
+    "Embedding, LeakyReLU": [0.941],
+}
+numbers5 = from_table(TABLE_5, ["clean"], accuracies(meta, ("clean",)), source="Table 5")
+table5 = page.judge(numbers5)
 base = {name: run.correct() for name, run in study.multi_formats().items()}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -270,38 +288,78 @@ baselines = tabulate(
         else None
         for name in ("Polar (U)", "Magnitude")
     }
-).assign(published=[paper.TABLE_2[name][0] for name in ("Polar (U)", "Magnitude")])
+).assign(published=[0.938, 0.920])
 page.figure(
     plots.intervals(pd.concat([table5, baselines]), label="test accuracy"),
     "Table 5 as a picture, above the two rows of Table 2 that it is meant to beat.",
     alt="Our accuracy with its interval and the published accuracy for four meta classifiers and two baselines.",
 )
-page.table(table5, "Table 5: the four meta classifiers.", save="doppler_table5")
+page.claims(numbers5, "Table 5: the four meta classifiers.", save="doppler_table5")
 
 # %% [markdown]
 # The step from 0.938 to 0.947 is four recordings. Even four wins and no loss would give McNemar's test a
 # p-value of 0.125, so that step cannot be told from chance on this test set. The step from magnitude's 0.920
 # is twelve recordings, which could be enough. Here are both for our networks.
 
+# %% tags=["nbval-ignore-output"]
+right = base | {name: run.correct() for name, run in meta.items()}
+right |= {f"only {name}": alone[:, r] for r, name in enumerate(study.channels)}
+
+
+def beats(better, worse):
+    return gain(right[better], right[worse]) if study.has_phase else None
+
+
+claim = partial(Claim, paper="doppler", source="Section 4.4")
+conclusions = [
+    claim(
+        "meta-beats-polar",
+        "A linear meta classifier on embeddings beats Polar (U)",
+        beats("Embedding, Linear", "Polar (U)"),
+        published=0.947 - 0.938,
+    ),
+    claim(
+        "meta-beats-magnitude",
+        "A linear meta classifier on embeddings beats magnitude",
+        beats("Embedding, Linear", "Magnitude"),
+        published=0.947 - 0.920,
+    ),
+    claim(
+        "embeddings-beat-confidences",
+        "Embeddings serve a linear meta classifier better than confidences",
+        beats("Embedding, Linear", "Confidence, Linear"),
+        published=0.947 - 0.929,
+    ),
+    claim(
+        "phase-right-alone",
+        "Unwrapped phase is right alone more often than magnitude",
+        beats("only Phase (U)", "only Magnitude"),
+        published=(8 - 2) / 438,
+    ),
+    claim(
+        "errors-repeated",
+        "Share of magnitude's errors that Imaginary repeats",
+        repeated.get(("Imaginary", "Magnitude")),
+        source="Table 3",
+        published=0.514,
+        rule="value",
+        out_of=35,
+    ),
+    claim(
+        "any-right",
+        "Share that at least one representation gets right",
+        proportion(anyone) if study.has_phase else None,
+        published=0.986,
+        rule="value",
+        out_of=438,
+    ),
+]
+
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     best = meta["Embedding, Linear"].correct()
     tests = {name: paired_tests(best, base[name]) for name in ("Polar (U)", "Magnitude")}
     tests = pd.concat(tests, names=["against"]).reset_index("against")
-    only = dict(zip(study.channels, alone.swapaxes(0, 1), strict=True))
-    pairs = {
-        "A linear meta classifier on embeddings beats Polar (U)": (best, base["Polar (U)"]),
-        "A linear meta classifier on embeddings beats magnitude": (best, base["Magnitude"]),
-        "Embeddings serve a linear meta classifier better than confidences": (
-            best,
-            meta["Confidence, Linear"].correct(),
-        ),
-        "Unwrapped phase is right alone more often than magnitude": (
-            only["Phase (U)"],
-            only["Magnitude"],
-        ),
-    }
-    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
 else:
     tests = tabulate({("Meta classifier against Polar (U) and magnitude", "gain"): None})
 page.table(
@@ -313,8 +371,8 @@ if study.has_phase:
     page.say(
         f"Against simply adding the votes of Polar (U), the meta classifier changes the accuracy by {gain(best, base['Polar (U)'])}."
     )
-page.table(
-    ledger.conclusions(),
+page.claims(
+    conclusions,
     "The conclusions of Section 4.4. The first four are differences, and the last two are shares.",
 )
 
@@ -375,7 +433,7 @@ check("errors-dice", die_matches)
 
 # %%
 for name in REPRESENTATIONS:
-    k = paper.TABLE_4[name]
+    k = TABLE_4[name]
     print(f"{name:10} has {k}; a die expects {(6 + k) / 6:.1f}; p = {die_matches(k):.3f}")
 
 # %% [markdown]

@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -28,18 +31,21 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.ledger import Ledger
-from radarxai.study.page import Page
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.claims import Claim
+from radarxai.results.page import Page
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
-ledger = Ledger("saliency", study.stamp, has_phase=study.has_phase)
 
 # %% [markdown]
 # ## The gradient of a score
@@ -56,11 +62,10 @@ ledger = Ledger("saliency", study.stamp, has_phase=study.has_phase)
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import doppler_time
-from radarxai.doppler.formats import REPRESENTATIONS, representations, stack
-from radarxai.study.doppler_runs import restore
+from radarxai.doppler.formats import FORMATS, REPRESENTATIONS, representations, stack
 
 multi, channels = study.multi(), study.channels
-networks = [restore(result, study.profile) for result in multi.results]  # one for each seed
+networks = study.networks(multi)  # one for each seed
 maps = doppler_time(study.recordings, study.transform, index=study.split().test)
 x, target = stack(representations(maps), channels) / multi["scale"][0], multi.target
 
@@ -70,7 +75,7 @@ from radarxai.doppler.saliency import saliency
 one = torch.tensor(x[:1], requires_grad=True)
 networks[0](one)[0, target[0]].backward()
 mine = one.grad.abs().numpy()
-print("as the package does it:", np.allclose(mine, saliency(networks[0], x[:1], target[:1])))
+np.testing.assert_allclose(mine, saliency(networks[0], x[:1], target[:1]), rtol=1e-5, atol=1e-8)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 span, m = plots.map_axes(study.recordings), channels.index("Magnitude")
@@ -149,29 +154,44 @@ untrained = saliency(blank, x, target)
 # 200 Hz, and its outer rows are quiet but not empty: feet, falls and hum reach them.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.study.statistics import gain, mean, proportion, tabulate
+from radarxai.results.statistics import gain, mean, proportion, tabulate
 
-outer = dict(
-    zip(channels, np.moveaxis(outer_share(gradients), -1, 0), strict=True)
-)  # (seeds, recordings)
+by_channel = np.moveaxis(outer_share(gradients), -1, 0)  # (channels, seeds, recordings)
+outer = dict(zip(channels, by_channel, strict=True))
+
+
+def further_out(first, second):
+    """The difference in outer share. A format counts as the mean of its representations."""
+    if study.has_phase:
+        shares = [np.mean([outer[name] for name in FORMATS[f]], axis=0) for f in (first, second)]
+        return gain(*shares)
+
+
+claim = partial(Claim, paper="doppler", source="Fig. 4")
+conclusions = [
+    claim(
+        "saliency-wrapped-magnitude",
+        "Wrapped phase attends to high speeds more than magnitude",
+        further_out("Phase (W)", "Magnitude"),
+    ),
+    claim(
+        "saliency-wrapped-unwrapped",
+        "Wrapped phase attends to high speeds more than unwrapped phase",
+        further_out("Phase (W)", "Phase (U)"),
+    ),
+    claim(
+        "saliency-wrapped-rectangular",
+        "Wrapped phase attends to high speeds more than real and imaginary",
+        further_out("Phase (W)", "Rectangular"),
+    ),
+    claim(
+        "saliency-rectangular-magnitude",
+        "Real and imaginary attend to high speeds more than magnitude",
+        further_out("Rectangular", "Magnitude"),
+    ),
+]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-if study.has_phase:
-    wrapped, rectangular = outer["Phase (W)"], (outer["Real"] + outer["Imaginary"]) / 2
-    pairs = {
-        "Wrapped phase attends to high speeds more than magnitude": (wrapped, outer["Magnitude"]),
-        "Wrapped phase attends to high speeds more than unwrapped phase": (
-            wrapped,
-            outer["Phase (U)"],
-        ),
-        "Wrapped phase attends to high speeds more than real and imaginary": (wrapped, rectangular),
-        "Real and imaginary attend to high speeds more than magnitude": (
-            rectangular,
-            outer["Magnitude"],
-        ),
-    }
-    ledger.record({claim: gain(*pair) for claim, pair in pairs.items()})
-
 rows = np.linspace(-span.band, span.band, x.shape[2], endpoint=False)
 fig, ax = plots.figure(height=2.8)
 curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
@@ -193,8 +213,8 @@ page.figure(
     "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. An encoder that follows the grey line has not found where people move.",
     alt="Curves of average saliency against Doppler frequency, one for each representation.",
 )
-page.table(
-    ledger.conclusions(),
+page.claims(
+    conclusions,
     "The paper's reading of Fig. 4, as differences in outer share. It gives no numbers to compare with.",
 )
 

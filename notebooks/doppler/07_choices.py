@@ -4,6 +4,9 @@
 #     display_name: Python 3
 #     language: python
 #     name: python3
+#   radarxai:
+#     needs:
+#     - recordings
 # ---
 
 # %% [markdown]
@@ -33,11 +36,13 @@ import numpy as np
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.page import Page
-from radarxai.study.statistics import balanced, gain, proportion, tabulate
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.page import Page
+from radarxai.results.statistics import balanced, gain, proportion, tabulate
+from radarxai.settings import Settings
 
-study = DopplerStudy(profile, doppler_data, seed, device)
+settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
+study = DopplerStudy(settings)
 page = Page(study.stamp)
 recordings = study.recordings
 
@@ -273,11 +278,9 @@ def spots_the_longest(run):
 names, cells = ["Magnitude", "Phase (U)"], {}
 for content in ("recordings", "noise"):
     for length, label in [("cut", "cut to one length"), ("squeeze", "squeezed")]:
-        changes = {
-            "transform": replace(study.transform, length=length),
-            "noise_only": content == "noise",
-        }
-        runs = study.single(names, **changes) if lengths_differ else {}
+        how = replace(study.transform, length=length)
+        noise = "alone" if content == "noise" else "in test"
+        runs = study.single(names, transform=how, noise=noise) if lengths_differ else {}
         cells |= {
             (f"{content}, {label}", name): spots_the_longest(runs[name]) if runs else None
             for name in names

@@ -36,12 +36,14 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangedoppler import CLASSES
-from radarxai.study.measured import DATA, load_crops
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
+from radarxai.experiments.measured import DATA, load_crops
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
+from radarxai.settings import Settings
 
+settings = Settings(profile=profile, seed=seed, device=device, rdrd=rdrd)
 page = Page(Stamp(DATA, profile, seed))
-crops = load_crops(rdrd, profile)
+crops = load_crops(settings)
 crops
 
 # %% [markdown]
@@ -223,7 +225,7 @@ page.guard(
 # Successive crops are near copies. If we dealt them out at random, each test crop would have a sibling in the training set, and we would measure memory. So we deal whole acquisitions into five **folds**. Each fold is tested once, by a classifier trained on the other four.
 
 # %%
-from radarxai.study.measured import acquisition_folds
+from radarxai.experiments.measured import acquisition_folds
 
 fold = acquisition_folds(crops, seed)
 assert pd.Series(fold).groupby(crops.group).nunique().max() == 1  # no acquisition is divided
@@ -246,28 +248,29 @@ print(f"accuracy {np.mean(classical == crops.target):.3f}")
 
 # %% tags=["hide-input"]
 import inspect
+import re
 
 from IPython.display import Markdown
 
 from radarxai.rangedoppler.network import CropNet, block
 
-Markdown(f"~~~python\n{inspect.getsource(block)}\n\n{inspect.getsource(CropNet)}~~~")
+code = f"{inspect.getsource(block)}\n\n{inspect.getsource(CropNet)}"
+Markdown("~~~python\n" + re.sub(r'(?s) *""".*?"""\n+', "", code) + "~~~")  # without docstrings
 
 # %% [markdown]
 # We train it for five epochs on the cross-entropy, and mirror half of the crops in Doppler, since a target may as well come as go. Training involves luck, so each fold gets three networks from different seeds.
 
 # %%
-from radarxai.study.measured import cross_validate
+from radarxai.experiments.measured import cross_validate
 
-run = {"profile": profile, "seed": seed, "device": device}
-said = cross_validate(crops, fold, **run).predict(crops.maps)  # (seeds, crops)
+said = cross_validate(crops, fold, settings).predict(crops.maps)  # (seeds, crops)
 hits = said == crops.target
 
 # %% [markdown]
 # An accuracy needs an interval, and the interval must count what is independent. We have 17,485 crops but only 52 acquisitions, so `proportion` takes [the acquisitions and the seeds](../../book/claims.md) as its units.
 
 # %%
-from radarxai.study.statistics import gain, proportion
+from radarxai.results.statistics import gain, proportion
 
 classical_hits = (classical == crops.target)[None]
 accuracy = proportion(hits, crops.group)
@@ -307,7 +310,7 @@ page.guard("the network finds over 85% of each class", recalls.min(), above=0.85
 
 # %%
 random_fold = np.random.default_rng(seed).permutation(fold)
-random_hits = cross_validate(crops, random_fold, **run).predict(crops.maps) == crops.target
+random_hits = cross_validate(crops, random_fold, settings).predict(crops.maps) == crops.target
 
 right = {
     "three features": classical_hits.mean(axis=0),
@@ -364,21 +367,30 @@ page.guard("its errors are nearly all “person”", errors.get("person", 0) / e
 # We enter its findings as [claims](../../book/claims.md), beside ours. Within one flight, our intervals take each stretch of 20 successive crops as one unit.
 
 # %%
-from radarxai.study.ledger import Ledger
+from functools import partial
+
+from radarxai.results.claims import Claim
 
 stretch = np.arange(flight.sum()) // 20
-ledger = Ledger("classifier", page.stamp)
-ledger.record(
-    {
-        "Accuracy on unseen acquisitions": accuracy,
-        "Recall on Drones/13-48": proportion(hits[:, flight], stretch),
-        "Training on a part of Drones/13-48 raises the recall on the rest": gain(
-            random_hits[:, flight], hits[:, flight], stretch
-        ),
-    }
-)
-page.table(
-    ledger.conclusions(),
+claim = partial(Claim, paper="rdrd", source="the published analysis")
+claims = [
+    claim("rdrd-accuracy", "Accuracy on unseen acquisitions", accuracy, published=0.93, rule="value"),
+    claim(
+        "rdrd-flight-recall",
+        "Recall on Drones/13-48",
+        proportion(hits[:, flight], stretch),
+        published=0.249,
+        rule="value",
+    ),
+    claim(
+        "rdrd-flight-seen",
+        "Training on a part of Drones/13-48 raises the recall on the rest",
+        gain(random_hits[:, flight], hits[:, flight], stretch),
+        published=0.77,
+    ),
+]
+page.claims(
+    claims,
     "The published figures and ours. The last row is a rise, which for them was from 0.178 to 0.948. They trained on half of the flight, and we on four fifths.",
 )
 page.guard("our accuracy is about the published one", abs(accuracy.value - 0.93), below=0.025)

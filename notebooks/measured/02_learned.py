@@ -38,17 +38,19 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.rangedoppler import CLASSES
 from radarxai.rangedoppler.echo import describe_echo, over_floor
-from radarxai.study.measured import DATA, acquisition_folds, cross_validate, load_crops
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
+from radarxai.experiments.measured import DATA, acquisition_folds, cross_validate, load_crops
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
+from radarxai.settings import Settings
 
+settings = Settings(profile=profile, seed=seed, device=device, rdrd=rdrd)
 page = Page(Stamp(DATA, profile, seed))
-crops = load_crops(rdrd, profile)
+crops = load_crops(settings)
 level = over_floor(crops.maps)
 flight = crops.group == "Drones/13-48"
 
 fold = acquisition_folds(crops, seed)
-plain = cross_validate(crops, fold, profile=profile, seed=seed, device=device)
+plain = cross_validate(crops, fold, settings)
 
 # %% [markdown]
 # ## Ask about the concepts that we know

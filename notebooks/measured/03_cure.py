@@ -40,19 +40,20 @@ from radarxai.coursework import check
 from radarxai.rangedoppler import CLASSES
 from radarxai.rangedoppler.clutter import find_line
 from radarxai.rangedoppler.echo import over_floor
-from radarxai.study.measured import DATA, acquisition_folds, cross_validate, load_crops
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
-from radarxai.study.statistics import gain, mean, over_runs, proportion, tabulate
+from radarxai.experiments.measured import DATA, acquisition_folds, cross_validate, load_crops
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
+from radarxai.results.statistics import gain, mean, over_runs, proportion, tabulate
+from radarxai.settings import Settings
 
+settings = Settings(profile=profile, seed=seed, device=device, rdrd=rdrd)
 page = Page(Stamp(DATA, profile, seed))
-crops = load_crops(rdrd, profile)
+crops = load_crops(settings)
 has_line, column = find_line(crops.maps)
 flight = crops.group == "Drones/13-48"
 
 fold = acquisition_folds(crops, seed)
-run = {"profile": profile, "seed": seed, "device": device}
-plain = cross_validate(crops, fold, **run)
+plain = cross_validate(crops, fold, settings)
 
 
 # %% [markdown]
@@ -231,7 +232,7 @@ def shuffle_lines(maps, rng):
     return np.where(has_line[donor, None, None], pasted, bare)
 
 
-cured = cross_validate(crops, fold, augment=shuffle_lines, **run)
+cured = cross_validate(crops, fold, settings, augment=shuffle_lines)
 after = {name: cured.predict(versions[name]) for name in ("as measured", "line pasted")}
 
 # %% tags=["hide-input"]
@@ -443,7 +444,9 @@ page.guard(
 # With that said, we enter this chapter's results on [the scorecard](../beyond/scorecard.ipynb).
 
 # %%
-from radarxai.study.ledger import Ledger
+from functools import partial
+
+from radarxai.results.claims import Claim
 
 
 def rise(new, old, wanted):
@@ -451,30 +454,43 @@ def rise(new, old, wanted):
     return gain(new[:, wanted] == truth, old[:, wanted] == truth, units(wanted))
 
 
-ledger = Ledger("cure", page.stamp)
-ledger.record(
-    {
-        "The Doppler centroid of Drones/13-48 lies below the other drones'": mean(
-            other_drones - as_measured[None], units(flight)
-        ),
-        "A pasted line turns more drones into people than a placebo": gain(
-            turned["line pasted"], turned["placebo pasted"], units(clean_drones)
-        ),
-        "Removing the line raises the recall on Drones/13-48": rise(
-            before["line removed"], before["placebo removed"], flight
-        ),
-        "Shuffling the lines in training raises the recall on Drones/13-48": rise(
-            after["as measured"], before["as measured"], flight
-        ),
-        "Shuffling the lines in training lowers the recall on people": rise(
-            before["as measured"], after["as measured"], people
-        ),
-        "The cured network is less sensitive to the line by TCAV": over_runs(
-            by_fold["plain"] - by_fold["cured"]
-        ),
-    }
-)
-page.table(ledger.conclusions(), "Each claim is a difference. Only the first is a published one.")
+ours = partial(Claim, paper="rdrd", source="this book")
+claims = [
+    Claim(
+        "rdrd-centroid",
+        "The Doppler centroid of Drones/13-48 lies below the other drones'",
+        mean(other_drones - as_measured[None], units(flight)),
+        paper="rdrd",
+        source="the published analysis",
+        published=30 - 7.6,
+    ),
+    ours(
+        "line-turns-drones",
+        "A pasted line turns more drones into people than a placebo",
+        gain(turned["line pasted"], turned["placebo pasted"], units(clean_drones)),
+    ),
+    ours(
+        "line-removed",
+        "Removing the line raises the recall on Drones/13-48",
+        rise(before["line removed"], before["placebo removed"], flight),
+    ),
+    ours(
+        "cure-works",
+        "Shuffling the lines in training raises the recall on Drones/13-48",
+        rise(after["as measured"], before["as measured"], flight),
+    ),
+    ours(
+        "cure-costs",
+        "Shuffling the lines in training lowers the recall on people",
+        rise(before["as measured"], after["as measured"], people),
+    ),
+    ours(
+        "cure-by-tcav",
+        "The cured network is less sensitive to the line by TCAV",
+        over_runs(by_fold["plain"] - by_fold["cured"]),
+    ),
+]
+page.claims(claims, "Each claim is a difference. Only the first is a published one.")
 
 # %% [markdown]
 # ## What we found

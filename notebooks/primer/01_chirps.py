@@ -32,8 +32,8 @@ import numpy as np
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
+from radarxai.results.page import Page
+from radarxai.results.page import Stamp
 
 page = Page(Stamp("simulated", profile, seed))  # shows figures with their captions
 
@@ -352,7 +352,7 @@ from radarxai.doppler.radar import Radar, chirps
 
 paths = np.column_stack([r - v * slow for r, v, _ in scene])  # (chirps, scatterers)
 theirs = chirps(paths, np.array([strength for *_, strength in scene]), radar=Radar())
-print("the same samples:", np.allclose(theirs, echoes))
+np.testing.assert_allclose(theirs, echoes, rtol=1e-5, atol=1e-8)  # the same samples
 
 # %% [markdown]
 # ## Exercises

@@ -1,0 +1,1 @@
+"""What the commands do: run the notebooks, build the site, copy the book and fetch data."""

@@ -1,0 +1,1 @@
+"""Intervals, claims, the page and the scorecard. Nothing here knows about radar."""

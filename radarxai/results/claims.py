@@ -1,0 +1,119 @@
+"""A claim, what we measured for it, and the rule that decides it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+
+from radarxai.results.statistics import Estimate, wilson
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement that a chapter tests. `Page.claims` shows it and puts it on the scorecard.
+
+    Parameters
+    ----------
+    id : str
+        A short name of lower-case letters, digits and hyphens, which no other claim has.
+    text : str
+        The claim in words.
+    ours : Estimate or None
+        Our value with its 95% interval, or None if the data cannot test the claim.
+    paper, source : str
+        Who makes the claim, and in which table or section.
+    published : float, optional
+        Their number, if they give one.
+    rule : "effect" or "value"
+        Either `ours` is a difference that should lie above zero, or it should equal `published`.
+    out_of : int, optional
+        For a published share, the number of recordings that it was counted on.
+    cell : (str, str), optional
+        Its row and column, if it stands in a table.
+
+    Examples
+    --------
+    >>> Claim("log-helps", "A logarithm helps", Estimate(0.05, 0.01, 0.09)).verdict
+    'seen'
+    >>> Claim("log-helps", "A logarithm helps", Estimate(0.05, -0.01, 0.11)).verdict
+    'inconclusive'
+    """
+
+    id: str
+    text: str
+    ours: Estimate | None
+    _: KW_ONLY
+    paper: str = ""
+    source: str = ""
+    published: float | None = None
+    rule: Literal["effect", "value"] = "effect"
+    out_of: int | None = None
+    cell: tuple[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.id or self.id != slug(self.id):
+            raise ValueError(f"an id is lower-case words joined by hyphens, unlike {self.id!r}")
+        if self.rule != "effect" and (self.rule != "value" or self.published is None):
+            raise ValueError(f'{self.id}: the rule is "effect", or "value" with `published`')
+        if not isinstance(self.ours, Estimate | None):
+            raise TypeError(f"{self.id}: `ours` must be an Estimate or None, not {self.ours!r}")
+
+    @property
+    def verdict(self) -> str:
+        """What our interval says: seen, not seen, inconclusive or not testable."""
+        ours = self.ours
+        if ours is None or not np.isfinite(ours).all():
+            return "not testable"
+        if self.rule == "value" and self.published is not None:
+            if ours.low <= self.published <= ours.high:
+                return "seen"
+            theirs = wilson(self.published, self.out_of) if self.out_of else None  # one run's luck
+            overlap = theirs and theirs.low <= ours.high and ours.low <= theirs.high
+            return "inconclusive" if overlap else "not seen"
+        if ours.low > 0:
+            return "seen"
+        too_small = self.published is not None and ours.high < self.published / 2
+        return "not seen" if ours.high < 0 or too_small else "inconclusive"
+
+
+def table_claims(
+    published: Mapping[str, Sequence[float]],
+    columns: Sequence[str],
+    ours: Mapping[tuple[str, str], Estimate | None],
+    *,
+    paper: str,
+    source: str,
+    out_of: int | None = None,
+) -> list[Claim]:
+    """A claim for each cell of a published table, which maps each row to a value a column.
+
+    `ours` holds our estimates by (row, column). A cell that it lacks is not testable.
+
+    Examples
+    --------
+    >>> [claim] = table_claims({"Real": [0.82]}, ["clean"], {}, paper="doppler", source="Table 1")
+    >>> claim.id, claim.verdict
+    ('doppler-table-1-real-clean', 'not testable')
+    """
+    return [
+        Claim(
+            slug(f"{paper} {source} {row} {column}"),
+            f"{source}: {row}, {column}",
+            ours.get((row, column)),
+            paper=paper,
+            source=source,
+            published=value,
+            rule="value",
+            out_of=out_of,
+            cell=(row, column),
+        )
+        for row, values in published.items()
+        for column, value in zip(columns, values, strict=True)
+    ]
+
+
+def slug(text: str) -> str:
+    """The text's words in lower case, joined by hyphens."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,1 @@
+"""Cached steps, and where they run. Nothing here knows about radar."""

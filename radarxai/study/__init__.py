@@ -1,1 +1,0 @@
-"""What the notebooks share: profiles, cached steps, the claims ledger and the page."""
