@@ -15,9 +15,11 @@ from radarxai.concepts.significance import holm, permutation_test
 
 
 @pytest.mark.parametrize("kind", ["linear", "means"])
-def test_it_equals_refitting_for_every_deal_of_the_groups(kind):
-    rng, groups = np.random.default_rng(0), np.repeat(np.arange(10), [2, 3] * 5)
-    x, gradients = rng.normal(size=(25, 8)) * np.arange(1, 9), rng.normal(size=(4, 8))
+def test_it_equals_refitting_for_every_permutation_of_the_groups(kind):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(10), [2, 3] * 5)
+    x = rng.normal(size=(25, 8)) * np.arange(1, 9)
+    gradients = rng.normal(size=(4, 8))
     statistics = []
     for chosen in itertools.combinations(range(10), 5):  # the first is the truth
         y = np.isin(groups, chosen)
@@ -26,7 +28,8 @@ def test_it_equals_refitting_for_every_deal_of_the_groups(kind):
             cav = RidgeClassifier(x.var(axis=0).sum()).fit(x, y).coef_.ravel()
         statistics.append(np.abs(gradients @ cav) / np.linalg.norm(cav))
     exact = (np.array(statistics) >= statistics[0] - 1e-9).mean(axis=0)
-    x, gradients = torch.tensor(x).float(), torch.tensor(gradients).float()
+    x = torch.tensor(x).float()
+    gradients = torch.tensor(gradients).float()
     contrast = Contrast(x[:12], Pool(x[12:]), kind)
     ours = permutation_test(
         contrast, gradients, groups, permutations=40_000, smallest=0.05, rng=rng
@@ -58,7 +61,8 @@ def test_the_papers_t_test_passes_random_sets():
 
 @pytest.mark.parametrize("pool_groups", [np.arange(80) // 20 + 50, np.arange(80) % 10])
 def test_too_few_or_shared_groups_give_no_test(pool_groups):
-    x, groups = torch.randn(140, 20), {"a": np.arange(40) % 10, "random": pool_groups}
+    x = torch.randn(140, 20)
+    groups = {"a": np.arange(40) % 10, "random": pool_groups}
     with pytest.warns(UserWarning, match="no test for 'a'"):
         table = tcav(toy_model(), ["0"], {"a": x[:40] + 5}, x[40:120], {0: x[120:]}, groups=groups)
     assert table[["p_value", "p_adjusted"]].isna().all(axis=None) and not table["significant"].any()
@@ -83,12 +87,15 @@ def test_holm_worked_by_hand():
 
 
 def test_strength_is_a_permuted_welch_test_of_the_groups_means():
-    rng, groups = np.random.default_rng(0), np.repeat(np.arange(12), [2, 3] * 6)
-    x, gradient = torch.tensor(rng.normal(size=(30, 8))).float(), torch.ones(1, 8)
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(12), [2, 3] * 6)
+    x = torch.tensor(rng.normal(size=(30, 8))).float()
+    gradient = torch.ones(1, 8)
     means = np.bincount(groups, x.sum(dim=1)) / np.bincount(groups)
     sides = [np.isin(range(12), chosen) for chosen in itertools.combinations(range(12), 5)]
     t = np.abs([stats.ttest_ind(means[y], means[~y], equal_var=False).statistic for y in sides])
-    contrast, options = Contrast(x[:12], Pool(x[12:]), "means"), {"smallest": 0.05, "unit": False}
+    contrast = Contrast(x[:12], Pool(x[12:]), "means")
+    options = {"smallest": 0.05, "unit": False}
     ours = permutation_test(contrast, gradient, groups, permutations=40_000, rng=rng, **options)
     assert ours == pytest.approx(np.mean(t >= t[0]), abs=0.008)
 
@@ -97,16 +104,20 @@ def test_strength_is_a_permuted_welch_test_of_the_groups_means():
 @pytest.mark.parametrize("shared", [0, 2])
 @pytest.mark.parametrize("sizes", [[6] * 8 + [1] * 100, [1] * 48 + [5] * 20])
 def test_groups_may_differ_in_size_between_the_sides(unit, shared, sizes):
-    rng, groups, p = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes), []
+    rng = np.random.default_rng(0)
+    groups = np.repeat(range(len(sizes)), sizes)
+    p = []
     for _ in range(300):
         x = rng.normal(size=(148, 20)) + shared * rng.normal(size=(len(sizes), 20))[groups]
-        x, options = torch.tensor(x).float(), {"permutations": 99, "smallest": 0.05, "unit": unit}
+        x = torch.tensor(x).float()
+        options = {"permutations": 99, "smallest": 0.05, "unit": unit}
         contrast = Contrast(x[:48], Pool(x[48:]), "means")
         p += [*permutation_test(contrast, torch.eye(4, 20), groups, rng=rng, **options)]
     assert np.mean(np.array(p) <= 0.05) < 0.09
 
 
 def test_a_group_is_the_same_whatever_its_number_type():
-    x, groups = torch.randn(140, 20), {"a": np.arange(40) % 10, "random": np.arange(80.0) % 10}
+    x = torch.randn(140, 20)
+    groups = {"a": np.arange(40) % 10, "random": np.arange(80.0) % 10}
     with pytest.warns(UserWarning, match="no test"):
         tcav(toy_model(), ["0"], {"a": x[:40]}, x[40:120], {0: x[120:]}, groups=groups)

@@ -1,6 +1,7 @@
 """TCAV against independent oracles, and on the models that people really have."""
 
 import copy
+import inspect
 from collections import namedtuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from sklearn.linear_model import RidgeClassifier
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from radarxai.concepts import Experiment, experiment, tcav
+from radarxai.concepts import Experiment, experiment, sensitivity, tcav
+from radarxai.concepts.tcav import score
 
 
 def network(inplace=False):
@@ -36,9 +38,23 @@ def run(model=None, layers=("0",), **options):
     return tcav(model or network(), layers, **sets() | {"runs": 4} | options)
 
 
+@pytest.mark.parametrize("array", [np.float32, torch.tensor])
+def test_sensitivity_and_score_by_hand(array):
+    gradients = array([[2.0, 5], [-1, 5], [0, 5], [3, -5]])
+    found = sensitivity(gradients, array([[1.0, 0], [0, 1]]))
+    assert found.tolist() == [[2, -1, 0, 3], [5, 5, 5, -5]]
+    assert found.dtype == gradients.dtype
+    assert score(found).tolist() == [0.5, 0.75]  # 0 is not positive
+
+
+def test_tcav_and_experiment_take_the_same_arguments():
+    assert inspect.signature(tcav).parameters == inspect.signature(Experiment).parameters
+
+
 @pytest.mark.parametrize("pooling", [None, "mean"])
 def test_equation_1_by_finite_differences(pooling):
-    model, data = network().double().eval(), sets()
+    model = network().double().eval()
+    data = sets()
     [result] = Experiment(model, ["0"], **data, runs=2, pooling=pooling)
     cav = result.cavs["up"][1].double().reshape((4, 1, 1) if pooling else (4, 6, 6))
     with torch.no_grad():
@@ -50,7 +66,8 @@ def test_equation_1_by_finite_differences(pooling):
 
 @pytest.mark.parametrize("kind", ["linear", "means"])
 def test_the_cav_is_scikit_learns(kind):
-    model, data = network().eval(), sets()
+    model = network().eval()
+    data = sets()
     model[0].bias.data += 1000  # an offset must not cost the precision
     [result] = plan = Experiment(model, ["0"], **data, runs=2, cav=kind)
     x = torch.cat([data["concepts"]["up"], data["random"][plan.draws[1][0]]])
@@ -63,7 +80,8 @@ def test_the_cav_is_scikit_learns(kind):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_score_is_captums_given_the_same_cav(tmp_path):
-    model, data = network().eval(), sets()
+    model = network().eval()
+    data = sets()
     [result] = Experiment(model, ["2"], **data, runs=2)
 
     class Given(Classifier):
@@ -96,7 +114,8 @@ def test_a_network_whose_concept_is_known():
         def forward(self, x):
             return self.features(x)[:, :1].tanh() * torch.tensor([1, -1])
 
-    x, axes = np.random.default_rng(0).normal(size=(500, 30)), 3 * np.eye(30)
+    x = np.random.default_rng(0).normal(size=(500, 30))
+    axes = 3 * np.eye(30)
     concepts = {"used": x[:60] + axes[0], "ignored": x[60:120] + axes[1], "nothing": x[120:180]}
     table = tcav(Known(), "features", concepts, x[180:460], {0: x[460:480], 1: x[480:]})
     assert table["significant"].tolist() == [True, True] + [False] * 4
@@ -111,7 +130,8 @@ def test_a_linear_head_is_marked():
 
 
 def test_a_detectors_map_needs_a_reduction_and_its_head_is_marked():
-    model, cells = network()[:5].append(nn.Conv2d(3, 2, 1)), {k: np.arange(20) % 4 for k in (0, 1)}
+    model = network()[:5].append(nn.Conv2d(3, 2, 1))
+    cells = {k: np.arange(20) % 4 for k in (0, 1)}
     with pytest.raises(ValueError, match=r"\(16, 2, 4, 4\) and not .* pass `output`"):
         run(model)
     table = run(model, ["2", "4"], extras=cells, output=lambda y, k, i: y[range(len(i)), k, i, i])
@@ -120,7 +140,8 @@ def test_a_detectors_map_needs_a_reduction_and_its_head_is_marked():
 
 def test_the_form_of_model_and_data_changes_nothing(monkeypatch):
     layers = ["0", "1", "2"]
-    expected, data = run(layers=layers), sets()
+    expected = run(layers=layers)
+    data = sets()
 
     def same(table):
         pd.testing.assert_frame_equal(table, expected, atol=2e-3, rtol=1e-3)
@@ -150,10 +171,12 @@ def test_a_model_on_the_gpu():
 
 @pytest.mark.parametrize("fails", [False, True])
 def test_model_data_and_random_state_are_left_as_found(fails):
-    model, data = nn.Sequential(nn.ReLU(inplace=True), *network()), sets()
+    model = nn.Sequential(nn.ReLU(inplace=True), *network())
+    data = sets()
     model[1].requires_grad_(False)
     model[5].eval()
-    before, state = copy.deepcopy(model), torch.get_rng_state()
+    before = copy.deepcopy(model)
+    state = torch.get_rng_state()
     try:
         tcav(model, ["0", "3"], **data | ({"inputs": {5: data["random"]}} if fails else {}))
     except ValueError as error:
@@ -177,7 +200,9 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
     class Recurrent(nn.Module):
         def __init__(self):
             super().__init__()
-            self.cell, self.last, self.unused = Cell(5, 6), nn.Identity(), nn.Identity()
+            self.cell = Cell(5, 6)
+            self.last = nn.Identity()
+            self.unused = nn.Identity()
 
         def forward(self, x):
             state = None
@@ -186,7 +211,8 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
             return self.last(state[0]).sin()[:, :2]
 
     torch.manual_seed(0)
-    table = run(model := Recurrent(), ["cell", "last"], **sets((3, 5))).drop(columns="layer")
+    model = Recurrent()
+    table = run(model, ["cell", "last"], **sets((3, 5))).drop(columns="layer")
     pd.testing.assert_frame_equal(table[:4], table[4:].reset_index(drop=True))
     with pytest.raises(ValueError, match="never calls its layer 'unused'"):
         run(model, ["unused"], **sets((3, 5)))
@@ -216,8 +242,9 @@ def test_mistakes_get_a_clear_error(change, cause):
 
 
 def test_too_few_permutations_for_the_correction_are_named():
-    with pytest.warns(UserWarning, match="take 79 permutations"):
+    with pytest.warns(UserWarning, match="take 79 permutations") as caught:
         assert not run(permutations=78)["significant"].any()
+    assert caught[0].filename == __file__
 
 
 def test_a_dead_layer_is_not_significant():
@@ -234,6 +261,7 @@ def test_a_models_own_train_method_is_called_back():
             self.merged = not mode
             return super().train(mode)
 
-    model, x = nn.Sequential(Merging(3, 2)), pd.DataFrame(np.random.default_rng(0).random((30, 3)))
+    model = nn.Sequential(Merging(3, 2))
+    x = pd.DataFrame(np.random.default_rng(0).random((30, 3)))
     tcav(model, ["0"], {"a": x[:10]}, x[10:], {0: x[:5]})
     assert model.training and not model[0].merged

@@ -4,8 +4,7 @@ from radarxai.concepts.autoencoder import Autoencoder, train_autoencoder
 from radarxai.concepts.bcgdec import BCGDEC
 from radarxai.concepts.clusters import category_association, clustering_entropy
 from radarxai.concepts.dec import concept_centroid
-from radarxai.concepts.experiment import Experiment
-from radarxai.concepts.tcav import tcav
+from radarxai.concepts.tcav import Experiment, sensitivity, tcav
 
 __all__ = [
     "BCGDEC",
@@ -14,6 +13,7 @@ __all__ = [
     "category_association",
     "clustering_entropy",
     "concept_centroid",
+    "sensitivity",
     "tcav",
     "train_autoencoder",
 ]

@@ -24,6 +24,7 @@ class Pool:
 
     @cached_property
     def gram(self) -> Tensor:
+        """The inner products of all pairs of examples, (examples, examples)."""
         n = len(self.values)
         lower = torch.zeros(n, n)
         for start in range(0, n, 256):  # it is symmetric, so about half is enough
@@ -33,19 +34,28 @@ class Pool:
 
 
 class Contrast:
-    """A concept's examples, numbered from 0, and then the pool's."""
+    """A concept's activations, (examples, values), against the pool's, at one layer.
+
+    The concept's `n` examples are numbered from 0, and the pool's follow, up to `total`.
+    Like `Pool`, it subtracts the pool's mean from the activations in place.
+    """
 
     def __init__(self, activations: Tensor, pool: Pool, kind: Kind) -> None:
-        self.concept, self.pool, self.kind = activations.sub_(pool.mean), pool, kind
-        self.n, self.total = len(activations), len(activations) + len(pool.values)
+        self.concept = activations.sub_(pool.mean)
+        self.pool = pool
+        self.kind = kind
+        self.n = len(activations)
+        self.total = len(activations) + len(pool.values)
 
     @cached_property
     def gram(self) -> Tensor:
+        """The inner products of all pairs of examples, (total, total)."""
         top = self.project(self.concept)
-        return torch.cat([top, torch.cat([top[:, self.n :].T, self.pool.gram], dim=1)]).double()
+        bottom = torch.cat([top[:, self.n :].T, self.pool.gram], dim=1)
+        return torch.cat([top, bottom]).double()
 
     def project(self, vectors: Tensor) -> Tensor:
-        """(vectors, values) -> (vectors, examples)."""
+        """The inner products of (vectors, values) with every example: (vectors, total)."""
         return torch.cat([vectors @ self.concept.T, vectors @ self.pool.values.T], dim=1)
 
     def fit(self, pairs: list[tuple[np.ndarray, np.ndarray]]) -> Tensor:
@@ -59,30 +69,36 @@ class Contrast:
                 factor, _ = ridge_factor(centred(self.gram[index][:, index]))
                 y = torch.cholesky_solve(y[:, None], factor)[:, 0]
             row[index] = (y / y.abs().max()).float()
-        vectors = torch.addmm(
-            weights[:, : self.n] @ self.concept, weights[:, self.n :], self.pool.values
-        )
+        from_concept = weights[:, : self.n] @ self.concept
+        vectors = torch.addmm(from_concept, weights[:, self.n :], self.pool.values)  # a + b @ c
         return vectors.div_(vectors.norm(dim=1, keepdim=True).clamp(min=1e-30))
 
     def accuracy(self, groups: np.ndarray, rng: np.random.Generator) -> float:
-        """Balanced accuracy on examples whose groups a CAV was not fitted on, over three folds."""
+        """Balanced accuracy on examples whose groups a CAV was not fitted on, over three folds.
+
+        `groups` is (total,). With fewer than three groups on a side, the accuracy is NaN.
+        """
         is_concept = np.arange(self.total) < self.n
-        mine = rng.permutation(np.unique(groups[is_concept]))
-        others = rng.permutation(np.setdiff1d(groups, mine))
-        if min(len(mine), len(others)) < FOLDS:
+        concept_groups = rng.permutation(np.unique(groups[is_concept]))
+        pool_groups = rng.permutation(np.setdiff1d(groups, concept_groups))
+        if min(len(concept_groups), len(pool_groups)) < FOLDS:
             return np.nan
-        fold_of = {group: i % FOLDS for side in (mine, others) for i, group in enumerate(side)}
-        fold, pairs = np.array([fold_of[group] for group in groups]), []
+        fold_of = {}
+        for side in (concept_groups, pool_groups):
+            for i, group in enumerate(side):
+                fold_of[group] = i % FOLDS
+        fold = np.array([fold_of[group] for group in groups])
+
+        pairs = []  # for each fold, two sets of equal size from the other folds
         for f in range(FOLDS):
-            sides = [
-                rng.permutation(np.flatnonzero((fold != f) & (is_concept == s))) for s in (1, 0)
-            ]
-            size = min(map(len, sides))
-            pairs.append((sides[0][:size], sides[1][:size]))
-        along = self.project(self.fit(pairs)).numpy()
-        border = np.array([along[f, np.concatenate(pairs[f])].mean() for f in range(FOLDS)])
-        said = along[fold, np.arange(self.total)] > border[fold]
-        return float(said[is_concept].mean() + 1 - said[~is_concept].mean()) / 2
+            present = rng.permutation(np.flatnonzero((fold != f) & is_concept))
+            absent = rng.permutation(np.flatnonzero((fold != f) & ~is_concept))
+            size = min(len(present), len(absent))
+            pairs.append((present[:size], absent[:size]))
+        along = self.project(self.fit(pairs)).numpy()  # (folds, total)
+        threshold = np.array([along[f, np.concatenate(pairs[f])].mean() for f in range(FOLDS)])
+        predicted = along[fold, np.arange(self.total)] > threshold[fold]
+        return float(predicted[is_concept].mean() + 1 - predicted[~is_concept].mean()) / 2
 
 
 def centred(gram: Tensor) -> Tensor:
@@ -93,7 +109,8 @@ def centred(gram: Tensor) -> Tensor:
 def ridge_factor(gram: Tensor) -> tuple[Tensor, float]:
     """Cholesky factor of a centred Gram matrix plus the ridge penalty, and that penalty.
 
-    It is an example's mean squared distance from the mean, so a layer's units do not matter.
+    The penalty is an example's mean squared distance from the mean, so units do not matter.
     """
     penalty = float(gram.diagonal().mean().clamp(min=1e-30))
-    return torch.linalg.cholesky(gram + penalty * torch.eye(len(gram), dtype=gram.dtype)), penalty
+    identity = torch.eye(len(gram), dtype=gram.dtype)
+    return torch.linalg.cholesky(gram + penalty * identity), penalty

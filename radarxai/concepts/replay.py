@@ -12,14 +12,20 @@ class Replay(nn.Module):
         self.layer = nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.layer(x[:, 0]) * x[:, 1]).sum(dim=1, keepdim=True)
+        """(batch, 2, values) -> (batch, 1), a logit that has the stored gradient."""
+        activations = self.layer(x[:, 0])
+        gradients = x[:, 1]
+        return (activations * gradients).sum(dim=1, keepdim=True)
 
 
 def replayable(activations: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
     """Examples and inputs for `Replay`, on which `tcav` gives what it would on the network.
 
     Every CAV lies in the space that the examples span, so only that space's coordinates are kept.
+    It takes (examples, values) and (inputs, values), and gives (examples, 2, coordinates) and
+    (inputs, 2, coordinates).
     """
     basis = torch.linalg.qr(activations.T).Q
-    a, g = activations @ basis, gradients @ basis
+    a = activations @ basis
+    g = gradients @ basis
     return torch.stack([a, 0 * a], dim=1), torch.stack([0 * g, g], dim=1)
