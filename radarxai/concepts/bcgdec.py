@@ -22,16 +22,75 @@ from radarxai.training import predict
 
 
 class BCGDEC(ClusterMixin, BaseEstimator):
-    """Discover concepts as clusters. The first four defaults are the paper's.
+    """Discover concepts as clusters, with the BCG-DEC of Shang et al. (2024).
 
-    It clusters up to `tries` times, each from a new k-means start, until the entropy is below
-    `threshold`. If no try gets there, it warns, keeps the best and sets `passed_` to False.
-    `autoencoder` is a trained one, which is copied; otherwise one with `latent` dimensions is
-    trained on `x`. Without concepts this is DEC, and with `epochs=0` as well it is k-means.
+    An autoencoder turns pictures into codes, and k-means clusters them. Each centre moves half-way
+    to the nearest known concept. Then the encoder and the centres are tuned together. Without
+    concepts this is DEC, and with `epochs=0` as well it is k-means on the codes.
+    The first four defaults are the paper's.
 
-    After `fit`: `labels_`, `cluster_centers_`, `concept_centroids_`, `history_`, `kept_` (the
-    clusters of at least `min_size` points) and, given classes, `entropy_`, `entropies_` (of each
-    try), `passed_` and `cai_`.
+    Parameters
+    ----------
+    n_clusters : int
+        From 2 to the number of pictures.
+    sigma : float
+        The width of the kernel in a concept's centroid (Eq. 3).
+    threshold : float
+        A try passes if its clustering entropy (Eq. 7) is below this.
+    epochs : int
+        Epochs of tuning in each try.
+    tries : int
+        The most clusterings to make, each from a new k-means start, until one passes. If none
+        does, `fit` warns and keeps the best.
+    min_size : int, optional
+        Smaller clusters are not kept. By default 100, or its share of fewer than 6,384 pictures.
+    autoencoder : Autoencoder, optional
+        One from `train_autoencoder`, which is copied. By default `fit` trains one.
+    latent : int
+        The length of a code, if `fit` trains the autoencoder.
+    pretrain_epochs : int
+        The epochs of that training.
+    seed : int
+        Decides all that is random.
+    device : str
+        Where to train, such as "cpu" or "cuda".
+
+    Attributes
+    ----------
+    labels_ : array of shape (N,)
+        Each picture's cluster.
+    cluster_centers_ : array of shape (n_clusters, latent)
+        The tuned centres.
+    concept_centroids_ : dict
+        Each concept's centroid before the tuning, of shape (latent,).
+    history_ : History
+        The state at the start and after each epoch: the codes `z`, (epochs + 1, N, latent); the
+        `labels`, (epochs + 1, N); and the `confidence`, (epochs + 1,), the mean largest q of Eq. 5.
+    kept_ : array of int
+        The clusters with at least `min_size` pictures.
+    entropies_ : list of float
+        The clustering entropy of each try. Without classes it is empty, and the next three are
+        None.
+    entropy_ : float
+        That of the try that was kept.
+    passed_ : bool
+        Whether it is below the threshold.
+    cai_ : pandas.Series
+        The commonest class in each cluster (Eq. 8).
+
+    Examples
+    --------
+    Two kinds of picture make two clusters, each of one class.
+
+    >>> import numpy as np
+    >>> x = np.zeros((8, 4, 4))
+    >>> x[4:] = 1
+    >>> classes = ["dark"] * 4 + ["bright"] * 4
+    >>> found = BCGDEC(2, epochs=1, pretrain_epochs=2).fit(x, classes=classes)
+    >>> found.entropy_
+    0.0
+    >>> sorted(found.cai_)
+    ['bright', 'dark']
     """
 
     def __init__(
@@ -42,17 +101,24 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         threshold: float = 0.3,
         epochs: int = 100,
         tries: int = 5,
-        min_size: int | None = None,  # by default 100, or its share of fewer than 6,384 points
+        min_size: int | None = None,
         autoencoder: Autoencoder | None = None,
         latent: int = 10,
         pretrain_epochs: int = 30,
         seed: int = 0,
         device: str = "cpu",
     ) -> None:
-        self.n_clusters, self.sigma, self.threshold = n_clusters, sigma, threshold
-        self.epochs, self.tries, self.min_size = epochs, tries, min_size
-        self.autoencoder, self.latent, self.pretrain_epochs = autoencoder, latent, pretrain_epochs
-        self.seed, self.device = seed, device
+        self.n_clusters = n_clusters
+        self.sigma = sigma
+        self.threshold = threshold
+        self.epochs = epochs
+        self.tries = tries
+        self.min_size = min_size
+        self.autoencoder = autoencoder
+        self.latent = latent
+        self.pretrain_epochs = pretrain_epochs
+        self.seed = seed
+        self.device = device
 
     def fit(
         self,
@@ -63,21 +129,61 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         classes: ArrayLike | None = None,
         checkpoint: str | Path | None = None,
     ) -> "BCGDEC":
-        """`x` and each concept's examples are (N, [[channels,] height,] width).
+        """Find the clusters of some pictures.
 
-        The classes, which may also be given as `y`, only judge a try. Without them there is one.
-        With a `checkpoint` folder, a broken fit goes on from where it was. One with other data or
-        settings starts afresh.
+        Parameters
+        ----------
+        x : array of shape (N, channels, height, width)
+            The pictures. Fewer axes mean one channel, and then one row.
+        y : array of shape (N,), optional
+            The name that scikit-learn uses for `classes`.
+        concepts : dict, optional
+            For each known concept's name, its examples: pictures like those of `x`.
+        classes : array of shape (N,), optional
+            They only judge a try, and play no part in training. Without them there is one try.
+        checkpoint : str or pathlib.Path, optional
+            A folder from which an interrupted fit goes on. One with other data or settings starts
+            afresh.
+
+        Returns
+        -------
+        BCGDEC
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.zeros((8, 4, 4))
+        >>> x[4:] = 1  # four dark pictures, and four bright ones
+        >>> concepts = {"dark": x[:2], "bright": x[-2:]}
+        >>> found = BCGDEC(2, epochs=1, pretrain_epochs=2).fit(x, concepts=concepts)
+        >>> np.bincount(found.labels_).tolist()
+        [4, 4]
         """
-        x, classes = as_pictures(x), y if classes is None else classes
+        x = as_pictures(x)
+        if classes is None:
+            classes = y
         self.classes_ = None if classes is None else np.asarray(classes)
         shape = self.autoencoder.shape if self.autoencoder else x.shape[1:]
-        sets = {n: _shaped(s, shape, f"the concept {n!r}") for n, s in (concepts or {}).items()}
+        sets = {
+            name: _shaped(examples, shape, f"the concept {name!r}")
+            for name, examples in (concepts or {}).items()
+        }
         self._check(_shaped(x, shape, "x"))
         folder = None if checkpoint is None else Path(checkpoint, self._fingerprint(x, sets))
 
         # Stages 1 and 2: the latent space, and the concepts in it.
-        autoencoder = copy.deepcopy(self.autoencoder) or self._pretrain(x, folder)
+        if self.autoencoder is None:
+            autoencoder, _ = train_autoencoder(
+                x,
+                latent=self.latent,
+                epochs=self.pretrain_epochs,
+                seed=self.seed,
+                device=self.device,
+                checkpoint=folder / "autoencoder" if folder else None,
+            )
+        else:
+            autoencoder = copy.deepcopy(self.autoencoder)
         encode = autoencoder.to(self.device).eval().encode
         self.concept_centroids_ = {
             name: dec.concept_centroid(predict(encode, examples, device=self.device), self.sigma)
@@ -86,41 +192,108 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         z = predict(encode, x, device=self.device)
         self.entropies_: list[float] = []
 
-        for seed in np.random.default_rng(self.seed).integers(2**31, size=self.tries).tolist():
+        seeds = np.random.default_rng(self.seed).integers(2**31, size=self.tries)
+        for seed in seeds.tolist():
             # Stage 3: k-means, guidance, and joint training.
             centres = KMeans(self.n_clusters, n_init=20, random_state=seed).fit(z).cluster_centers_
             if sets:
-                centres = dec.guide(centres, np.array([*self.concept_centroids_.values()]))
-            start = dec.Clusterer(autoencoder, centres)
-            options = {"seed": seed, "checkpoint": folder and folder / str(seed)}
-            model, history = dec.refine(start, x, epochs=self.epochs, device=self.device, **options)
+                centres = dec.guide(centres, np.array(list(self.concept_centroids_.values())))
+            model, history = dec.refine(
+                dec.Clusterer(autoencoder, centres),
+                x,
+                epochs=self.epochs,
+                seed=seed,
+                device=self.device,
+                checkpoint=folder / str(seed) if folder else None,
+            )
             if self.classes_ is None:
-                self.model_, self.history_ = model, history
+                self.model_ = model
+                self.history_ = history
                 break
             # Stage 4: judge it, and perhaps start again.
             entropy = clusters.clustering_entropy(history.labels[-1], self.classes_)
             if entropy < min(self.entropies_, default=np.inf):
-                self.model_, self.history_ = model, history
+                self.model_ = model
+                self.history_ = history
             self.entropies_.append(entropy)
             if entropy < self.threshold:
                 break
-        return self._summarise()
 
-    def fit_predict(self, x: Any, y: ArrayLike | None = None, **given: Any) -> np.ndarray:
-        return self.fit(x, y, **given).labels_
+        self._summarise()
+        if self.passed_ is False:
+            best = f"keeping the best, at {self.entropy_:.3f}"
+            message = f"none of {self.tries} tries had an entropy below {self.threshold}; {best}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def fit_predict(
+        self,
+        x: Any,
+        y: ArrayLike | None = None,
+        *,
+        concepts: Mapping[str, Any] | None = None,
+        classes: ArrayLike | None = None,
+        checkpoint: str | Path | None = None,
+    ) -> np.ndarray:
+        """Call `fit` with these arguments, and give each picture's cluster, (N,)."""
+        return self.fit(x, y, concepts=concepts, classes=classes, checkpoint=checkpoint).labels_
 
     def transform(self, x: Any) -> np.ndarray:
-        """Points in the tuned latent space."""
+        """The codes, (N, latent), that the tuned encoder gives to N pictures."""
         check_is_fitted(self, "model_")
         autoencoder = self.model_.autoencoder
         return predict(autoencoder.encode, _shaped(x, autoencoder.shape, "x"), device=self.device)
 
     def predict(self, x: Any) -> np.ndarray:
-        z, centres = torch.from_numpy(self.transform(x)), torch.from_numpy(self.cluster_centers_)
+        """Assign pictures to the cluster with the nearest centre.
+
+        Parameters
+        ----------
+        x : array of shape (N, channels, height, width)
+            Pictures of the same shape as those that were fitted.
+
+        Returns
+        -------
+        array of shape (N,)
+            Each picture's cluster, which need not be a kept one.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.zeros((8, 4, 4))
+        >>> x[4:] = 1  # four dark pictures, and four bright ones
+        >>> found = BCGDEC(2, epochs=1, pretrain_epochs=2).fit(x, ["dark"] * 4 + ["bright"] * 4)
+        >>> [cluster] = found.predict(np.full((1, 4, 4), 0.9))
+        >>> found.cai_[cluster]
+        'bright'
+        """
+        z = torch.from_numpy(self.transform(x))
+        centres = torch.from_numpy(self.cluster_centers_)
         return dec.soft_assignment(z, centres).argmax(dim=1).numpy()
 
     def concept_sets(self, size: int = 100) -> dict[int, np.ndarray]:
-        """For each kept cluster, the positions in `x` of a sample with its mix of classes."""
+        """Draw examples of each discovered concept, for `tcav`.
+
+        Parameters
+        ----------
+        size : int
+            The most examples to draw from a cluster.
+
+        Returns
+        -------
+        dict
+            For each kept cluster, an array of up to `size` positions in the `x` that was fitted.
+            They have the cluster's mix of classes.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.zeros((8, 4, 4))
+        >>> x[4:] = 1  # four dark pictures, and four bright ones
+        >>> found = BCGDEC(2, epochs=1, pretrain_epochs=2).fit(x)
+        >>> sorted(np.sort(positions).tolist() for positions in found.concept_sets().values())
+        [[0, 1, 2, 3], [4, 5, 6, 7]]
+        """
         check_is_fitted(self, "model_")
         classes = self.labels_ if self.classes_ is None else self.classes_
         return clusters.concept_samples(self.labels_, classes, self.kept_, size, seed=self.seed)
@@ -134,12 +307,6 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         parts = [x, *sets.values(), settings.pop("autoencoder"), repr(settings)]
         return joblib.hash([joblib.hash(part) for part in parts])
 
-    def _pretrain(self, x: np.ndarray, checkpoint: Path | None) -> Autoencoder:
-        options = {"seed": self.seed, "checkpoint": checkpoint and checkpoint / "autoencoder"}
-        return train_autoencoder(
-            x, latent=self.latent, epochs=self.pretrain_epochs, device=self.device, **options
-        )[0]
-
     def _check(self, x: np.ndarray) -> None:
         if not 2 <= self.n_clusters <= len(x):
             raise ValueError(f"n_clusters must be 2 to the {len(x)} points, not {self.n_clusters}")
@@ -149,7 +316,8 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         if self.classes_ is not None:
             clusters.class_counts(np.zeros(len(x)), self.classes_)
 
-    def _summarise(self) -> "BCGDEC":
+    def _summarise(self) -> None:
+        """Set the attributes that follow from the model, its history and the classes."""
         self.labels_ = self.history_.labels[-1]
         self.cluster_centers_ = self.model_.centres.detach().cpu().numpy()
         least = clusters.cut_off(len(self.labels_)) if self.min_size is None else self.min_size
@@ -159,14 +327,10 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         self.cai_: pd.Series | None = None
         if self.classes_ is not None:
             self.cai_ = clusters.category_association(self.labels_, self.classes_)
-        if self.passed_ is False:
-            best = f"keeping the best, at {self.entropy_:.3f}"
-            message = f"none of {self.tries} tries had an entropy below {self.threshold}; {best}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return self
 
 
 def _shaped(x: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
-    if (pictures := as_pictures(x, what)).shape[1:] != shape:
+    pictures = as_pictures(x, what)
+    if pictures.shape[1:] != shape:
         raise ValueError(f"{what} has pictures of {pictures.shape[1:]}, not of {shape}")
     return pictures
