@@ -1,6 +1,7 @@
 """The one training loop, and its use for a classifier."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,9 +22,32 @@ from radarxai.training.seeding import seeded
 class Recipe:
     """How to train. The defaults are the Doppler paper's, which gives no batch size.
 
-    The rate shrinks by `factor` when the validation loss has stalled for more than `patience`
-    epochs ("plateau") or every `patience` epochs ("steps"). Or it climbs for the first twentieth
-    of the run and then falls to zero ("triangle").
+    Attributes
+    ----------
+    epochs : int
+        The most passes over the training examples.
+    learning_rate : float
+        The rate before any schedule changes it.
+    batch_size : int
+        The most examples in a batch. An epoch's batches are made about equal.
+    factor : float
+        The "plateau" and "steps" schedules multiply the rate by this.
+    patience : int
+        "plateau" does so when the validation loss has stalled for more than so many epochs, and
+        "steps" every so many epochs.
+    schedule : "plateau", "steps" or "triangle"
+        With "triangle", the rate climbs for the first twentieth of the run and then falls to zero.
+    stop_after : int, optional
+        Stop after so many epochs without a better validation loss, and keep the best weights.
+    momentum : float, optional
+        Use SGD with this momentum in place of Adam.
+    muon : float, optional
+        Train the inner layers with Muon at this rate. The others stay with Adam.
+
+    Examples
+    --------
+    >>> Recipe(epochs=10, schedule="triangle").learning_rate
+    0.0001
     """
 
     epochs: int = 50
@@ -32,9 +56,9 @@ class Recipe:
     factor: float = 0.5
     patience: int = 4
     schedule: Literal["plateau", "steps", "triangle"] = "plateau"
-    stop_after: int | None = None  # epochs without a better validation loss; keeps the best weights
-    momentum: float | None = None  # SGD with this momentum in place of Adam
-    muon: float | None = None  # Muon's rate for the inner layers; the others stay with Adam
+    stop_after: int | None = None
+    momentum: float | None = None
+    muon: float | None = None
 
 
 def optimise(
@@ -50,25 +74,64 @@ def optimise(
     device: str = "cpu",
     checkpoint: Path | None = None,
 ) -> tuple[Any, dict[str, np.ndarray]]:
-    """Build a model and train it. The seed decides all that is random.
+    """Build a model and train it on any loss.
 
-    An epoch shuffles the numbers of the `examples`, keeps `per_epoch` of them if that is given,
-    and asks `loss(model, numbers)` for each batch's mean loss. Then `validate(model)` gives named
-    figures, among them "validation loss" if the recipe watches it.
-    With `load`, the loss gets `load(numbers)`, which another thread works out one batch ahead.
-    With `checkpoint`, a folder that belongs to this run alone, the state is stored there after each
-    epoch and a later call goes on from it. So `loss` and `load` must keep no state of their own.
-    Returns the model in eval mode, and the learning curves.
+    Parameters
+    ----------
+    build : callable
+        Gives the untrained model.
+    examples : int
+        The number of training examples. Each epoch shuffles their positions into batches.
+    loss : callable
+        `loss(model, positions)` gives a batch's mean loss.
+    validate : callable
+        `validate(model)` gives a dict of figures after each epoch, among them "validation loss"
+        if the recipe watches it.
+    recipe : Recipe
+        The epochs, the optimiser and its schedule.
+    per_epoch : int, optional
+        Use only so many examples in an epoch, chosen at random.
+    load : callable, optional
+        The loss then gets `load(positions)`, which another thread works out one batch ahead.
+    seed : int
+        Decides all that is random, the first weights included.
+    device : str
+        Where to train, such as "cpu" or "cuda".
+    checkpoint : pathlib.Path, optional
+        A folder for this run alone. The state is stored there after each epoch, and a later call
+        goes on from it. So `loss` and `load` must keep no state of their own.
+
+    Returns
+    -------
+    model : torch.nn.Module
+        In eval mode.
+    curves : dict
+        "train loss", "learning rate" and the figures of `validate`, each of shape (epochs, ...).
+
+    Examples
+    --------
+    The number with the least squared distance from 1, 2 and 6 is their mean.
+
+    >>> import torch
+    >>> from torch import nn
+    >>> y = torch.tensor([1.0, 2.0, 6.0])
+    >>> def loss(model, positions):
+    ...     return (model.bias - y[positions]).square().mean()
+    >>> recipe = Recipe(20, learning_rate=0.25, momentum=0, schedule="steps", patience=20)
+    >>> model, curves = optimise(lambda: nn.Linear(1, 1), len(y), loss, lambda model: {}, recipe)
+    >>> round(model.bias.item(), 2)
+    3.0
     """
     count = min(examples, per_epoch or examples)
-    steps = -(-count // recipe.batch_size)
+    steps = math.ceil(count / recipe.batch_size)
     # The caller's random numbers go on as if we were never here, and its no_grad is not for us.
     with seeded(seed, device), torch.enable_grad():
         run = _Run(build().to(device), recipe)
-        if checkpoint and (state := checkpoints.load(checkpoint)):
+        state = checkpoints.load(checkpoint) if checkpoint else None
+        if state:
             run.restore(state)
         model = run.model
-        while run.epochs < recipe.epochs and run.stalled < (recipe.stop_after or 1):
+        while not run.finished:
             model.train()
             total = torch.zeros((), device=device)
             batches = torch.randperm(examples)[:count].tensor_split(steps)  # never one alone
@@ -94,11 +157,47 @@ def fit(
     validation: tuple[np.ndarray, np.ndarray],
     recipe: Recipe,
     *,
+    seed: int = 0,
     device: str = "cpu",
-    **options: Any,
+    checkpoint: Path | None = None,
 ) -> tuple[nn.Module, dict[str, np.ndarray]]:
-    """Build a classifier and train it on (inputs, classes). `options` go to `optimise`."""
-    x, y = (torch.as_tensor(part, device=device) for part in train)
+    """Build a classifier and train it on the cross-entropy.
+
+    Parameters
+    ----------
+    build : callable
+        Gives the untrained model, whose output is logits of shape (batch, classes).
+    train, validation : tuple of arrays
+        Each has inputs of shape (N, ...) in float32, and their classes of shape (N,) in int64.
+    recipe : Recipe
+        The epochs, the optimiser and its schedule.
+    seed : int
+        Decides all that is random, the first weights included.
+    device : str
+        Where to train, such as "cpu" or "cuda".
+    checkpoint : pathlib.Path, optional
+        A folder for this run alone. An interrupted run goes on from its last epoch there.
+
+    Returns
+    -------
+    model : torch.nn.Module
+        In eval mode.
+    curves : dict
+        "train loss", "validation loss", "validation accuracy" and "learning rate", each of shape
+        (epochs,).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from torch import nn
+    >>> x = np.float32([[-2], [-1], [1], [2]])
+    >>> y = np.array([0, 0, 1, 1])
+    >>> model, curves = fit(lambda: nn.Linear(1, 2), (x, y), (x, y), Recipe(20, learning_rate=0.3))
+    >>> predict(model, np.float32([[-3], [3]])).argmax(axis=1).tolist()
+    [0, 1]
+    """
+    x = torch.as_tensor(train[0], device=device)
+    y = torch.as_tensor(train[1], device=device)
     truth = torch.as_tensor(validation[1])
 
     def loss(model: nn.Module, batch: Tensor) -> Tensor:
@@ -111,15 +210,38 @@ def fit(
             "validation accuracy": (scores.argmax(1) == truth).float().mean().item(),
         }
 
-    return optimise(build, len(x), loss, validate, recipe, device=device, **options)
+    return optimise(
+        build, len(x), loss, validate, recipe, seed=seed, device=device, checkpoint=checkpoint
+    )
 
 
 @torch.no_grad()
 def predict(model: Callable[[Tensor], Tensor], x: np.ndarray, *, device: str = "cpu") -> np.ndarray:
-    """Apply a model that is in eval mode, a batch at a time."""
-    return torch.cat(
-        [model(batch.to(device)).cpu() for batch in torch.as_tensor(x).split(64)]
-    ).numpy()
+    """Apply a model to an array, a batch at a time and without gradients.
+
+    Parameters
+    ----------
+    model : torch.nn.Module, or a function of a tensor
+        It must be in eval mode and on the device already.
+    x : array of shape (N, ...)
+        The inputs, in the model's number type.
+    device : str
+        Where each batch is sent.
+
+    Returns
+    -------
+    array of shape (N, ...)
+        The outputs. For a classifier, they are logits of shape (N, classes).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from torch import nn
+    >>> predict(nn.ReLU(), np.float32([[-1, 2], [3, -4]])).tolist()
+    [[0.0, 2.0], [3.0, 0.0]]
+    """
+    batches = torch.as_tensor(x).split(64)
+    return torch.cat([model(batch.to(device)).cpu() for batch in batches]).numpy()
 
 
 class _Run:
@@ -128,7 +250,9 @@ class _Run:
     def __init__(self, model: nn.Module, recipe: Recipe) -> None:
         if not any(weight.ndim == 5 for weight in model.parameters()):  # a third faster on a CPU
             model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.model, self.recipe, self.optimisers = model, recipe, _optimisers(model, recipe)
+        self.model = model
+        self.recipe = recipe
+        self.optimisers = _optimisers(model, recipe)
         first = self.optimisers[0]
         self.plateau = ReduceLROnPlateau(first, factor=recipe.factor, patience=recipe.patience)
         self.parts: list[Any] = [model, self.plateau, *self.optimisers]
@@ -142,8 +266,15 @@ class _Run:
     @property
     def stalled(self) -> int:
         """Epochs since the best validation loss, if the recipe stops on that."""
-        watched = self.recipe.stop_after and self.epochs
-        return int(self.epochs - 1 - np.argmin(self.curves["validation loss"])) if watched else 0
+        if not self.recipe.stop_after or not self.epochs:
+            return 0
+        return int(self.epochs - 1 - np.argmin(self.curves["validation loss"]))
+
+    @property
+    def finished(self) -> bool:
+        if self.recipe.stop_after and self.stalled >= self.recipe.stop_after:
+            return True
+        return self.epochs >= self.recipe.epochs
 
     def step(self, part_of_epoch: float) -> None:
         for optimiser in self.optimisers:
@@ -153,8 +284,9 @@ class _Run:
             optimiser.step()
 
     def end_epoch(self, figures: dict[str, Any]) -> None:
-        if bad := [name for name, value in figures.items() if not np.isfinite(value).all()]:
-            raise FloatingPointError(f"training diverged in epoch {self.epochs + 1} ({bad[0]})")
+        for name, value in figures.items():
+            if not np.isfinite(value).all():
+                raise FloatingPointError(f"training diverged in epoch {self.epochs + 1} ({name})")
         rate = self.optimisers[0].param_groups[0]["lr"]
         for name, value in (figures | {"learning rate": rate}).items():
             self.curves.setdefault(name, []).append(value)
@@ -185,7 +317,8 @@ def _optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]
         return [torch.optim.SGD(weights, recipe.learning_rate, momentum=recipe.momentum)]
     if recipe.muon is None:
         return [torch.optim.Adam(weights, recipe.learning_rate, fused=True)]
-    inner = [w for w in [w for w in weights if w.ndim > 1][1:-1] if w.shape[1] > 1]  # not depthwise
+    matrices = [w for w in weights if w.ndim > 1]
+    inner = [w for w in matrices[1:-1] if w.shape[1] > 1]  # not the first, the last or depthwise
     rest = [w for w in weights if not any(w is other for other in inner)]
     adam = torch.optim.Adam(rest, recipe.learning_rate, betas=(0.9, 0.99), fused=True)
     return [adam, Muon(inner, recipe.muon)]
@@ -200,9 +333,11 @@ def _share(recipe: Recipe, epoch: float) -> float:
 
 
 def _ahead(load: Callable[[Tensor], Any], batches: Sequence[Tensor]) -> Iterator[Any]:
+    """Each loaded batch, while another thread loads the next."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(load, batches[0])
         for batch in batches[1:]:
-            ready, coming = coming, thread.submit(load, batch)
+            ready = coming
+            coming = thread.submit(load, batch)
             yield ready.result()
         yield coming.result()

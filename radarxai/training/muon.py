@@ -17,10 +17,14 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
+        """Move every weight that has a gradient."""
         for group in self.param_groups:
-            for weight in (w for w in group["params"] if w.grad is not None):
+            for weight in group["params"]:
+                if weight.grad is None:
+                    continue
                 average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-                matrix = weight.grad.lerp(average.lerp_(weight.grad, 0.1), 0.9).flatten(1)
+                average.lerp_(weight.grad, 0.1)  # a running mean of the gradients
+                matrix = weight.grad.lerp(average, 0.9).flatten(1)  # Nesterov's momentum
                 rate = group["lr"] * max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
                 weight.sub_(orthogonalised(matrix).reshape(weight.shape), alpha=rate)
 
