@@ -139,3 +139,52 @@ def test_when_no_try_passes_it_says_so_and_keeps_the_best(autoencoder):
 def test_mistakes_get_a_clear_error(given, cause):
     with pytest.raises(ValueError, match=cause):
         BCGDEC().fit(**{"x": np.zeros((50, 4, 4))} | given)
+
+
+def test_fit_predict_passes_its_arguments_on(autoencoder, tmp_path):
+    x, y = bars(60, 0)
+    model = BCGDEC(3, epochs=1, autoencoder=autoencoder)
+    labels = model.fit_predict(x, concepts={"one": x[:1]}, classes=y, checkpoint=tmp_path)
+    assert labels is model.labels_
+    assert model.passed_ and list(model.concept_centroids_) == ["one"]
+    assert list(tmp_path.rglob("1.epoch"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.parametrize(("epochs", "labelled"), [(0, True), (2, True), (2, False)])
+def test_a_fit_comes_back_from_plain_arrays(autoencoder, layout, epochs, labelled, tmp_path):
+    x, _ = bars(90, 0)
+    model = clone(BCGDEC(4, epochs=epochs, tries=2, min_size=20, autoencoder=autoencoder))
+    model.autoencoder.to(memory_format=layout)
+    fresh = clone(model)
+    if labelled:
+        classes = np.random.default_rng(0).choice(["car", "cyclist"], 90).astype(object)
+        with pytest.warns(ConvergenceWarning):
+            model.fit(x, classes, concepts={"top": x[::3], "middle": x[1::3]})
+    else:
+        model.fit(x)
+    np.savez(tmp_path / "fit.npz", allow_pickle=False, **model.fitted_arrays())
+
+    state = torch.get_rng_state()
+    with np.load(tmp_path / "fit.npz") as arrays:
+        assert fresh.restore(arrays) is fresh
+    assert torch.equal(torch.get_rng_state(), state)
+    assert all(map(torch.equal, fresh.autoencoder.parameters(), autoencoder.parameters()))
+
+    for name in ("labels_", "history_", "kept_", "cluster_centers_", "concept_centroids_"):
+        np.testing.assert_equal(getattr(fresh, name), getattr(model, name), err_msg=name)
+    assert fresh.entropies_ == model.entropies_ and fresh.entropy_ == model.entropy_
+    assert fresh.passed_ is model.passed_
+    assert fresh.cai_.equals(model.cai_) if labelled else fresh.cai_ is None
+    new, _ = bars(70, 1)
+    np.testing.assert_array_equal(fresh.transform(new), model.transform(new), strict=True)
+    np.testing.assert_array_equal(fresh.predict(new), model.predict(new), strict=True)
+    np.testing.assert_equal(fresh.concept_sets(10), model.concept_sets(10))
+
+
+def test_plain_arrays_need_a_fit_and_restoring_needs_an_autoencoder():
+    with pytest.raises(NotFittedError):
+        BCGDEC().fitted_arrays()
+    with pytest.raises(ValueError, match="needs the `autoencoder`"):
+        BCGDEC().restore({})

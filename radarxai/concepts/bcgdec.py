@@ -298,6 +298,46 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         classes = self.labels_ if self.classes_ is None else self.classes_
         return clusters.concept_samples(self.labels_, classes, self.kept_, size, seed=self.seed)
 
+    def fitted_arrays(self) -> dict[str, np.ndarray]:
+        """All that `fit` found, as plain arrays for `restore`. Saving them needs no pickle."""
+        check_is_fitted(self, "model_")
+        arrays = {
+            "centres": self.cluster_centers_,
+            "entropies": np.array(self.entropies_),
+            "concept names": np.array(list(self.concept_centroids_)),
+            "concept centroids": np.array(list(self.concept_centroids_.values())),
+            **self.history_._asdict(),
+        }
+        for name, weight in self.model_.autoencoder.state_dict().items():
+            arrays[f"weight {name}"] = weight.cpu().numpy()
+        if self.classes_ is not None:
+            arrays["classes"] = self.classes_
+            if self.classes_.dtype.hasobject:  # as the text of a pandas column is
+                arrays["classes"] = np.array(self.classes_.tolist())
+        return arrays
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> "BCGDEC":
+        """Become the fitted estimator whose `fitted_arrays` these are, without any training.
+
+        This one must have the same constructor arguments, with an `autoencoder` among them.
+        """
+        if self.autoencoder is None:
+            raise ValueError("`restore` needs the `autoencoder` that the fit started from")
+        model = dec.Clusterer(self.autoencoder, arrays["centres"])
+        names = model.autoencoder.state_dict()
+        weights = {name: torch.tensor(arrays[f"weight {name}"]) for name in names}
+        model.autoencoder.load_state_dict(weights)
+        if self.epochs:  # training leaves the weights in this layout, which rounds differently
+            model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.model_ = model.to(self.device).eval()
+        self.history_ = dec.History(arrays["z"], arrays["labels"], arrays["confidence"])
+        self.entropies_ = arrays["entropies"].tolist()
+        concepts = arrays["concept names"].tolist()
+        self.concept_centroids_ = dict(zip(concepts, arrays["concept centroids"], strict=True))
+        self.classes_ = arrays.get("classes")
+        self._summarise()
+        return self
+
     def _fingerprint(self, x: np.ndarray, sets: dict[str, np.ndarray]) -> str:
         """A name for all that decides the training."""
         settings = self.get_params(deep=False)
