@@ -196,9 +196,9 @@ def fit(
     >>> predict(model, np.float32([[-3], [3]])).argmax(axis=1).tolist()
     [0, 1]
     """
-    x = torch.as_tensor(train[0], device=device)
-    y = torch.as_tensor(train[1], device=device)
-    truth = torch.as_tensor(validation[1])
+    x = _as_tensor(train[0], device)
+    y = _as_tensor(train[1], device)
+    truth = _as_tensor(validation[1])
 
     def loss(model: nn.Module, batch: Tensor) -> Tensor:
         return nn.functional.cross_entropy(model(x[batch]), y[batch])
@@ -240,7 +240,7 @@ def predict(model: Callable[[Tensor], Tensor], x: np.ndarray, *, device: str = "
     >>> predict(nn.ReLU(), np.float32([[-1, 2], [3, -4]])).tolist()
     [[0.0, 2.0], [3.0, 0.0]]
     """
-    batches = torch.as_tensor(x).split(64)
+    batches = _as_tensor(x).split(64)
     return torch.cat([model(batch.to(device)).cpu() for batch in batches]).numpy()
 
 
@@ -309,6 +309,13 @@ class _Run:
         self.curves = {name: list(values.numpy()) for name, values in state["curves"].items()}
         self.best = state["best"]
         torch.set_rng_state(state["random"])
+
+
+def _as_tensor(x: np.ndarray, device: str | None = None) -> Tensor:
+    """Share the array's memory, unless it is read-only: torch has no read-only tensors."""
+    if isinstance(x, np.ndarray) and not x.flags.writeable:
+        return torch.tensor(x, device=device)
+    return torch.as_tensor(x, device=device)
 
 
 def _optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
