@@ -57,25 +57,25 @@ class BCGDEC(ClusterMixin, BaseEstimator):
 
     Attributes
     ----------
-    labels_ : array of shape (N,)
+    `labels_` : array of shape (N,)
         Each picture's cluster.
-    cluster_centers_ : array of shape (n_clusters, latent)
+    `cluster_centers_` : array of shape (n_clusters, latent)
         The tuned centres.
-    concept_centroids_ : dict
+    `concept_centroids_` : dict
         Each concept's centroid before the tuning, of shape (latent,).
-    history_ : History
+    `history_` : History
         The state at the start and after each epoch: the codes `z`, (epochs + 1, N, latent); the
         `labels`, (epochs + 1, N); and the `confidence`, (epochs + 1,), the mean largest q of Eq. 5.
-    kept_ : array of int
+    `kept_` : array of int
         The clusters with at least `min_size` pictures.
-    entropies_ : list of float
+    `entropies_` : list of float
         The clustering entropy of each try. Without classes it is empty, and the next three are
         None.
-    entropy_ : float
+    `entropy_` : float
         That of the try that was kept.
-    passed_ : bool
+    `passed_` : bool
         Whether it is below the threshold.
-    cai_ : pandas.Series
+    `cai_` : pandas.Series
         The commonest class in each cluster (Eq. 8).
 
     Examples

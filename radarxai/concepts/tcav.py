@@ -263,12 +263,20 @@ class LayerResult:
 class Experiment:
     """The computation behind `tcav`. Iterate over it for the CAVs and the results of each run.
 
+    It takes the same arguments as `tcav`, which explains the keyword-only ones.
+
     Parameters
     ----------
-    model, layers, concepts, random, inputs
-        As for `tcav`.
-    runs, seed, groups, output, extras, cav, pooling, statistic, permutations, alpha, batch_size
-        As for `tcav`, with the same defaults.
+    model : torch.nn.Module
+        The model to explain.
+    layers : list of str
+        Names from `model.named_modules()`.
+    concepts : dict
+        For each concept's name, its examples.
+    random : examples
+        The pool of other examples.
+    inputs : dict
+        For each target, inputs of that class.
 
     Yields
     ------
