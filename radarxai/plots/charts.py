@@ -25,7 +25,8 @@ def intervals(
     `table` has the columns `row`, `column`, `ours`, `low`, `high` and optionally `published`.
     Without `share`, each panel has its own scale.
     """
-    rows, columns = list(dict.fromkeys(table["row"])), list(dict.fromkeys(table["column"]))
+    rows = list(dict.fromkeys(table["row"]))
+    columns = list(dict.fromkeys(table["column"]))
     fig, axes = figure(
         1, len(columns), height=1.25 + 0.25 * len(rows), sharex=share, sharey=True, squeeze=False
     )
@@ -77,7 +78,7 @@ def matrix(
     `names` are those of the rows, and of the columns too unless these have their own.
     """
     columns = names if columns is None else columns
-    ax.imshow(values, cmap="RdBu" if signed else "Blues", vmin=-signed, vmax=1)
+    ax.imshow(values, cmap="RdBu" if signed else "Blues", vmin=-1 if signed else 0, vmax=1)
     if len(names) <= 12:
         for (i, j), value in np.ndenumerate(values):
             text = "–" if np.isnan(value) else f"{value:z.2f}".replace("-", "−")

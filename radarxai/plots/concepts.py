@@ -20,7 +20,10 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
 
     A concept's row is framed in the panel of its `owner`.
     """
-    concepts, layers, targets = (list(table[c].unique()) for c in ("concept", "layer", "target"))
+    owner = owner or {}
+    concepts = list(table["concept"].unique())
+    layers = list(table["layer"].unique())
+    targets = list(table["target"].unique())
     height = 1.7 + 0.24 * len(concepts)
     fig, axes = figure(1, len(targets), height=height, sharey=True, squeeze=False)
     for ax, target in zip(axes[0], targets, strict=True):
@@ -28,15 +31,21 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         scores = part.pivot(index="concept", columns="layer", values="score").loc[concepts, layers]
         image = ax.imshow(scores, cmap="PuOr_r", vmin=-0.15, vmax=1.15, aspect="auto")
         for row in part.to_dict("records"):
-            signs = "†" * (row["p_ttest"] <= 0.05) + "★" * row["significant"]
-            text = f"{row['score']:.2f}{signs}{'?' * pd.isna(row['p_value'])}"
+            text = f"{row['score']:.2f}"
+            if row["p_ttest"] <= 0.05:
+                text += "†"
+            if row["significant"]:
+                text += "★"
+            if pd.isna(row["p_value"]):
+                text += "?"
             at = layers.index(row["layer"]), concepts.index(row["concept"])
             shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
             weight = "bold" if row["significant"] else "normal"
             ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
-        for i in (i for i, name in enumerate(concepts) if (owner or {}).get(name) == target):
-            frame = Rectangle((-0.5, i - 0.5), len(layers), 1, fill=False, lw=1.1, clip_on=False)
-            ax.add_patch(frame)
+        for i, name in enumerate(concepts):
+            if owner.get(name) == target:
+                corner = (-0.5, i - 0.5)
+                ax.add_patch(Rectangle(corner, len(layers), 1, fill=False, lw=1.1, clip_on=False))
         linear = part.groupby("layer")["constant_gradient"].all()
         names = [f"{layer}\n(linear head)" if linear[layer] else layer for layer in layers]
         ax.set_xticks(
@@ -48,11 +57,13 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         ax.spines[:].set_visible(False)
     bar = fig.colorbar(image, ax=axes, label="TCAV score", pad=0.015, aspect=30, ticks=[0, 0.5, 1])
     bar.ax.set_ylim(0, 1)
-    key = "† passes the t-test     " * bool(table["p_ttest"].notna().any())
-    key += "★ passes the permutation test, corrected"
-    fig.suptitle(
-        key + ("     ? too few groups for it" if table["p_value"].isna().any() else ""), size=8.5
-    )
+    key = []
+    if table["p_ttest"].notna().any():
+        key.append("† passes the t-test")
+    key.append("★ passes the permutation test, corrected")
+    if table["p_value"].isna().any():
+        key.append("? too few groups for it")
+    fig.suptitle("     ".join(key), size=8.5)
     return fig
 
 
@@ -68,19 +79,23 @@ def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "
 def cai_timeline(ax: Axes, cai: pd.DataFrame) -> None:
     """(clusters, epochs) of class names, with NaN for an empty cluster."""
     numbers = cai.map(CLASSES.index, na_action="ignore").to_numpy(float)
-    edges = np.arange(cai.shape[1] + 1) - 0.5, np.arange(len(cai) + 1) + 0.5
+    x_edges = np.arange(cai.shape[1] + 1) - 0.5
+    y_edges = np.arange(len(cai) + 1) + 0.5
     shades = ListedColormap(list(CLASS_COLOURS.values()))
-    ax.pcolormesh(*edges, numbers, cmap=shades, vmin=0, vmax=2, edgecolors="white", lw=0.6)
+    ax.pcolormesh(
+        x_edges, y_edges, numbers, cmap=shades, vmin=0, vmax=2, edgecolors="white", lw=0.6
+    )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="epoch", ylabel="cluster", yticks=range(1, len(cai) + 1), ylim=edges[1][[-1, 0]])
+    ax.set(xlabel="epoch", ylabel="cluster", yticks=range(1, len(cai) + 1), ylim=y_edges[[-1, 0]])
     ax.spines[:].set_visible(False)
 
 
 def cluster_bars(ax: Axes, counts: pd.DataFrame, cut_off: int, *, title: str = "") -> None:
     """Each cluster's size, stacked by class. The dotted line is the cut-off for small ones."""
     bottom = np.zeros(len(counts))
-    for label in (label for label in CLASSES if label in counts):
-        ax.bar(counts.index + 1, counts[label], bottom=bottom, color=CLASS_COLOURS[label])
-        bottom += counts[label].to_numpy()
+    for label in CLASSES:
+        if label in counts:
+            ax.bar(counts.index + 1, counts[label], bottom=bottom, color=CLASS_COLOURS[label])
+            bottom += counts[label].to_numpy()
     ax.axhline(cut_off, color=GREY, linestyle=":", linewidth=1)
     ax.set(title=title, xlabel="cluster", xticks=counts.index[::2] + 1)

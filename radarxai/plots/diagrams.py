@@ -110,8 +110,11 @@ def record_diagram(shapes: dict[str, tuple[int, ...]], probed: list[str]) -> Fig
         ax.text(x - 1.13, y, name, va="center", size=8.5)
         ax.text(x + 1.13, y, "×".join(map(str, shapes[name])), ha="right", va="center", size=8.5)
     for first, second in itertools.pairwise(names):
-        (x0, y0), (x1, y1) = at[first], at[second]
-        dx, dy = (1.2, 0) if x0 != x1 else (0, math.copysign(0.3, y1 - y0))
+        x0, y0 = at[first]
+        x1, y1 = at[second]
+        across = x0 != x1
+        dx = 1.2 if across else 0
+        dy = 0 if across else math.copysign(0.3, y1 - y0)
         _arrow(ax, (x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
     for lstm in (name for name in names if "lstm" in name):
         y = at[lstm][1]

@@ -69,8 +69,10 @@ def colourbar(
 def skeleton(ax: Axes, joints: dict[str, np.ndarray], frame: int, **line: Any) -> None:
     """One frame of a body, from the side."""
     for first, last, *_ in SEGMENTS:
-        (x0, _, z0), (x1, _, z1) = joints[first][frame], joints[last][frame]
+        x0, _, z0 = joints[first][frame]
+        x1, _, z1 = joints[last][frame]
         width = {"crown": 6.0, "neck": 3.5}.get(last, 1.8)
         start = 0.55 if last == "crown" else 0  # leave a neck
-        x, z = [x0 + start * (x1 - x0), x1], [z0 + start * (z1 - z0), z1]
+        x = [x0 + start * (x1 - x0), x1]
+        z = [z0 + start * (z1 - z0), z1]
         ax.plot(x, z, linewidth=width, solid_capstyle="round", **line)

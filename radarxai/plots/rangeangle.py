@@ -45,8 +45,10 @@ def confidence_image(confidence: np.ndarray) -> np.ndarray:
 def mark(ax: Axes, objects: pd.DataFrame, *, found: bool = False) -> None:
     """Labels as large open markers or, if `found`, detections as small filled ones."""
     for row in objects.to_dict("records"):
-        x, label = np.sin(row["angle_rad"]), row["label"]
-        shape, shade = MARKERS[label], CLASS_COLOURS[label]
+        x = np.sin(row["angle_rad"])
+        label = row["label"]
+        shape = MARKERS[label]
+        shade = CLASS_COLOURS[label]
         if found:
             ax.plot(x, row["range_m"], shape, ms=5, mfc=shade, mec="black", mew=0.7)
         else:
@@ -84,10 +86,13 @@ def gallery(
     own_scale: bool = False,
 ) -> AxesImage:
     """Patches of the first six examples in one panel; with `own_scale`, each up to its own peak."""
-    height, width, top_level = 2 * ROWS + 2, 2 * COLUMNS + 3, 0.6  # with a gap
+    height = 2 * ROWS + 2  # of a patch and the gap beside it
+    width = 2 * COLUMNS + 3
+    top_level = 0.6
     sheet = np.full((2 * height, 3 * width), np.nan)
     for k, row in enumerate(examples[:6].to_dict("records")):
-        top, left = k // 3 * height, k % 3 * width
+        top = k // 3 * height
+        left = k % 3 * width
         magnitude = np.abs(sequences[row["sequence"]].read(row["frame"])[row.get("chirp", 0)])
         cells = patch(magnitude, *to_bin(row["range_m"], row["angle_rad"]))[::-1]
         scale = top_level / max(cells.max(), 1e-9) if own_scale else 1
@@ -105,7 +110,8 @@ def from_above(ax: Axes, scene: Scene, frame: int, *, near: float | None = None)
     ax.plot(r * np.sin(angle), r * np.cos(angle), "x", color=GREY, ms=4)
     for mover in scene.movers:
         x, y, heading = (float(value) for value in mover.track(time_s))
-        ahead, shade = np.array([np.sin(heading), np.cos(heading)]), CLASS_COLOURS[mover.label]
+        ahead = np.array([np.sin(heading), np.cos(heading)])
+        shade = CLASS_COLOURS[mover.label]
         axes = np.array([ahead * mover.length_m, ahead[::-1] * [1, -1] * mover.width_m]) / 2
         corners = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) @ axes + [x, y]
         ax.fill(*corners.T, color=shade, alpha=0.3 if near else 0.9)
@@ -138,7 +144,8 @@ def what_was_there(
     else:
         _field_of_view(ax)
         for row in sequence.objects(frame).to_dict("records"):
-            x, y = (row["range_m"] * f(row["angle_rad"]) for f in (np.sin, np.cos))
+            x = row["range_m"] * np.sin(row["angle_rad"])
+            y = row["range_m"] * np.cos(row["angle_rad"])
             ax.plot(x, y, MARKERS[row["label"]], color=CLASS_COLOURS[row["label"]])
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -13,8 +13,10 @@ from radarxai.doppler.recordings import ACTIVITIES
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-OURS, GREY = "#0072B2", "#666666"
-WIDTH_IN, DPI = 8.0, 150
+OURS = "#0072B2"
+GREY = "#666666"
+WIDTH_IN = 8.0
+DPI = 150
 SINGLE = "a single measured recording"  # the `gid` of any part of a figure that shows one
 
 STYLE: dict[Any, Any] = {
@@ -39,17 +41,44 @@ def colour(name: str, classes: list[str]) -> str:
 
 def line_of(name: str) -> dict[str, str]:
     """How to draw a representation or format, in colours that no class has."""
-    shade = "black" if name == "Magnitude" else "#882255" if name.startswith("Phase") else "#44AA99"
+    if name == "Magnitude":
+        shade = "black"
+    elif name.startswith("Phase"):
+        shade = "#882255"
+    else:
+        shade = "#44AA99"
     return {"color": shade, "linestyle": "--" if name in ("Imaginary", "Phase (W)") else "-"}
 
 
 def figure(
-    rows: int = 1, columns: int = 1, *, height: float = 2.8, **options: Any
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    height: float = 2.8,
+    sharex: bool = False,
+    sharey: bool = False,
+    squeeze: bool = True,
+    width_ratios: Sequence[float] | None = None,
+    height_ratios: Sequence[float] | None = None,
+    subplot_kw: dict[str, Any] | None = None,
 ) -> tuple[Figure, Any]:
-    """A figure as wide as the page and its axes. `options` go to `Figure.subplots`."""
+    """A figure as wide as the page and `height` inches high, and its axes.
+
+    The other arguments are those of matplotlib's `Figure.subplots`.
+    """
     mpl.rcParams.update(STYLE)
     fig = Figure(figsize=(WIDTH_IN, height), layout="constrained")
-    return fig, fig.subplots(rows, columns, **options)
+    axes = fig.subplots(
+        rows,
+        columns,
+        sharex=sharex,
+        sharey=sharey,
+        squeeze=squeeze,
+        width_ratios=width_ratios,
+        height_ratios=height_ratios,
+        subplot_kw=subplot_kw,
+    )
+    return fig, axes
 
 
 def shows_single(fig: Figure) -> bool:
@@ -99,11 +128,13 @@ def _pictures(
 
 def _render(fig: Figure, footnote: str, dpi: int) -> Image.Image:
     note = fig.text(1, 0, footnote, ha="right", va="top", size=7, color=GREY)
-    fig.savefig(file := io.BytesIO(), format="png", dpi=dpi, bbox_inches="tight", pad_inches=0.04)
+    file = io.BytesIO()
+    fig.savefig(file, format="png", dpi=dpi, bbox_inches="tight", pad_inches=0.04)
     note.remove()
     return Image.open(file).convert("RGB")
 
 
 def _encoded(image: Image.Image, kind: str, **options: Any) -> str:
-    image.save(file := io.BytesIO(), kind, optimize=True, **options)
+    file = io.BytesIO()
+    image.save(file, kind, optimize=True, **options)
     return base64.b64encode(file.getvalue()).decode()
