@@ -11,7 +11,8 @@ def shared_errors(predicted: np.ndarray, target: np.ndarray) -> np.ndarray:
 
     The diagonal holds each one's own errors. Table 3 divides each column by its diagonal entry.
     """
-    row, column = predicted[..., :, None, :], predicted[..., None, :, :]
+    row = predicted[..., :, None, :]
+    column = predicted[..., None, :, :]
     return ((row == column) & (column != target)).sum(axis=-1)
 
 

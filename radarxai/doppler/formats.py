@@ -24,7 +24,10 @@ FORMATS = {
     "Pol-Rect (U&W)": (RE, IM, MAG, WRAPPED, UNWRAPPED),
 }
 
-LOG, COSINE, SINE, STEP = "Log magnitude", "Cosine of phase", "Sine of phase", "Phase difference"
+LOG = "Log magnitude"
+COSINE = "Cosine of phase"
+SINE = "Sine of phase"
+STEP = "Phase difference"
 NEW_FORMATS = {
     LOG: (LOG,),
     "Phase (cos, sin)": (COSINE, SINE),
@@ -68,7 +71,13 @@ def representations(maps: Maps) -> dict[str, np.ndarray]:
 
 def stack(pictures: dict[str, np.ndarray], channels: tuple[str, ...]) -> np.ndarray:
     """A network's input, (N, channels, Doppler, time)."""
-    layers = [DERIVED[c][1](pictures[source(c)]) if c in DERIVED else pictures[c] for c in channels]
+    layers = []
+    for channel in channels:
+        if channel in DERIVED:
+            origin, derive = DERIVED[channel]
+            layers.append(derive(pictures[origin]))
+        else:
+            layers.append(pictures[channel])
     return np.stack(layers, axis=1)
 
 

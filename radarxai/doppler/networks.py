@@ -15,7 +15,8 @@ def encoder(channels: int, *, size: int = 128, widths: tuple[int, ...] = WIDTHS)
     for width in widths:
         convolution = nn.Conv2d(channels, width, 3, stride=2, padding=1, bias=False)
         layers.append(nn.Sequential(convolution, nn.BatchNorm2d(width), nn.LeakyReLU(inplace=True)))
-        channels, size = width, math.ceil(size / 2)
+        channels = width
+        size = math.ceil(size / 2)
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(channels * size**2, EMBEDDING))
 
 

@@ -70,7 +70,8 @@ def drop_duplicates(recordings: Recordings) -> Recordings:
     twins: dict[bytes, list[int]] = {}
     for i, values in enumerate(recordings.data):
         twins.setdefault(hashlib.sha256(values.tobytes()).digest(), []).append(i)
-    keep, dropped = [], list(recordings.dropped)
+    keep = []
+    dropped = list(recordings.dropped)
     for members in twins.values():
         names = recordings.name[members]
         if len(set(recordings.label[members])) == 1:

@@ -9,10 +9,10 @@ from torch import Tensor
 
 def saliency(scores: Callable[[Tensor], Tensor], x: np.ndarray, target: np.ndarray) -> np.ndarray:
     """|d score of the true class / d pixel|, shaped like `x`, for a model in eval mode."""
+    batches = torch.tensor(x).split(64)
+    targets = torch.tensor(target).split(64)
     gradients = []
-    for batch, classes in zip(
-        torch.tensor(x).split(64), torch.tensor(target).split(64), strict=True
-    ):
+    for batch, classes in zip(batches, targets, strict=True):
         batch.requires_grad_()
         chosen = scores(batch).gather(1, classes[:, None])
         gradients.append(torch.autograd.grad(chosen.sum(), batch)[0].abs())

@@ -39,7 +39,8 @@ def group_split(label: np.ndarray, group: np.ndarray | None, *, seed: int = 0) -
     folds = StratifiedGroupKFold(4, shuffle=True, random_state=seed).split(label, label, group)
     split = _from_quarters([quarter for _, quarter in folds])
     for part, index in split._asdict().items():
-        if missing := set(label.tolist()) - set(label[index].tolist()):
+        missing = set(label.tolist()) - set(label[index].tolist())
+        if missing:
             raise ValueError(f"too few groups hold '{min(missing)}' to put it in the {part} part")
     if len(set(group[split.test])) < 2:
         raise ValueError("one group fills the whole test part")

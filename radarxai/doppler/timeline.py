@@ -5,8 +5,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
-BANDS, COLUMNS = 41, 64
-SHIFT, STRETCH, GAIN = 0.15, 0.2, 0.15  # the largest random changes, as shares
+BANDS = 41
+COLUMNS = 64
+
+# The largest random changes, as shares.
+SHIFT = 0.15
+STRETCH = 0.2
+GAIN = 0.15
 
 
 def band_edges(rows: int) -> np.ndarray:
@@ -19,7 +24,9 @@ def augment(x: Tensor) -> Tensor:
     """Shift, stretch and scale each map of (batch, channels, Doppler, time) at random."""
     shift, stretch, gain = torch.rand(3, len(x), device=x.device) * 2 - 1
     warp = torch.zeros(len(x), 2, 3, device=x.device)  # from new to old coordinates, -1 to 1
-    warp[:, 0, 0], warp[:, 0, 2], warp[:, 1, 1] = (STRETCH * stretch).exp(), 2 * SHIFT * shift, 1
+    warp[:, 0, 0] = (STRETCH * stretch).exp()
+    warp[:, 0, 2] = 2 * SHIFT * shift
+    warp[:, 1, 1] = 1
     grid = affine_grid(warp, list(x.shape), align_corners=False)
     moved = grid_sample(x, grid, padding_mode="border", align_corners=False)
     return moved * (GAIN * gain).exp()[:, None, None, None]
@@ -42,7 +49,9 @@ class Timeline(nn.Module):
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * width, classes))
 
     def forward(self, x: Tensor) -> Tensor:
-        z = self.blocks((augment(x) if self.training else x).flatten(1, 2))  # (batch, width, time)
+        if self.training:
+            x = augment(x)
+        z = self.blocks(x.flatten(1, 2))  # (batch, width, time)
         return self.head(torch.cat([z.mean(dim=2), z.amax(dim=2)], dim=1))
 
 

@@ -35,12 +35,12 @@ def measure(magnitudes: np.ndarray) -> pd.DataFrame:
     rows = []
     for magnitude in magnitudes:
         on = lit(magnitude)
-        trace, floor = envelope(on), max(np.median(magnitude), 1e-6 * magnitude.max(), 1e-30)
+        trace = envelope(on)
+        floor = max(np.median(magnitude), 1e-6 * magnitude.max(), 1e-30)
         snr_db = 20 * np.log10(max(magnitude.max(), floor) / floor)
         moving = on.any(axis=0).mean()
-        rows.append(
-            (np.quantile(trace, 0.95), direction(magnitude, on), periodicity(trace), moving, snr_db)
-        )
+        peak_speed = np.quantile(trace, 0.95)
+        rows.append((peak_speed, direction(magnitude, on), periodicity(trace), moving, snr_db))
     return pd.DataFrame(rows, columns=TRAITS, dtype=float)
 
 

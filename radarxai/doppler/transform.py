@@ -131,23 +131,25 @@ def doppler_time(
 ) -> Maps:
     """Map the recordings at `index` (default: all), with noise if `snr_db` is given."""
     index = np.arange(len(recordings)) if index is None else index
-    size, rate = transform.size, recordings.sample_rate_hz
+    size = transform.size
+    rate = recordings.sample_rate_hz
     shortest = min(len(values) for values in recordings.data)
     window, hop = window_and_hop(recordings) if rate else (0, 0)
-    values = np.empty(
-        (len(index), size, size), np.complex64 if recordings.has_phase else np.float32
-    )
+    dtype = np.complex64 if recordings.has_phase else np.float32
+    values = np.empty((len(index), size, size), dtype)
     unwrapped = np.empty(values.shape, np.float32) if recordings.has_phase else None
 
     for slot, i in enumerate(index):
         x = recordings.data[i]
         if rate:
             x = remove_clutter(x, sample_rate_hz=rate)
-            x = busiest(x, shortest) if transform.length == "cut" else x
+            if transform.length == "cut":
+                x = busiest(x, shortest)
         if snr_db is not None:
             x = add_noise(x, snr_db=snr_db, rng=np.random.default_rng([seed, int(i)]))
-        if unwrapped is None:
-            down, across = (averager(np.linspace(0, n, size + 1)) for n in x.shape)
+        if unwrapped is None:  # magnitudes, which are resized by averaging
+            down = averager(np.linspace(0, x.shape[0], size + 1))
+            across = averager(np.linspace(0, x.shape[1], size + 1))
             values[slot] = down @ np.abs(x) @ across.T
             continue
         if rate and recordings.band_hz:
@@ -176,5 +178,7 @@ def averager(edges: np.ndarray) -> np.ndarray:
 
     The last edge is the number of old cells. It is not for complex values, which would cancel.
     """
-    cell, low, high = np.arange(round(edges[-1])), edges[:-1, None], edges[1:, None]
+    cell = np.arange(round(edges[-1]))
+    low = edges[:-1, None]
+    high = edges[1:, None]
     return (np.minimum(high, cell + 1) - np.maximum(low, cell)).clip(0) / (high - low)

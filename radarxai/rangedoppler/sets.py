@@ -22,4 +22,6 @@ def draw_apart(
     for label in CLASSES:
         acquisitions = rng.permutation(np.unique(crops.group[crops.label == label]))
         first_half |= np.isin(crops.group, acquisitions[::2])
-    return sample(concept & first_half, 200, rng), sample(pool & ~first_half, 400, rng)
+    examples = sample(concept & first_half, 200, rng)
+    others = sample(pool & ~first_half, 400, rng)
+    return examples, others

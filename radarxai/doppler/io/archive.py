@@ -46,9 +46,11 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
 
 def _check_sizes(packed: zipfile.ZipFile) -> None:
     """Refuse too much by the headers alone, before any memory is set aside for it."""
-    total, formats = 0, np.lib.format
+    total = 0
+    formats = np.lib.format
     for member in packed.infolist():
-        if (key := member.filename.removesuffix(".npy").lower()) not in _KEYS:
+        key = member.filename.removesuffix(".npy").lower()
+        if key not in _KEYS:
             continue
         with packed.open(member) as file:
             old = formats.read_magic(file) == (1, 0)
@@ -91,7 +93,8 @@ def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
                 "with 10 ** (dB / 20)"
             )
 
-    rate = band = None
+    rate = None
+    band = None
     if kind == "iq":
         rate = _positive(arrays["sample_rate_hz"], "sample_rate_hz")
         band = _positive(arrays["band_hz"], "band_hz") if "band_hz" in arrays else rate / 2
@@ -105,12 +108,11 @@ def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
 
 def _data(values: np.ndarray, kind: Kind) -> np.ndarray:
     if kind == "iq":
-        shape, fits = (
-            f"(N, samples), with {MIN_SAMPLES} samples or more",
-            (values.ndim == 2 and values.shape[1] >= MIN_SAMPLES),
-        )
+        shape = f"(N, samples), with {MIN_SAMPLES} samples or more"
+        fits = values.ndim == 2 and values.shape[1] >= MIN_SAMPLES
     else:
-        shape, fits = "(N, Doppler, time)", values.ndim == 3 and min(values.shape[1:]) >= 2
+        shape = "(N, Doppler, time)"
+        fits = values.ndim == 3 and min(values.shape[1:]) >= 2
     if not fits or not len(values):
         raise ValueError(f"'{kind}' has shape {values.shape}; it must be {shape}")
     real = kind == "magnitude"
@@ -127,7 +129,8 @@ def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
         raise ValueError(f"'{key}' has shape {values.shape}; it must be ({n},), one a recording")
     values = values.ravel()
     if values.dtype.kind == "f":
-        if (bad := ~np.isfinite(values) | (values != np.round(values))).any():
+        bad = ~np.isfinite(values) | (values != np.round(values))
+        if bad.any():
             raise ValueError(
                 f"'{key}' is {values[bad][0]} at position {bad.argmax()}; use text or whole numbers"
             )
@@ -137,11 +140,13 @@ def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
     )
     if key == "name":
         return text
-    if (blank := np.isin(np.char.lower(text), ["", "nan"])).any():
+    blank = np.isin(np.char.lower(text), ["", "nan"])
+    if blank.any():
         raise ValueError(f"'{key}' is blank or NaN at position {blank.argmax()}")
     spelling: dict[str, str] = {}
     for word in np.unique(text).tolist():
-        if (other := spelling.setdefault(word.casefold(), word)) != word:
+        other = spelling.setdefault(word.casefold(), word)
+        if other != word:
             raise ValueError(
                 f"'{key}' has both {other!r} and {word!r}; are they one? Respell either"
             )

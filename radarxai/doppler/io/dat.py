@@ -34,7 +34,8 @@ class RawRecording:
 def read_dat(path: str | Path) -> RawRecording:
     """Read one recording. A damaged file raises `InputError` with its name and the cause."""
     path = Path(path)
-    if (size := path.stat().st_size) > MAX_BYTES:
+    size = path.stat().st_size
+    if size > MAX_BYTES:
         raise InputError(f"{path}: {size >> 20} MiB is over the limit of {MAX_BYTES >> 20} MiB")
     text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
@@ -59,7 +60,9 @@ def write_dat(path: str | Path, samples: np.ndarray, *, radar: Radar) -> None:
     counts = np.rint(np.stack([samples.real, samples.imag], axis=-1)).astype(int).ravel()
     header = (radar.carrier_hz, radar.chirp_s * 1e3, radar.samples_per_chirp, radar.bandwidth_hz)
     with open(path, "x", encoding="ascii", newline="\r\n") as file:
-        file.write("%.12g\n" * 4 % header + "%d%+di\n" * samples.size % tuple(counts.tolist()))
+        file.writelines(f"{value:.12g}\n" for value in header)
+        template = "%d%+di\n" * samples.size  # filled in one call, which is faster than a loop
+        file.write(template % tuple(counts.tolist()))
 
 
 def _header(text: bytes) -> tuple[Radar, int]:
@@ -82,10 +85,12 @@ def _header(text: bytes) -> tuple[Radar, int]:
 
 def _plain_samples(body: bytes) -> np.ndarray | None:
     """Parse lines like `1812+1897i` quickly; return None if any line looks otherwise."""
-    blocks, start = [], 0
+    blocks = []
+    start = 0
     while start < len(body):  # in blocks of whole lines that fit the processor's cache
         end = body.find(b"\n", start + 2**17) + 1 or len(body)
-        if (block := _plain_block(body[start:end].rstrip())) is None:
+        block = _plain_block(body[start:end].rstrip())
+        if block is None:
             return None
         blocks.append(block)
         start = end
@@ -103,7 +108,9 @@ def _plain_block(text: bytes) -> np.ndarray | None:
     ends = np.flatnonzero((chars == ord("+")) | (chars == ord("i"))) - places
 
     # Walk left from the end of every number together, one decimal place a step.
-    value, inside, digits = np.zeros(len(ends), np.int32), np.ones(len(ends), bool), 0
+    value = np.zeros(len(ends), np.int32)
+    inside = np.ones(len(ends), bool)
+    digits = 0
     for place in range(places):
         digit = chars[places - 1 - place :].take(ends) - np.uint8(ord("0"))
         inside &= digit < 10  # any other character has wrapped round past 9
@@ -121,10 +128,12 @@ def _any_samples(body: bytes, first_line: int) -> np.ndarray:
     lines = body.splitlines()
     samples = []
     for number, line in enumerate(lines, first_line):
-        if not (word := b"".join(line.split())):
+        word = b"".join(line.split())
+        if not word:
             continue
         parts = _SAMPLE.fullmatch(word)
-        if not parts or abs(sample := complex(float(parts[1]), float(parts[2]))) > 1e30:
+        sample = complex(float(parts[1]), float(parts[2])) if parts else None
+        if sample is None or abs(sample) > 1e30:
             cause = "truncated or garbled" if number == first_line + len(lines) - 1 else "garbled"
             raise ValueError(
                 f"{cause}: line {number} is {ascii(line[:40])[1:]}, not a finite sample like "

@@ -2,9 +2,9 @@
 
 import glob
 import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from statistics import multimode
 
 import numpy as np
 from tqdm import tqdm
@@ -43,7 +43,8 @@ def parse_name(path: str | PurePath) -> Name:
     folder the number stands alone, which may join two people but never splits one.
     """
     path = PurePath(path)
-    if not (match := _NAME.fullmatch(path.name)):
+    match = _NAME.fullmatch(path.name)
+    if not match:
         raise InputError(f"{path}: the name is not like 1P36A01R01.dat, so its activity is unknown")
     first, number, second, repetition = (int(code) for code in match.groups()[:4])
     if first == second and 1 <= first <= len(ACTIVITIES):
@@ -66,7 +67,7 @@ def parse_name(path: str | PurePath) -> Name:
 def find_files(folder: Path) -> list[Path]:
     """List the `.dat` files at any depth, leaving out hidden ones such as macOS's `._*`."""
     found = glob.glob("**/*.[dD][aA][tT]", root_dir=folder, recursive=True)
-    paths = [path for name in found if (path := folder / name).is_file()]
+    paths = [folder / name for name in found if (folder / name).is_file()]
     if not paths:
         raise InputError(f"{folder}: no .dat file in this folder or below it")
     if len(paths) > MAX_RECORDINGS:
@@ -88,7 +89,8 @@ def read_folder(folder: Path) -> Recordings:
     ]
     paths = [path for path in names if path not in copies]
 
-    signals, rates = [], []
+    signals = []
+    rates = []
     for path in tqdm(paths, desc="reading", unit="file", leave=False, delay=1):
         raw = read_dat(path)
         try:
@@ -102,7 +104,7 @@ def read_folder(folder: Path) -> Recordings:
             )
 
     # A file cut between two chirps parses, and would shorten every other recording with it.
-    usual = max(Counter(map(len, signals)).items(), key=lambda item: item[::-1])[0]
+    usual = max(multimode(len(signal) for signal in signals))
     for path, signal in zip(paths, signals, strict=True):
         if len(signal) < min(usual, SHORTEST_S * rates[0]):
             raise InputError(

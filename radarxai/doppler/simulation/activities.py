@@ -71,24 +71,30 @@ def move(activity: str, person: Person, *, range_m: float, rng: np.random.Genera
     floor = [range_m, rng.normal(0, 0.2)] - np.outer(
         behind_feet, [np.cos(heading), np.sin(heading)]
     )
-    legs = angles[:, [1, 1]], angles[:, [2, 2]]
-    arms = angles[:, [3, 5]], angles[:, [4, 6]]
-    return Motion(floor, np.full_like(time, heading), trunk, *legs, *arms)
+    return Motion(
+        floor_m=floor,
+        heading=np.full_like(time, heading),
+        trunk=trunk,
+        thigh=angles[:, [1, 1]],
+        shin=angles[:, [2, 2]],
+        upper_arm=angles[:, [3, 5]],
+        forearm=angles[:, [4, 6]],
+    )
 
 
 def _wander(shape: tuple[int, ...], smooth_s: float, rng: np.random.Generator) -> np.ndarray:
     """Smooth random curves along the first axis, of unit spread."""
     sigma = smooth_s * FRAME_RATE_HZ
-    return gaussian_filter1d(rng.normal(size=shape), sigma, axis=0) * np.sqrt(
-        2 * np.sqrt(np.pi) * sigma
-    )
+    smooth = gaussian_filter1d(rng.normal(size=shape), sigma, axis=0)
+    return smooth * np.sqrt(2 * np.sqrt(np.pi) * sigma)
 
 
 def _walk(person: Person, duration_s: float, rng: np.random.Generator) -> Motion:
     """To and fro along the beam, slowing down to turn."""
     time = np.arange(duration_s * FRAME_RATE_HZ + 1) / FRAME_RATE_HZ
     top_speed = 0.85 * person.pace * rng.lognormal(0, 0.08)
-    lane_m, near_m = rng.uniform(2.5, 4.0), rng.uniform(1.8, 2.6)
+    lane_m = rng.uniform(2.5, 4.0)
+    near_m = rng.uniform(1.8, 2.6)
     lap = np.pi * time * top_speed / (1.15 * lane_m) + rng.uniform(0, 2 * np.pi)
     onward = np.tanh(3 * np.sin(lap))  # +1 walking away, -1 walking back
     vigour = np.sqrt(0.1 + 0.9 * onward**2) * np.sqrt(top_speed)
@@ -102,11 +108,11 @@ def _walk(person: Person, duration_s: float, rng: np.random.Generator) -> Motion
     x += near_m - x.min()
     floor = np.column_stack([x, np.tan(person.aspect / 2) * (x - x.mean()) + 0.02 * np.sin(cycle)])
 
-    side, vigour = cycle[:, None] + [0, np.pi], vigour[:, None]
+    side = cycle[:, None] + [0, np.pi]
+    vigour = vigour[:, None]
     thigh = vigour * np.radians(8 + 20 * np.sin(side))
-    knee = vigour * np.radians(
-        5 + 50 * np.exp(2.5 * (np.cos(side + 0.3) - 1))
-    )  # bends in the swing
+    # The knee bends while the leg swings.
+    knee = vigour * np.radians(5 + 50 * np.exp(2.5 * (np.cos(side + 0.3) - 1)))
     arm = -vigour * person.arm_swing * np.radians(15) * np.sin(side)
     trunk = np.radians(3 + np.sin(2 * cycle))
     return Motion(floor, np.pi / 2 * (1 - onward), trunk, thigh, thigh - knee, arm, 1.6 * arm + 0.3)
@@ -118,10 +124,8 @@ Script = list[tuple[float, Pose]]
 
 def _chair(person: Person, rng: np.random.Generator) -> tuple[Pose, Pose, Pose]:
     """Halfway down, touching the seat, and sitting back."""
-    tip, reach = (
-        38 * person.lean * rng.lognormal(0, 0.1),
-        30 * person.arm_swing * rng.normal(0.5, 0.6),
-    )
+    tip = 38 * person.lean * rng.lognormal(0, 0.1)
+    reach = 30 * person.arm_swing * rng.normal(0.5, 0.6)
     back = rng.uniform(-12, 12)
     return (
         (0.85 * tip, 45, -18, reach, 35 + reach, reach, 35 + reach),
@@ -143,7 +147,8 @@ def _stand_up(person: Person, rng: np.random.Generator) -> Script:
 def _reach(person: Person, depth: float) -> Pose:
     """The right hand on its way to something between table height (0) and the floor (1)."""
     knees = person.squat * depth
-    trunk, arm = 8 + depth * (88 - 40 * person.squat), 40 - 22 * depth
+    trunk = 8 + depth * (88 - 40 * person.squat)
+    arm = 40 - 22 * depth
     return (
         trunk,
         12 * depth + 80 * knees,

@@ -20,7 +20,12 @@ SEGMENTS = _TRUNK + [
 ]
 
 # Lengths as shares of height.
-THIGH, SHIN, SPINE, HEAD, UPPER_ARM, FOREARM = 0.245, 0.285, 0.29, 0.16, 0.186, 0.22
+THIGH = 0.245
+SHIN = 0.285
+SPINE = 0.29
+HEAD = 0.16
+UPPER_ARM = 0.186
+FOREARM = 0.22
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,11 @@ class Motion:
 
 def joints(motion: Motion, *, height_m: float) -> dict[str, np.ndarray]:
     """Forward kinematics: each joint's position in metres, (frames, 3), with z up."""
-    cos, sin, zero = np.cos(motion.heading), np.sin(motion.heading), 0 * motion.heading
-    ahead, left = np.stack([cos, sin, zero], axis=1), np.stack([-sin, cos, zero], axis=1)
+    cos = np.cos(motion.heading)
+    sin = np.sin(motion.heading)
+    zero = 0 * motion.heading
+    ahead = np.stack([cos, sin, zero], axis=1)
+    left = np.stack([-sin, cos, zero], axis=1)
     up = np.array([0.0, 0.0, 1.0])
 
     def bone(length: float, angle: np.ndarray, vertical: np.ndarray) -> np.ndarray:
@@ -57,12 +65,12 @@ def joints(motion: Motion, *, height_m: float) -> dict[str, np.ndarray]:
     at["neck"] = at["pelvis"] + bone(SPINE, motion.trunk, up)
     at["crown"] = at["neck"] + bone(HEAD, motion.trunk, up)
     for i, (side, outward) in enumerate([("left", left), ("right", -left)]):
-        at[f"{side} hip"] = hip = at["pelvis"] + 0.05 * height_m * outward
-        at[f"{side} knee"] = knee = hip + bone(THIGH, motion.thigh[:, i], -up)
-        at[f"{side} ankle"] = knee + bone(SHIN, motion.shin[:, i], -up)
-        at[f"{side} shoulder"] = shoulder = at["neck"] + 0.12 * height_m * outward
-        at[f"{side} elbow"] = elbow = shoulder + bone(UPPER_ARM, motion.upper_arm[:, i], -up)
-        at[f"{side} hand"] = elbow + bone(FOREARM, motion.forearm[:, i], -up)
+        at[f"{side} hip"] = at["pelvis"] + 0.05 * height_m * outward
+        at[f"{side} knee"] = at[f"{side} hip"] + bone(THIGH, motion.thigh[:, i], -up)
+        at[f"{side} ankle"] = at[f"{side} knee"] + bone(SHIN, motion.shin[:, i], -up)
+        at[f"{side} shoulder"] = at["neck"] + 0.12 * height_m * outward
+        at[f"{side} elbow"] = at[f"{side} shoulder"] + bone(UPPER_ARM, motion.upper_arm[:, i], -up)
+        at[f"{side} hand"] = at[f"{side} elbow"] + bone(FOREARM, motion.forearm[:, i], -up)
     return at
 
 
@@ -73,9 +81,11 @@ def scatterers(
 
     A segment is brightest when it lies square to the line of sight, as a cylinder is.
     """
-    positions, amplitudes = [], []
+    positions = []
+    amplitudes = []
     for first, last, count, area, radius in SEGMENTS:
-        start, axis = at[first].T, (at[last] - at[first]).T  # (3, frames)
+        start = at[first].T  # (3, frames)
+        axis = (at[last] - at[first]).T
         along = (np.arange(count) + rng.random(count)) / count
         surface = rng.normal(0, radius * height_m / 2, (3, 1, count))
         positions.append(start[..., None] + axis[..., None] * along + surface)
@@ -83,6 +93,5 @@ def scatterers(
         end_on = (sight * axis).sum(0) ** 2 / ((sight**2).sum(0) * (axis**2).sum(0))
         glint = 0.4 + 0.6 * np.exp(-end_on / 0.3)
         amplitudes.append(np.outer(glint, np.sqrt(area / count) * rng.lognormal(0, 0.3, count)))
-    return np.concatenate(positions, axis=2, dtype=np.float32), np.hstack(
-        amplitudes, dtype=np.float32
-    )
+    points = np.concatenate(positions, axis=2, dtype=np.float32)
+    return points, np.hstack(amplitudes, dtype=np.float32)

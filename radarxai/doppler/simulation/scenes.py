@@ -41,13 +41,15 @@ class Scene:
         passed = self.amplitude * gate_gain(self.range_m, radar=self.radar).astype(np.float32)
         amplitude = self._each_chirp(passed)
         phase = self._each_chirp(self.range_m * np.float32(-4 * np.pi / self.radar.wavelength_m))
-        real, imag = (np.einsum("cp,cp->c", amplitude, part(phase)) for part in (np.cos, np.sin))
+        real = np.einsum("cp,cp->c", amplitude, np.cos(phase))  # the sum over the paths
+        imag = np.einsum("cp,cp->c", amplitude, np.sin(phase))
         offset = np.conj(ADC_MIDDLE * gate_weights(self.radar).sum())
         return (real + 1j * imag + offset + self.disturbance).astype(np.complex64)
 
     def samples(self, seed: int = 0) -> np.ndarray:
         """The raw ADC samples, (chirps, samples). The seed sets the noise outside the gate."""
-        range_m, amplitude = self._each_chirp(self.range_m), self._each_chirp(self.amplitude)
+        range_m = self._each_chirp(self.range_m)
+        amplitude = self._each_chirp(self.amplitude)
         echoes = chirps(range_m.astype(float), amplitude, radar=self.radar)
         noise = NOISE * complex_noise(echoes.shape, np.random.default_rng(seed))
         gate = gate_weights(self.radar)  # swap the noise that would pass it for `disturbance`
@@ -58,9 +60,8 @@ class Scene:
         """Interpolate from animation frames to chirps."""
         steps = round(self.radar.chirp_rate_hz / FRAME_RATE_HZ)
         part = np.arange(steps, dtype=np.float32)[:, None] / steps
-        return (values[:-1, None] + part * np.diff(values, axis=0)[:, None]).reshape(
-            -1, values.shape[1]
-        )
+        between = values[:-1, None] + part * np.diff(values, axis=0)[:, None]
+        return between.reshape(-1, values.shape[1])
 
 
 def simulate_scene(
@@ -74,9 +75,12 @@ def simulate_scene(
     """One person doing one thing. `room` seeds the furniture, the back wall and the hum."""
     if activity not in ACTIVITIES:
         raise ValueError(f"unknown activity {activity!r}; choose from {ACTIVITIES}")
-    person, radar = person or Person(), Radar(bandwidth_hz=bandwidth_hz)
-    rng, fittings = np.random.default_rng(seed), np.random.default_rng([room, 1])
-    spot_m, wall_m = fittings.uniform(2.8, 4.0), fittings.uniform(7.0, 8.0)
+    person = person or Person()
+    radar = Radar(bandwidth_hz=bandwidth_hz)
+    rng = np.random.default_rng(seed)
+    fittings = np.random.default_rng([room, 1])
+    spot_m = fittings.uniform(2.8, 4.0)
+    wall_m = fittings.uniform(7.0, 8.0)
 
     motion = move(activity, person, range_m=spot_m + rng.normal(0, 0.25), rng=rng)
     at = joints(motion, height_m=person.height_m)
@@ -90,14 +94,14 @@ def simulate_scene(
     amplitudes.append(np.tile(fittings.uniform(30, 120, 6), (len(strength), 1)))
 
     # Lamps flicker at twice the mains frequency, and the receiver has a faint tone of its own.
-    time = (
-        np.arange((len(strength) - 1) * round(radar.chirp_rate_hz / FRAME_RATE_HZ)) * radar.chirp_s
-    )
+    chirp_count = (len(strength) - 1) * round(radar.chirp_rate_hz / FRAME_RATE_HZ)
+    time = np.arange(chirp_count) * radar.chirp_s
     floor = NOISE * np.linalg.norm(gate_weights(radar))
     tones = np.exp(2j * np.pi * (np.outer(time, [-100, 100, -158]) + rng.random(3)))
     hum = fittings.lognormal([-2, -2, -1], 0.6) * rng.lognormal(0, 0.3)
     disturbance = floor * (complex_noise(time.shape, rng) + tones @ hum)
-    range_m, amplitude = (np.hstack(parts, dtype=np.float32) for parts in (ranges, amplitudes))
+    range_m = np.hstack(ranges, dtype=np.float32)
+    amplitude = np.hstack(amplitudes, dtype=np.float32)
     return Scene(radar, at, range_m, amplitude, disturbance)
 
 
@@ -113,10 +117,8 @@ def _paths(
     images = np.stack(
         [wall_m / 2 + wall_m * np.cos(bearing), wall_m * np.sin(bearing), 0 * bearing]
     )
-    direct, off_wall = (
-        np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
-        for antenna in (ANTENNA_M[:, None], images)
-    )
+    direct = _distance(points, ANTENNA_M[:, None])
+    off_wall = _distance(points, images)
     # Clothes flutter, the more so the faster a part moves. That smears its echo over Doppler.
     speed = np.abs(np.gradient(direct, axis=0)) * FRAME_RATE_HZ
     jitter = gaussian_filter1d(rng.standard_normal(direct.shape, np.float32), 1, axis=0)
@@ -127,6 +129,11 @@ def _paths(
     outward = np.where(rng.random(direct.shape[1]) < 0.5, direct, off_wall)
     ranges = [direct, (outward + off_wall) / 2, direct + again]
     return ranges, [straight, straight * direct / off_wall, straight * rng.uniform(0.05, 0.3)]
+
+
+def _distance(points: np.ndarray, antenna: np.ndarray) -> np.ndarray:
+    """From (3, frames, points) to one antenna, (3, 1), or to one for each point, (3, points)."""
+    return np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
 
 
 @dataclass(frozen=True)
