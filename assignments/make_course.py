@@ -37,7 +37,8 @@ def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str
     The cell tagged `secret` defines `make(seed)`, which gives the data and the true answers. It is
     run here and left out. The answers go into the hidden tests as `TRUTH`.
     """
-    notebook, scope = jupytext.read(source), dict[str, Any]()
+    notebook = jupytext.read(source)
+    scope: dict[str, Any] = {}
     secret = [cell.metadata.get("tags") for cell in notebook.cells].index(["secret"])
     exec("\n".join(c.source for c in notebook.cells[: secret + 1] if c.cell_type == "code"), scope)
     data, truth = scope["make"](seed)
@@ -47,7 +48,9 @@ def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str
         [tag] = cell.metadata.get("tags", [f"given:cell-{position}"])
         kind, name, *marks = tag.split(":")
         graded = KINDS[kind] | {"grade_id": f"{kind}-{name}", "schema_version": 3, "task": False}
-        cell.metadata = {"nbgrader": graded | ({"points": int(marks[0])} if marks else {})}
+        if marks:
+            graded["points"] = int(marks[0])
+        cell.metadata = {"nbgrader": graded}
         if "TRUTH" in cell.source:
             cell.source = cell.source.replace(HIDDEN, f"{HIDDEN}\nTRUTH = {truth!r}")
         cell.id = f"cell-{position}"
@@ -65,7 +68,8 @@ def main() -> None:
     if folder.exists():
         sys.exit(f"{folder} exists, and may hold submissions or marks; name a new folder")
     for source in SOURCES:
-        (place := folder / "source" / source.stem).mkdir(parents=True)
+        place = folder / "source" / source.stem
+        place.mkdir(parents=True)
         notebook, data = assignment(source, options.seed)
         nbformat.write(notebook, place / f"{source.stem}.ipynb")
         np.savez(place / "data.npz", **data)

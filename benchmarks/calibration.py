@@ -41,7 +41,8 @@ def signal_statistics(magnitude: np.ndarray, label: np.ndarray) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    glasgow, ours = load_recordings(sys.argv[1]), simulate()
+    glasgow = load_recordings(sys.argv[1])
+    ours = simulate()
     both = {
         "measured": signal_statistics(np.stack(glasgow.data), glasgow.label),
         "simulated": signal_statistics(like_the_archive(ours), ours.label),

@@ -42,7 +42,8 @@ def plain_loop(model: Record) -> Callable[[Tensor], Tensor]:
 @torch.no_grad()
 def forward_times() -> None:
     torch.manual_seed(0)
-    model, window = Record().eval(), 0.066 * torch.randn(1, 8, 12, 128, 128)
+    model = Record().eval()
+    window = 0.066 * torch.randn(1, 8, 12, 128, 128)
     ways: dict[str, Callable[[Tensor], Tensor]] = {"plain loop": plain_loop(model), "Record": model}
     gap = (ways["plain loop"](window) - model(window)).abs().max()
     times: dict[str, list[float]] = {name: [] for name in ways}
@@ -51,7 +52,8 @@ def forward_times() -> None:
             start = time.perf_counter()
             way(window)
             times[name].append(time.perf_counter() - start)
-    plain, ours = (statistics.median(values) for values in times.values())
+    plain = statistics.median(times["plain loop"])
+    ours = statistics.median(times["Record"])
     print(f"plain loop {plain:.3f} s, Record {ours:.3f} s: {plain / ours:.2f} times as fast")
     print(f"{torch.get_num_threads()} threads; the outputs differ by at most {gap:.1e}")
 
@@ -59,8 +61,10 @@ def forward_times() -> None:
 def step_time() -> None:
     """One epoch of two steps of the published recipe, through our own loop and on one thread."""
     torch.set_num_threads(1)  # as every training does
-    design, sequence = Design(), random_scene(["car"], frames=140).sequence("one")
-    design, start = replace(design, recipe=replace(design.recipe, epochs=1)), time.perf_counter()
+    design = Design()
+    sequence = random_scene(["car"], frames=140).sequence("one")
+    design = replace(design, recipe=replace(design.recipe, epochs=1))
+    start = time.perf_counter()
     train_detector([sequence], [(sequence, 20)], replace(design, windows=32))
     step = (time.perf_counter() - start) / 2
     steps = ROD2021_FRAMES * SHARES["train"] / STRIDE / design.recipe.batch_size

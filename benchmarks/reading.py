@@ -31,7 +31,8 @@ def ours(path: Path) -> np.ndarray:
 def main(folder: Path) -> None:
     scene = simulate_scene("falling")
     samples = scene.samples()
-    write_dat(path := folder / "6P01A06R01.dat", samples, radar=scene.radar)
+    path = folder / "6P01A06R01.dat"
+    write_dat(path, samples, radar=scene.radar)
     seconds = {}
     for reader in (line_by_line, with_pandas, ours):
         assert np.array_equal(reader(path), np.round(samples).ravel())

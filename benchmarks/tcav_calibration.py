@@ -29,9 +29,13 @@ def trial(
 
     If `correlated`, groups of five share a shift along the gradient, on both sides alike.
     """
-    rng, group = np.random.default_rng(seed), np.arange(150) // 5
+    rng = np.random.default_rng(seed)
+    group = np.arange(150) // 5
     x = rng.normal(size=(160, 20))
-    x[:150, 0] += 2 * correlated * rng.normal(size=30)[group] + effect * (np.arange(150) < 50)
+    shared = rng.normal(size=30)[group]
+    shift = 2 * shared if correlated else np.zeros(150)
+    shift[:50] += effect
+    x[:150, 0] += shift
     options: dict[str, Any] = {"runs": runs, "seed": seed, "permutations": 199, "batch_size": 100}
     if grouped:
         options["groups"] = {"concept": group[:50], "random": group[50:]}

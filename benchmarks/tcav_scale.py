@@ -18,7 +18,8 @@ class Windows:
     """Noise, made when it is asked for. One frame is enough: the layer is the same for twelve."""
 
     def __init__(self, count: int, seed: int) -> None:
-        self.count, self.seed = count, seed
+        self.count = count
+        self.seed = seed
 
     def __len__(self) -> int:
         return self.count
@@ -33,7 +34,8 @@ if __name__ == "__main__":
     values = (23 * 100 + 500) * 524_288 * 4
     print(f"holding every activation at once would take {values / 1e9:.1f} GB")
     for count in [int(text) for text in sys.argv[1:]] or [30, 300]:
-        start, inputs = time.perf_counter(), {k: Windows(count, 30 + k) for k in range(3)}
+        start = time.perf_counter()
+        inputs = {k: Windows(count, 30 + k) for k in range(3)}
         tcav(
             Record(),
             ["decoder.up_conv3"],

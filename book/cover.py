@@ -11,7 +11,8 @@ from radarxai.doppler.simulation.activities import FRAME_RATE_HZ
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 from radarxai.rangeangle import CLASSES, random_scene, sensor
 
-NIGHT, INK = "#000004", "#e8e6f0"
+NIGHT = "#000004"
+INK = "#e8e6f0"
 
 fig, _ = plots.figure(height=3.3, subplot_kw={"visible": False})
 fig.set(facecolor=NIGHT, layout_engine="none")
@@ -34,7 +35,7 @@ for row in scene.sequence("").objects(2).to_dict("records"):
     fan.annotate(
         row["label"],
         place,
-        (0, 9 + 12 * (row["label"] == "car")),
+        (0, 21 if row["label"] == "car" else 9),
         textcoords="offset points",
         ha="center",
         color=INK,

@@ -33,8 +33,10 @@ def this_platform() -> Platform:
         processor = sysconfig.get_platform().rpartition("-")[2]
     elif sys.platform == "darwin":  # from the kernel, as macOS tells old programs that it is 10.16
         release = (int(platform.release().split(".")[0]) - 9,)
-    elif (libc := platform.libc_ver())[0] == "glibc":
-        release = tuple(map(int, re.findall(r"\d+", libc[1])))
+    else:
+        library, version = platform.libc_ver()
+        if library == "glibc":
+            release = tuple(map(int, re.findall(r"\d+", version)))
     cpython = sys.implementation.name == "cpython"
     standard = cpython and sys.maxsize > 2**32 and not sysconfig.get_config_var("Py_GIL_DISABLED")
     return Platform(sys.version_info[:3], sys.platform, processor, release, standard)

@@ -26,7 +26,10 @@ def pip_settings(python: str | Path) -> dict[str, str]:
     for section in ("global.", "install.", ":env:."):  # each overrides the one before
         for line in listed.splitlines():
             name, _, value = line.partition("=")
-            if name.startswith(section) and (value := ast.literal_eval(value).strip()):
+            if not name.startswith(section):
+                continue
+            value = ast.literal_eval(value).strip()
+            if value:
                 settings[name.removeprefix(section)] = value
     return settings
 

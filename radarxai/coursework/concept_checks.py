@@ -16,10 +16,8 @@ _layer = _rng.normal(size=(3, 40, 5)) + np.array([0.3, 0.8, 0])[:, None, None]
 _range_m = _rng.uniform(3, 25, 50)
 _codes = 300 * np.eye(9) + _rng.normal(size=(9, 9))  # all far apart, and yet several count
 _q = _rng.dirichlet([3, 1, 1], 10)
-_clusters, _classes = (
-    np.repeat([0, 1, 2, 3], [2, 20, 10, 8]),
-    np.r_[0, 0, _rng.integers(3, size=38)],
-)
+_clusters = np.repeat([0, 1, 2, 3], [2, 20, 10, 8])
+_classes = np.r_[0, 0, _rng.integers(3, size=38)]
 
 
 def _along(gradients: Any, concept: Any, random: Any) -> np.ndarray:
@@ -54,8 +52,7 @@ CHECKS = {
             "aside_deg",
             27.6,
             {"The columns are even in the sine, and not in the angle.": 17.2},
-            (),
-            0.06,
+            tolerance=0.06,
         ),
     ],
     "maps-columns": [
@@ -71,7 +68,7 @@ CHECKS = {
         )
     ],
     "maps-blind": [
-        Part("blind_speed", 0.2535, {"The wave travels there and back.": 0.507}, (), 0.02)
+        Part("blind_speed", 0.2535, {"The wave travels there and back.": 0.507}, tolerance=0.02)
     ],
     "detector-tolerance": [
         Part(
@@ -113,7 +110,9 @@ CHECKS = {
         Part(
             "shuffles", 2879.5, {"That is enough for one score. There are 144.": 19}, tolerance=2e-4
         ),
-        Part("bursts", 8, {"A deal and its mirror image give the same two-sided result.": 7}),
+        Part(
+            "bursts", 8, {"A permutation and its mirror image give the same two-sided result.": 7}
+        ),
     ],
     "autoencoder-loud": [
         Part(
@@ -169,7 +168,9 @@ CHECKS = {
     ],
     "entropy-threshold": [Part("purity", 0.911, {NATS: 0.9468}, tolerance=0.005)],
     "ablation-luck": [
-        Part("ahead", 0.371, {"A tie is not a lead.": 0.629, "Ties are common.": 0.5}, (), 0.02)
+        Part(
+            "ahead", 0.371, {"A tie is not a lead.": 0.629, "Ties are common.": 0.5}, tolerance=0.02
+        )
     ],
     "trust-slope": [
         Part(

@@ -17,10 +17,15 @@ def check(label: str, *answers: Any) -> None:
         raise KeyError(
             f"no exercise with a check is called {label!r}; there are {', '.join(CHECKS)}"
         )
-    if len(answers) != len(parts := CHECKS[label]):
+    parts = CHECKS[label]
+    if len(answers) != len(parts):
         raise TypeError(f"{label!r} takes {', '.join(part.name for part in parts)}")
     for part, answer in zip(parts, answers, strict=True):
         said = part.judge(answer)
-        print(
-            "✓" if said == RIGHT else "○" if said.startswith(BLANK) else "✗", f"{part.name}: {said}"
-        )
+        if said == RIGHT:
+            sign = "✓"
+        elif said.startswith(BLANK):
+            sign = "○"
+        else:
+            sign = "✗"
+        print(f"{sign} {part.name}: {said}")

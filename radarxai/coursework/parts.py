@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-RIGHT, BLANK = "right", "not filled in yet"
+RIGHT = "right"
+BLANK = "not filled in yet"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Part:
         except Exception as error:  # the notebook should run on, whatever the answer does
             return f"it fails with {type(error).__name__}: {error}"
         if given is None:
-            return BLANK + ", or it returns nothing" * bool(self.arguments)
+            return f"{BLANK}, or it returns nothing" if self.arguments else BLANK
         right = np.asarray(self._value(self.right))
         if self._same(given, right):
             return RIGHT

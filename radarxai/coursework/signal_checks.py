@@ -13,7 +13,8 @@ THERE_AND_BACK = "The wave travels there and back."
 _rng = np.random.default_rng(0)
 _map = _rng.normal(size=(8, 20)) + 1j * _rng.normal(size=(8, 20))
 _breath = np.exp(4j * np.pi * 0.02 * np.sin(np.linspace(0, 7, 400)) / 0.05)
-_scores, _truth, _said = _rng.normal(size=(400, 4, 3)), *_rng.choice(3, (2, 400), p=[0.6, 0.3, 0.1])
+_scores = _rng.normal(size=(400, 4, 3))
+_truth, _said = _rng.choice(3, (2, 400), p=[0.6, 0.3, 0.1])
 _counts = np.histogram2d(_truth, _said, 3)[0]
 
 
@@ -95,8 +96,7 @@ CHECKS = {
             "limits_hz",
             [50, 12.8, 6.4],
             {"The limit is half a turn a column.": [100, 25.6, 12.8]},
-            (),
-            0.03,
+            tolerance=0.03,
         )
     ],
     "formats-unwrap": [
@@ -238,8 +238,7 @@ CHECKS = {
             "growth",
             [1.414, 2],
             {"It is the variance that grows in step with time.": [2, 4]},
-            (),
-            0.02,
+            tolerance=0.02,
         )
     ],
     "shortcut-level": [
@@ -273,8 +272,7 @@ CHECKS = {
             "optimism",
             0.01727,
             {"That is one score's error, and not the best of five's.": 0.01485},
-            (),
-            0.06,
+            tolerance=0.06,
         )
     ],
 }

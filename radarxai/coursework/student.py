@@ -7,7 +7,8 @@ import textwrap
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-OPENS, CLOSES = "```{solution-start}", "```{solution-end}"
+OPENS = "```{solution-start}"
+CLOSES = "```{solution-end}"
 EXERCISE = re.compile(r"```\{exercise\} ([^\n]*)\n:label: (\S+)\n\n(.*?)\n```", re.DOTALL)
 NOTE = re.compile(r"```\{admonition\} ([^\n]*)\n(.*?)\n```", re.DOTALL)
 
@@ -28,7 +29,8 @@ def student_version(chapter: NotebookNode) -> NotebookNode | None:
             cells.append(new_markdown_cell("*Your answer:*"))
             code = None
         elif code is not None:
-            code += [cell.source] * (cell.cell_type == "code")
+            if cell.cell_type == "code":
+                code.append(cell.source)
         elif cell.cell_type == "markdown":
             cells.append(new_markdown_cell(NOTE.sub(_quoted, cell.source)))
         else:
@@ -46,13 +48,16 @@ def blanked(source: str) -> str | None:
     if not ast.unparse(last).startswith("check("):
         return None
     names = {node.id for node in ast.walk(last) if isinstance(node, ast.Name)}
-    lines, parts = source.splitlines(), []
+    lines = source.splitlines()
+    parts = []
     for node in statements:
         if isinstance(node, ast.FunctionDef) and node.name in names:
             end = node.body[0].end_lineno if ast.get_docstring(node) else node.body[0].lineno - 1
             parts.append("\n".join([*lines[node.lineno - 1 : end], "    ...\n\n"]))
-        elif isinstance(node, ast.Assign) and (name := ast.unparse(node.targets[0])) in names:
-            parts.append(f"{name} = ...")
+        elif isinstance(node, ast.Assign):
+            name = ast.unparse(node.targets[0])
+            if name in names:
+                parts.append(f"{name} = ...")
     return "\n".join([*parts, str(ast.get_source_segment(source, last))])
 
 
@@ -62,5 +67,9 @@ def _quoted(note: re.Match) -> str:
 
 def _kept(cell: NotebookNode) -> dict:
     tags = cell.metadata.get("tags", [])
-    folded = {"jupyter": {"source_hidden": True}} if "hide-input" in tags else {}
-    return folded | ({"tags": ["parameters"]} if "parameters" in tags else {})
+    metadata: dict = {}
+    if "hide-input" in tags:
+        metadata["jupyter"] = {"source_hidden": True}
+    if "parameters" in tags:
+        metadata["tags"] = ["parameters"]
+    return metadata
