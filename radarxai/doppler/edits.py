@@ -1,4 +1,4 @@
-"""Made concepts for I/Q recordings: a second echo that has one trait, added to what was there."""
+"""Synthetic concepts for I/Q recordings: a second echo with one trait, added to the signal."""
 
 from dataclasses import replace
 
@@ -12,7 +12,10 @@ SHARE = 0.5  # the echo's power, as a share of that of all that moves in the rec
 
 
 def echo(concept: str, samples: int, band: float, rng: np.random.Generator) -> np.ndarray:
-    """A signal of power 1. `band` is the map's highest Doppler, in turns a sample."""
+    """A complex signal of power 1, (samples,), with the trait `concept`, one of `ECHOES`.
+
+    `band` is the map's highest Doppler frequency, in cycles a sample.
+    """
     t = np.arange(samples) / samples - rng.uniform(0.25, 0.75)  # in recordings, from its middle
     side = rng.choice([-1, 1])
     always = np.ones(samples)
@@ -31,7 +34,34 @@ def echo(concept: str, samples: int, band: float, rng: np.random.Generator) -> n
 def with_echo(
     recordings: Recordings, concept: str | None, *, length: int, seed: int = 0
 ) -> Recordings:
-    """Each recording without its clutter, cut to `length`, and with an echo unless None."""
+    """Remove each recording's clutter, cut it to one length, and add a synthetic echo.
+
+    Parameters
+    ----------
+    recordings : Recordings
+        Of the kind "iq".
+    concept : str or None
+        The echo's trait, one of `ECHOES`. With None, no echo is added, which gives the control.
+    length : int
+        How many samples to keep. They are the stretch with the most energy.
+    seed : int
+        Decides when each echo comes and which way it moves.
+
+    Returns
+    -------
+    Recordings
+        With signals of shape (length,). Each echo has half the power of the signal that it joins.
+
+    Examples
+    --------
+    >>> from radarxai.doppler import simulate
+    >>> walk = simulate(people=1).take([0])
+    >>> [plain] = with_echo(walk, None, length=2000).data
+    >>> [edited] = with_echo(walk, "periodic", length=2000).data
+    >>> share = np.sum(np.abs(edited - plain) ** 2) / np.sum(np.abs(plain) ** 2)
+    >>> print(edited.shape, f"{share:.2f}")
+    (2000,) 0.50
+    """
     rate = recordings.sample_rate_hz
     assert rate and recordings.band_hz
     rng = np.random.default_rng(seed)

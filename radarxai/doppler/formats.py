@@ -37,14 +37,33 @@ NEW_FORMATS = {
 
 
 def log_magnitude(magnitude: np.ndarray) -> np.ndarray:
-    """log(1 + magnitude / floor), where a map's floor is its median. The gain drops out."""
+    """Compute log(1 + magnitude / floor), where a map's noise floor is its median.
+
+    Parameters
+    ----------
+    magnitude : (..., Doppler, time)
+        Linear magnitudes, not in dB.
+
+    Returns
+    -------
+    (..., Doppler, time)
+        Natural logarithms. They do not depend on the receiver's gain.
+
+    Examples
+    --------
+    A cell at the floor gives log 2, and one at nine times the floor gives log 10.
+
+    >>> magnitude = np.array([[5.0, 5.0], [5.0, 45.0]])
+    >>> np.exp(log_magnitude(magnitude)).round(3).tolist()
+    [[2.0, 2.0], [2.0, 10.0]]
+    """
     floor = np.median(magnitude, axis=(-2, -1), keepdims=True)
     least = 1e-6 * magnitude.max(axis=(-2, -1), keepdims=True) + 1e-30  # for maps without noise
     return np.log1p(magnitude / np.maximum(floor, least))
 
 
 def phase_difference(unwrapped: np.ndarray) -> np.ndarray:
-    """How far the phase has turned since the column before."""
+    """How far the phase of (..., time) has turned since the column before, in radians."""
     return np.diff(unwrapped, prepend=unwrapped[..., :1])
 
 
@@ -62,7 +81,31 @@ def source(channel: str) -> str:
 
 
 def representations(maps: Maps) -> dict[str, np.ndarray]:
-    """The real-valued pictures of each map: all five, or the magnitude alone without phase."""
+    """Split complex maps into the paper's five real-valued representations.
+
+    Parameters
+    ----------
+    maps : Maps
+        From `doppler_time`.
+
+    Returns
+    -------
+    dict of str to (N, Doppler, time)
+        By the names in `REPRESENTATIONS`. The wrapped (W) and the unwrapped (U) phase are in
+        radians. Maps without phase give "Magnitude" alone.
+
+    Examples
+    --------
+    >>> values = np.full((1, 1, 1), 3 + 4j)
+    >>> maps = Maps(values, unwrapped=np.angle(values) + 2 * np.pi)
+    >>> for name, picture in representations(maps).items():
+    ...     print(f"{name}: {picture.item():.2f}")
+    Real: 3.00
+    Imaginary: 4.00
+    Magnitude: 5.00
+    Phase (W): 0.93
+    Phase (U): 7.21
+    """
     x = maps.values
     if maps.unwrapped is None:
         return {MAG: x}
@@ -70,7 +113,31 @@ def representations(maps: Maps) -> dict[str, np.ndarray]:
 
 
 def stack(pictures: dict[str, np.ndarray], channels: tuple[str, ...]) -> np.ndarray:
-    """A network's input, (N, channels, Doppler, time)."""
+    """Stack representations as the channels of a network's input.
+
+    Parameters
+    ----------
+    pictures : dict of str to (N, Doppler, time)
+        From `representations`.
+    channels : tuple of str
+        The channels in order, such as a value of `FORMATS`. A name in `DERIVED` is computed from
+        its representation.
+
+    Returns
+    -------
+    (N, channels, Doppler, time)
+        The input, not yet scaled.
+
+    Examples
+    --------
+    >>> values = np.full((10, 8, 8), 3 + 4j)
+    >>> pictures = representations(Maps(values, unwrapped=np.angle(values)))
+    >>> x = stack(pictures, FORMATS["Rectangular"])
+    >>> x.shape
+    (10, 2, 8, 8)
+    >>> x[0, :, 0, 0].tolist()
+    [3.0, 4.0]
+    """
     layers = []
     for channel in channels:
         if channel in DERIVED:
@@ -82,6 +149,24 @@ def stack(pictures: dict[str, np.ndarray], channels: tuple[str, ...]) -> np.ndar
 
 
 def channel_scale(x: np.ndarray) -> np.ndarray:
-    """One divisor for each channel, its rms over the training set, so that no unit dominates."""
+    """Measure each channel's root mean square, to divide by, so that no channel's unit dominates.
+
+    Parameters
+    ----------
+    x : (N, channels, Doppler, time)
+        The training set only. Divide the other sets by the same scale.
+
+    Returns
+    -------
+    (1, channels, 1, 1) float32
+        The divisors. A channel that is zero everywhere gets 1.
+
+    Examples
+    --------
+    >>> x = np.ones((10, 2, 8, 8))
+    >>> x[:, 1] = -100
+    >>> channel_scale(x).ravel().tolist()
+    [1.0, 100.0]
+    """
     rms = np.sqrt(np.mean(np.square(x), axis=(0, 2, 3), keepdims=True, dtype=np.float64))
     return np.where(rms > 0, rms, 1).astype(np.float32)

@@ -21,7 +21,35 @@ def encoder(channels: int, *, size: int = 128, widths: tuple[int, ...] = WIDTHS)
 
 
 class SingleDomain(nn.Module):
-    """Fig. 2: one encoder for all the channels of one format, and a linear head."""
+    """The network of Fig. 2: one encoder for all the channels of a format, and a linear head.
+
+    It turns maps, (batch, channels, size, size), into class scores (logits), (batch, classes).
+
+    Parameters
+    ----------
+    channels : int
+        The number of representations in the format.
+    classes : int
+        The number of classes.
+    size : int
+        The height and width of a map.
+    widths : tuple of int
+        The channels of each convolutional block. Each block halves the height and the width.
+
+    Attributes
+    ----------
+    encoder : nn.Sequential
+        From maps to embeddings, (batch, 128).
+    head : nn.Linear
+        From embeddings to class scores.
+
+    Examples
+    --------
+    >>> model = SingleDomain(channels=2, classes=6, size=16, widths=(4, 8))
+    >>> x = torch.zeros(3, 2, 16, 16)
+    >>> model.encoder(x).shape, model(x).shape
+    (torch.Size([3, 128]), torch.Size([3, 6]))
+    """
 
     def __init__(
         self, channels: int, classes: int, *, size: int = 128, widths: tuple[int, ...] = WIDTHS
@@ -35,9 +63,37 @@ class SingleDomain(nn.Module):
 
 
 class MultiDomain(nn.Module):
-    """Fig. 3: an encoder for each channel, their embeddings summed, and one linear head.
+    """The network of Fig. 3: an encoder for each channel, their embeddings summed, and one head.
 
-    The head has no bias, so the scores of any set of channels are exactly the sum of their own.
+    It turns maps, (batch, channels, size, size), into class scores (logits), (batch, classes).
+
+    Parameters
+    ----------
+    channels : int
+        The number of representations, and so of encoders.
+    classes : int
+        The number of classes.
+    size : int
+        The height and width of a map.
+    widths : tuple of int
+        The channels of each convolutional block. Each block halves the height and the width.
+
+    Attributes
+    ----------
+    encoders : nn.ModuleList
+        Each turns one channel into an embedding, (batch, 128).
+    head : nn.Linear
+        From a sum of embeddings to class scores.
+
+    Examples
+    --------
+    The head has no bias, so the scores of a set of channels are the sum of their own.
+
+    >>> model = MultiDomain(channels=5, classes=6, size=16, widths=(4, 8)).eval()
+    >>> x = torch.ones(3, 5, 16, 16)
+    >>> apart = model.vote(x, [0]) + model.vote(x, [2])
+    >>> torch.allclose(model.vote(x, [0, 2]), apart, atol=1e-5)
+    True
     """
 
     def __init__(
@@ -48,11 +104,49 @@ class MultiDomain(nn.Module):
         self.head = nn.Linear(EMBEDDING, classes, bias=False)
 
     def embed(self, x: Tensor, channels: list[int]) -> Tensor:
-        """(batch, all channels, size, size) -> (batch, chosen channels, 128)."""
+        """Pass the chosen channels through their encoders.
+
+        Parameters
+        ----------
+        x : (batch, all channels, size, size)
+            The maps.
+        channels : list of int
+            The positions of the channels to use.
+
+        Returns
+        -------
+        (batch, chosen channels, 128)
+            The embeddings.
+
+        Examples
+        --------
+        >>> model = MultiDomain(channels=5, classes=6, size=16, widths=(4, 8))
+        >>> model.embed(torch.zeros(3, 5, 16, 16), [0, 2]).shape
+        torch.Size([3, 2, 128])
+        """
         return torch.stack([self.encoders[c](x[:, [c]]) for c in channels], dim=1)
 
     def vote(self, x: Tensor, channels: list[int]) -> Tensor:
-        """The class scores of the format that these channels make."""
+        """Classify from the chosen channels alone, by the sum of their embeddings.
+
+        Parameters
+        ----------
+        x : (batch, all channels, size, size)
+            The maps.
+        channels : list of int
+            The positions of the channels to use.
+
+        Returns
+        -------
+        (batch, classes)
+            The class scores (logits).
+
+        Examples
+        --------
+        >>> model = MultiDomain(channels=5, classes=6, size=16, widths=(4, 8))
+        >>> model.vote(torch.zeros(3, 5, 16, 16), [0, 2]).shape
+        torch.Size([3, 6])
+        """
         return self.head(self.embed(x, channels).sum(dim=1))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -64,7 +158,28 @@ class MultiDomain(nn.Module):
 
 
 def meta_classifier(features: int, classes: int, *, leaky: bool) -> nn.Sequential:
-    """Table 5: two hidden layers of 64 over the five encoders' confidences or embeddings."""
+    """Build the classifier of Table 5, which has two hidden layers of 64 units.
+
+    Parameters
+    ----------
+    features : int
+        The number of values in one input: the five encoders' confidences, or their embeddings.
+    classes : int
+        The number of classes.
+    leaky : bool
+        Whether a LeakyReLU follows each hidden layer. Without it the classifier is linear.
+
+    Returns
+    -------
+    nn.Sequential
+        It flattens each input and gives class scores (logits), (batch, classes).
+
+    Examples
+    --------
+    >>> model = meta_classifier(5 * 128, 6, leaky=True)
+    >>> model(torch.zeros(3, 5, 128)).shape
+    torch.Size([3, 6])
+    """
     activation = nn.LeakyReLU if leaky else nn.Identity
     return nn.Sequential(
         nn.Flatten(),

@@ -15,44 +15,119 @@ Kind = Literal["iq", "stft", "magnitude"]
 
 @dataclass(frozen=True)
 class Recordings:
-    """Recordings with a class, a name and, if known, a group (a person or a series) each."""
+    """A labelled set of N recordings, as `simulate` and `load_recordings` give it.
 
-    data: list[np.ndarray]  # `iq`: slow-time signals, of any length; else (Doppler, time) maps
+    Attributes
+    ----------
+    data : list of N arrays
+        Slow-time signals, (samples,) complex and of any length, or maps, (Doppler, time).
+    kind : "iq", "stft" or "magnitude"
+        Whether `data` holds signals, complex maps, or linear magnitudes without phase.
+    label : (N,) str
+        The class of each recording.
+    group : (N,) str or None
+        Its person or series, if known. A split by group keeps each on one side.
+    name : (N,) str
+        Its name, for messages.
+    sample_rate_hz : float or None
+        The sample rate of the signals. Maps have none.
+    band_hz : float or None
+        The motion in the signals lies within ± this Doppler frequency. Maps have none.
+    simulated : bool
+        Whether a simulator made the recordings.
+    dropped : list of str
+        What was left out in reading, and why.
+
+    Examples
+    --------
+    >>> recordings = Recordings(
+    ...     data=[np.ones(500, complex), np.ones(1000, complex)],
+    ...     kind="iq",
+    ...     label=np.array(["falling", "walking"]),
+    ...     group=None,
+    ...     name=np.array(["first", "second"]),
+    ...     sample_rate_hz=1000,
+    ...     band_hz=200,
+    ... )
+    >>> recordings.classes
+    ['walking', 'falling']
+    >>> recordings.target.tolist()
+    [1, 0]
+    >>> recordings.duration_s.tolist()
+    [0.5, 1.0]
+    """
+
+    data: list[np.ndarray]
     kind: Kind
     label: np.ndarray
     group: np.ndarray | None
     name: np.ndarray
-    sample_rate_hz: float | None = None  # `iq` only
-    band_hz: float | None = None  # `iq` only: the motion lies within ± this Doppler frequency
+    sample_rate_hz: float | None = None
+    band_hz: float | None = None
     simulated: bool = False
-    dropped: list[str] = field(default_factory=list)  # what was left out, and why
+    dropped: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.data)
 
     @property
     def has_phase(self) -> bool:
+        """Whether the data are complex."""
         return self.kind != "magnitude"
 
     @property
     def classes(self) -> list[str]:
-        """The class names: Glasgow's activities in their usual order, then any others."""
+        """The names of the classes that occur, as a list.
+
+        Glasgow's activities come first, in their usual order, and then any others, sorted.
+
+        >>> label = np.array(["waving", "falling", "walking"])
+        >>> recordings = Recordings([np.ones((8, 8))] * 3, "magnitude", label, None, name=label)
+        >>> recordings.classes
+        ['walking', 'falling', 'waving']
+        """
         present = set(self.label.tolist())
         return [a for a in ACTIVITIES if a in present] + sorted(present - set(ACTIVITIES))
 
     @property
     def target(self) -> np.ndarray:
-        """Each recording's class, as a position in `classes`."""
+        """Each recording's class as a position in `classes`, (N,) int.
+
+        >>> label = np.array(["waving", "falling", "walking"])
+        >>> recordings = Recordings([np.ones((8, 8))] * 3, "magnitude", label, None, name=label)
+        >>> recordings.target.tolist()
+        [2, 1, 0]
+        """
         position = {name: i for i, name in enumerate(self.classes)}
         return np.array([position[name] for name in self.label])
 
     @property
     def duration_s(self) -> np.ndarray | None:
+        """The length of each signal in seconds, (N,). For maps it is None."""
         if self.sample_rate_hz is None:
             return None
         return np.array([len(signal) for signal in self.data]) / self.sample_rate_hz
 
     def take(self, index: np.ndarray | list[int]) -> "Recordings":
+        """Select recordings by position.
+
+        Parameters
+        ----------
+        index : (M,) int
+            The positions, in the order wanted.
+
+        Returns
+        -------
+        Recordings
+            Those M recordings. Their arrays are shared, not copied.
+
+        Examples
+        --------
+        >>> label = np.array(["waving", "falling", "walking"])
+        >>> recordings = Recordings([np.ones((8, 8))] * 3, "magnitude", label, None, name=label)
+        >>> recordings.take([2, 0]).label.tolist()
+        ['walking', 'waving']
+        """
         return replace(
             self,
             data=[self.data[i] for i in index],

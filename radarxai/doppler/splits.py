@@ -17,7 +17,10 @@ class Split(NamedTuple):
 
 
 def random_split(label: np.ndarray, *, seed: int = 0) -> Split:
-    """Deal out recordings class by class. One person's repetitions land in different parts."""
+    """Split the recordings at random, keeping the shares of the classes in `label`, (N,).
+
+    One person's repetitions land in different parts.
+    """
     classes, counts = np.unique(label, return_counts=True)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise ValueError(f"there must be 2 to {MAX_CLASSES} classes, not {len(classes)}")
@@ -31,7 +34,10 @@ def random_split(label: np.ndarray, *, seed: int = 0) -> Split:
 
 
 def group_split(label: np.ndarray, group: np.ndarray | None, *, seed: int = 0) -> Split:
-    """Deal out whole people (or series), keeping the classes as even as that allows."""
+    """Split by whole people (or series), keeping the classes as even as that allows.
+
+    `label` and `group` are (N,). A split that lacks a class in some part raises `ValueError`.
+    """
     if group is None:
         raise ValueError("the recordings have no groups")
     if len(set(group)) < 8:  # an interval needs two groups in the test quarter

@@ -15,13 +15,55 @@ GAIN = 0.15
 
 
 def band_edges(rows: int) -> np.ndarray:
-    """Bands of Doppler, in rows: of 128, one each round zero, and ever wider ones further out."""
+    """Divide a map's Doppler rows into 41 bands, narrow near zero Doppler and wider further out.
+
+    Parameters
+    ----------
+    rows : int
+        The number of Doppler rows.
+
+    Returns
+    -------
+    (42,) float
+        The edges, in rows, for `averager`. The first row is left out, so that the bands are
+        symmetric about zero Doppler.
+
+    Examples
+    --------
+    Of 128 rows, the middle band holds one and the outermost band about ten.
+
+    >>> widths = np.diff(band_edges(128))
+    >>> print(f"{widths[20]:.1f} {widths[-1]:.1f}")
+    1.0 10.5
+    """
     u = np.linspace(-1, 1, BANDS + 1)
     return (20.5 * u + 43 * u**5) / 127 * (rows - 1) + (rows + 1) / 2  # all but the first row
 
 
 def augment(x: Tensor) -> Tensor:
-    """Shift, stretch and scale each map of (batch, channels, Doppler, time) at random."""
+    """Shift and stretch each map in time, and scale its values, by random amounts.
+
+    The amounts come from torch's global generator, within the limits `SHIFT`, `STRETCH` and `GAIN`.
+
+    Parameters
+    ----------
+    x : (batch, channels, Doppler, time)
+        The maps.
+
+    Returns
+    -------
+    (batch, channels, Doppler, time)
+        The changed maps. Where a map has moved away from an edge, the edge's column is repeated.
+
+    Examples
+    --------
+    Doppler is left alone, so a steady tone stays in its row.
+
+    >>> x = torch.zeros(1, 1, 8, 16)
+    >>> x[0, 0, 5] = 1
+    >>> int(augment(x).sum(dim=3).argmax())
+    5
+    """
     shift, stretch, gain = torch.rand(3, len(x), device=x.device) * 2 - 1
     warp = torch.zeros(len(x), 2, 3, device=x.device)  # from new to old coordinates, -1 to 1
     warp[:, 0, 0] = (STRETCH * stretch).exp()
@@ -33,9 +75,33 @@ def augment(x: Tensor) -> Tensor:
 
 
 class Timeline(nn.Module):
-    """Convolutions along time only, with the Doppler bands as channels, and then a summary of time.
+    """A network that convolves along time only, with the Doppler bands as its channels.
 
     An activity is the same a second later, but not at another speed, so only time shares weights.
+    It turns maps, (batch, channels, 41 bands, time), into class scores (logits), (batch, classes).
+    In training mode it applies `augment` first.
+
+    Parameters
+    ----------
+    channels : int
+        The number of representations.
+    classes : int
+        The number of classes.
+    width : int
+        The channels of each of the four convolutional blocks.
+
+    Attributes
+    ----------
+    blocks : nn.Sequential
+        The convolutions, which give (batch, width, time / 4).
+    head : nn.Sequential
+        From their mean and their maximum over time to class scores.
+
+    Examples
+    --------
+    >>> model = Timeline(channels=1, classes=6).eval()
+    >>> model(torch.zeros(3, 1, 41, 64)).shape
+    torch.Size([3, 6])
     """
 
     def __init__(self, channels: int, classes: int, *, width: int = 64) -> None:

@@ -31,7 +31,35 @@ def periodicity(trace: np.ndarray) -> float:
 
 
 def measure(magnitudes: np.ndarray) -> pd.DataFrame:
-    """The `TRAITS` of (recordings, Doppler, time). Duration is a share, and SNR is in dB."""
+    """Measure the five `TRAITS` of each map, on the cells that stand out of the noise.
+
+    Parameters
+    ----------
+    magnitudes : (N, Doppler, time)
+        Linear magnitudes, with zero Doppler in the middle row.
+
+    Returns
+    -------
+    DataFrame
+        With N rows and these columns:
+
+        - `peak speed`: the 95th percentile of the Doppler envelope, as a share of the band.
+        - `direction`: from -1 if all the power recedes to 1 if it all approaches.
+        - `periodic limbs`: how far the envelope's autocorrelation recovers after a dip. It is near
+          0 if nothing repeats.
+        - `duration`: the share of the columns in which something moves.
+        - `SNR`: the peak over the median, in dB.
+
+    Examples
+    --------
+    An echo 40 dB over the floor approaches at half the top speed, for a quarter of the time.
+
+    >>> magnitudes = np.ones((1, 16, 16))
+    >>> magnitudes[0, 12, 4:8] = 100
+    >>> measure(magnitudes).round(2)
+       peak speed  direction  periodic limbs  duration   SNR
+    0         0.5        1.0             0.0      0.25  40.0
+    """
     rows = []
     for magnitude in magnitudes:
         on = lit(magnitude)

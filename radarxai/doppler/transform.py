@@ -19,35 +19,127 @@ Reference = Literal["recording", "window"]
 
 @dataclass(frozen=True)
 class Transform:
-    """The size of a map, and our choices where the paper is silent."""
+    """The settings of `doppler_time`: a map's size, and our choices where the paper is silent.
+
+    Parameters
+    ----------
+    size : int
+        The number of rows, and of columns, of a map.
+    length : "cut" or "squeeze"
+        "cut" shortens every signal to the length of the shortest, keeping the stretch with the most
+        energy. "squeeze" fits each whole signal into the map.
+    reference : "recording" or "window"
+        Whether phase is measured from the start of the recording or from the centre of each window.
+    unwrap : "before" or "after"
+        Whether the phase is unwrapped before the map's columns are picked from the STFT, or after.
+
+    Examples
+    --------
+    >>> Transform(size=64, length="squeeze")
+    Transform(size=64, length='squeeze', reference='recording', unwrap='before')
+    """
 
     size: int = 128
-    length: Literal["cut", "squeeze"] = "cut"  # all to the shortest, or each whole into the map
-    reference: Reference = "recording"  # whose start (or centre) the phase is measured from
-    unwrap: Literal["before", "after"] = "before"  # the columns are picked
+    length: Literal["cut", "squeeze"] = "cut"
+    reference: Reference = "recording"
+    unwrap: Literal["before", "after"] = "before"
 
 
 @dataclass(frozen=True)
 class Maps:
-    """Doppler-time maps, (..., Doppler, time), with zero Doppler in the middle row."""
+    """Doppler-time maps, with zero Doppler in the middle row, as `doppler_time` gives them.
 
-    values: np.ndarray  # complex, or real where the data have no phase
-    unwrapped: np.ndarray | None  # the phase of `values` plus whole turns
+    Attributes
+    ----------
+    values : (N, Doppler, time)
+        Complex, or linear magnitudes where the data have no phase.
+    unwrapped : (N, Doppler, time) or None
+        The phase of `values` in radians, unwrapped along time. None where the data have no phase.
+    """
+
+    values: np.ndarray
+    unwrapped: np.ndarray | None
 
 
 def complex_noise(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """White Gaussian noise of unit power, shared between the real and the imaginary part."""
+    """Draw complex white Gaussian noise of power 1.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        The shape of the result.
+    rng : numpy.random.Generator
+        The source of the noise.
+
+    Returns
+    -------
+    complex array
+        The real and the imaginary part have half of the power each.
+
+    Examples
+    --------
+    >>> noise = complex_noise((10_000,), np.random.default_rng(0))
+    >>> print(f"{noise.real.var():.1f} {noise.imag.var():.1f}")
+    0.5 0.5
+    """
     return (rng.normal(size=shape) + 1j * rng.normal(size=shape)) / np.sqrt(2)
 
 
 def add_noise(signal: np.ndarray, *, snr_db: float, rng: np.random.Generator) -> np.ndarray:
-    """Add complex white noise whose power lies `snr_db` below the signal's mean power."""
+    """Add complex white noise at a given signal-to-noise ratio.
+
+    Parameters
+    ----------
+    signal : array
+        Of any shape.
+    snr_db : float
+        How far the noise's power lies below the signal's mean power.
+    rng : numpy.random.Generator
+        The source of the noise.
+
+    Returns
+    -------
+    complex array
+        The noisy signal, of the same shape.
+
+    Examples
+    --------
+    >>> signal = np.ones(10_000)
+    >>> noisy = add_noise(signal, snr_db=10, rng=np.random.default_rng(0))
+    >>> print(f"{np.mean(np.abs(noisy - signal) ** 2):.2f}")
+    0.10
+    """
     power = np.mean(np.abs(signal).astype(float) ** 2) / 10 ** (snr_db / 10)
     return signal + np.sqrt(power) * complex_noise(signal.shape, rng)
 
 
 def remove_clutter(signal: np.ndarray, *, sample_rate_hz: float) -> np.ndarray:
-    """High-pass over slow time, which takes away whatever stands still."""
+    """Remove the echoes of whatever stands still, with a high-pass filter over slow time.
+
+    The filter is a fourth-order Butterworth, run forwards and backwards so that it shifts no phase.
+    It cuts at 3.75 Hz, or at a fiftieth of the sample rate if that is lower.
+
+    Parameters
+    ----------
+    signal : (samples,) complex
+        A slow-time signal.
+    sample_rate_hz : float
+        Its sample rate.
+
+    Returns
+    -------
+    (samples,) complex
+        The echoes of what moves.
+
+    Examples
+    --------
+    A wall is 100 times as strong as a target at 50 Hz. Only the target is left.
+
+    >>> time = np.arange(2000) / 1000
+    >>> signal = 100 + np.exp(2j * np.pi * 50 * time)
+    >>> print(f"{np.abs(remove_clutter(signal, sample_rate_hz=1000)).mean():.1f}")
+    1.0
+    """
     sections = _high_pass(sample_rate_hz)
     return sosfiltfilt(sections, signal - signal.mean(), padtype="even", padlen=len(signal) // 4)
 
@@ -66,7 +158,25 @@ def busiest(signal: np.ndarray, length: int) -> np.ndarray:
 
 
 def doppler_axis(band_hz: float, size: int) -> np.ndarray:
-    """The frequency of each row."""
+    """Give the Doppler frequency of each row of a map.
+
+    Parameters
+    ----------
+    band_hz : float
+        The map spans ± this frequency.
+    size : int
+        The number of rows.
+
+    Returns
+    -------
+    (size,) float
+        Ascending frequencies in Hz, with zero in row `size // 2`.
+
+    Examples
+    --------
+    >>> doppler_axis(200, 4).tolist()
+    [-200.0, -100.0, 0.0, 100.0]
+    """
     return (np.arange(size) - size // 2) * 2 * band_hz / size
 
 
@@ -79,10 +189,44 @@ def stft(
     hop: int,
     reference: Reference = "recording",
 ) -> np.ndarray:
-    """X(f, t) = sum_n s[n] w[n - t] exp(-2 pi j f n / rate), with a Blackman w: (Doppler, frames).
+    """Compute the short-time Fourier transform at the given Doppler frequencies.
 
-    Frame i is centred on sample i * hop. With `reference="window"` the exponent counts n from that
-    centre, as most libraries do, and the phase of a steady tone then turns from frame to frame.
+    It is X(f, t) = sum_n s[n] w[n - t] exp(-2 pi j f n / rate), where w is a Blackman window whose
+    sum is 1.
+
+    Parameters
+    ----------
+    signal : (samples,) complex
+        A slow-time signal. It is padded with zeros at both ends.
+    sample_rate_hz : float
+        Its sample rate.
+    doppler_hz : (Doppler,)
+        The frequency of each row, such as `doppler_axis` gives.
+    window : int
+        The length of the window, in samples.
+    hop : int
+        The step between frames, in samples. Frame i is centred on sample `i * hop`.
+    reference : "recording" or "window"
+        With "recording", n counts from the start of the signal. With "window" it counts from each
+        window's centre, and the phase of a steady tone then turns from frame to frame.
+
+    Returns
+    -------
+    (Doppler, frames) complex64
+        The spectrum of each frame.
+
+    Examples
+    --------
+    A tone of 50 Hz lands in the row of 50 Hz, with its own amplitude.
+
+    >>> tone = 3 * np.exp(2j * np.pi * 50 * np.arange(1000) / 1000)
+    >>> doppler_hz = doppler_axis(200, 16)
+    >>> z = stft(tone, sample_rate_hz=1000, doppler_hz=doppler_hz, window=200, hop=10)
+    >>> z.shape
+    (16, 100)
+    >>> spectrum = np.abs(z[:, 50])
+    >>> print(f"{doppler_hz[spectrum.argmax()]:g} Hz, amplitude {spectrum.max():.2f}")
+    50 Hz, amplitude 3.00
     """
     padded = np.pad(signal.astype(np.complex64), (window // 2, (window - 1) // 2))
     frames = sliding_window_view(padded, window)[::hop]  # (frames, window)
@@ -129,7 +273,46 @@ def doppler_time(
     snr_db: float | None = None,
     seed: int = 0,
 ) -> Maps:
-    """Map the recordings at `index` (default: all), with noise if `snr_db` is given."""
+    """Turn recordings into the square Doppler-time maps that a network sees.
+
+    A signal loses its clutter, is cut to length and goes through the STFT, of which evenly spread
+    columns are kept. Recordings that are maps already are only resized.
+
+    Parameters
+    ----------
+    recordings : Recordings
+        The whole data set. Its shortest signal sets the length of every map that is cut.
+    transform : Transform
+        The size of a map, and how length and phase are treated.
+    index : (N,) int, optional
+        The positions of the recordings to map. By default all.
+    snr_db : float, optional
+        If given, white noise is added at this signal-to-noise ratio. A signal gets it just before
+        the STFT.
+    seed : int
+        Decides the noise, together with each recording's position.
+
+    Returns
+    -------
+    Maps
+        `values` holds the complex maps, (N, size, size), by Doppler and time, and `unwrapped` their
+        phase in radians, unwrapped along time. Zero Doppler is in row `size // 2`, and the rows of
+        a signal's map span ± `recordings.band_hz`. For data without phase, `values` holds
+        magnitudes and `unwrapped` is None.
+
+    Examples
+    --------
+    With 16 rows over ±200 Hz, a tone of 50 Hz lands two rows above the middle.
+
+    >>> tone = np.exp(2j * np.pi * 50 * np.arange(1000) / 1000)
+    >>> label = np.array(["tone"])
+    >>> recordings = Recordings([tone], "iq", label, None, label, sample_rate_hz=1000, band_hz=200)
+    >>> maps = doppler_time(recordings, Transform(size=16))
+    >>> maps.values.shape
+    (1, 16, 16)
+    >>> int(np.abs(maps.values[0]).sum(axis=1).argmax())
+    10
+    """
     index = np.arange(len(recordings)) if index is None else index
     size = transform.size
     rate = recordings.sample_rate_hz
@@ -174,9 +357,25 @@ def doppler_time(
 
 
 def averager(edges: np.ndarray) -> np.ndarray:
-    """A (new, old) matrix that takes the mean of the cells between each two edges.
+    """Build the matrix that resizes an axis by averaging the cells between each two edges.
 
-    The last edge is the number of old cells. It is not for complex values, which would cancel.
+    It is not for complex values, which would cancel.
+
+    Parameters
+    ----------
+    edges : (new + 1,)
+        Ascending edges, counted in old cells. They may cut through a cell. The last one is the
+        number of old cells.
+
+    Returns
+    -------
+    (new, old)
+        The weights. Each row adds up to 1.
+
+    Examples
+    --------
+    >>> (averager(np.array([0, 2, 4])) @ [1, 3, 10, 20]).tolist()
+    [2.0, 15.0]
     """
     cell = np.arange(round(edges[-1]))
     low = edges[:-1, None]

@@ -32,7 +32,39 @@ class RawRecording:
 
 
 def read_dat(path: str | Path) -> RawRecording:
-    """Read one recording. A damaged file raises `InputError` with its name and the cause."""
+    r"""Read one recording in the text format of the Glasgow data set.
+
+    Parameters
+    ----------
+    path : str or Path
+        A `.dat` file. Its first four lines are the carrier in Hz, the chirp time in ms, the samples
+        in a chirp and the bandwidth in Hz. Each further line is one complex sample.
+
+    Returns
+    -------
+    RawRecording
+        With `samples`, (chirps, samples a chirp) complex64 in ADC counts, and the numbers
+        `carrier_hz`, `chirp_s` and `bandwidth_hz`.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or larger than 256 MiB. The message gives its name and the cause.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> header = ["5.8e9", "1", "2", "400e6"]
+    >>> samples = ["1812+1897i", "1790+1903i", "1815+1899i", "1788+1901i"]
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "1P01A01R01.dat")
+    ...     _ = path.write_text("\n".join(header + samples))
+    ...     raw = read_dat(path)
+    >>> raw.samples.tolist()
+    [[(1812+1897j), (1790+1903j)], [(1815+1899j), (1788+1901j)]]
+    >>> raw.chirp_s
+    0.001
+    """
     path = Path(path)
     size = path.stat().st_size
     if size > MAX_BYTES:

@@ -18,16 +18,45 @@ STANDING: Pose = (0, 0, 0, 0, 10, 0, 10)
 
 @dataclass(frozen=True)
 class Person:
-    """What stays the same across one person's recordings."""
+    """A simulated person: what stays the same across their recordings.
+
+    Parameters
+    ----------
+    height_m : float
+        The body's height.
+    build : float
+        Scales the amplitude of the echo.
+    pace : float
+        Scales every speed.
+    lean : float
+        Scales how far the trunk tips when sitting down or standing up.
+    squat : float
+        From 0, reaching down from the waist, to 1, reaching down with the knees.
+    arm_swing : float
+        Scales the swing of the arms.
+    restless : float
+        Scales sway and fidgeting.
+    aspect : float
+        The angle away from facing the radar, in radians.
+
+    Examples
+    --------
+    Before sitting down, a person stands at about their full height.
+
+    >>> from radarxai.doppler import simulate_scene
+    >>> scene = simulate_scene("sitting down", Person(height_m=1.53))
+    >>> print(f"{scene.joints['crown'][0, 2]:.1f} m")
+    1.5 m
+    """
 
     height_m: float = 1.72
-    build: float = 1.0  # scales the echo
-    pace: float = 1.0  # scales every speed
-    lean: float = 1.0  # how far the trunk tips when sitting down or standing up
-    squat: float = 0.5  # reaches down from the waist (0) or with the knees (1)
+    build: float = 1.0
+    pace: float = 1.0
+    lean: float = 1.0
+    squat: float = 0.5
     arm_swing: float = 1.0
-    restless: float = 1.0  # sway and fidgeting
-    aspect: float = 0.0  # radians away from facing the radar
+    restless: float = 1.0
+    aspect: float = 0.0
 
 
 def random_person(rng: np.random.Generator, *, elderly: bool = False) -> Person:

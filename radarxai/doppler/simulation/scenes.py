@@ -28,16 +28,49 @@ NOISE = 6.0  # rms, in one sample
 
 @dataclass(frozen=True)
 class Scene:
-    """Everything that one recording holds, before the radar samples it."""
+    """Everything that one recording holds, before the radar samples it. `simulate_scene` makes it.
+
+    The body is animated at 200 frames a second, and interpolated to the chirps.
+
+    Attributes
+    ----------
+    radar : Radar
+        The radar's settings.
+    joints : dict of str to (frames, 3)
+        Each joint's position in metres. The radar looks along x, and z is up.
+    range_m : (frames, paths)
+        Half the length of each echo's path, out and back.
+    amplitude : (frames, paths)
+        Each echo's amplitude, in ADC counts.
+    disturbance : (chirps,) complex
+        The noise and interference that pass the range gate.
+
+    Examples
+    --------
+    >>> scene = simulate_scene("falling")
+    >>> scene.joints["pelvis"].shape, scene.slow_time().shape
+    ((1001, 3), (5000,))
+    """
 
     radar: Radar
-    joints: dict[str, np.ndarray]  # (frames, 3) each
-    range_m: np.ndarray  # (frames, paths): half the length of each path out and back
-    amplitude: np.ndarray  # (frames, paths)
-    disturbance: np.ndarray  # (chirps,): the noise and interference that pass the range gate
+    joints: dict[str, np.ndarray]
+    range_m: np.ndarray
+    amplitude: np.ndarray
+    disturbance: np.ndarray
 
     def slow_time(self) -> np.ndarray:
-        """What `radar.slow_time` makes of `samples()`, without computing the 128 times as many."""
+        """Compute the slow-time signal directly, without the 128 times as many raw samples.
+
+        Returns
+        -------
+        (chirps,) complex64
+            What the function `slow_time` makes of `samples()`. It still holds the clutter.
+
+        Examples
+        --------
+        >>> simulate_scene("falling").slow_time().shape  # 5 s of 1,000 chirps a second
+        (5000,)
+        """
         passed = self.amplitude * gate_gain(self.range_m, radar=self.radar).astype(np.float32)
         amplitude = self._each_chirp(passed)
         phase = self._each_chirp(self.range_m * np.float32(-4 * np.pi / self.radar.wavelength_m))
@@ -47,7 +80,28 @@ class Scene:
         return (real + 1j * imag + offset + self.disturbance).astype(np.complex64)
 
     def samples(self, seed: int = 0) -> np.ndarray:
-        """The raw ADC samples, (chirps, samples). The seed sets the noise outside the gate."""
+        """Compute the raw samples, as the radar would record them.
+
+        Parameters
+        ----------
+        seed : int
+            Decides the noise outside the range gate. The noise inside it belongs to the scene.
+
+        Returns
+        -------
+        (chirps, samples) complex
+            In ADC counts, not yet rounded.
+
+        Examples
+        --------
+        One still reflector at 3 m, for one step of the animation, peaks in range bin 8.
+
+        >>> range_m = np.full((2, 1), 3.0)
+        >>> scene = Scene(Radar(), {}, range_m, np.full((2, 1), 100.0), disturbance=np.zeros(5))
+        >>> samples = scene.samples() - ADC_MIDDLE
+        >>> np.abs(np.fft.fft(samples)).argmax(axis=1).tolist()
+        [8, 8, 8, 8, 8]
+        """
         range_m = self._each_chirp(self.range_m)
         amplitude = self._each_chirp(self.amplitude)
         echoes = chirps(range_m.astype(float), amplitude, radar=self.radar)
@@ -72,7 +126,40 @@ def simulate_scene(
     bandwidth_hz: float = 400e6,
     seed: int | list[int] = 0,
 ) -> Scene:
-    """One person doing one thing. `room` seeds the furniture, the back wall and the hum."""
+    """Simulate one person who does one activity in front of the Glasgow radar.
+
+    Parameters
+    ----------
+    activity : str
+        "walking", "sitting down", "standing up", "picking up", "drinking" or "falling". A walk
+        lasts 10 or 20 s, and all else 5 s.
+    person : Person, optional
+        Their height, pace and habits. By default an average person.
+    room : int
+        The seed of the room: where the person stands, the furniture, the back wall and the hum.
+    bandwidth_hz : float
+        The radar's bandwidth.
+    seed : int or list of int
+        Decides the movement and the noise.
+
+    Returns
+    -------
+    Scene
+        Its `slow_time()` is the signal, (chirps,), at 1,000 chirps a second, and its `samples()`
+        are the raw samples, (chirps, 128). Its `joints` give each joint's position in metres,
+        (frames, 3), at 200 frames a second.
+
+    Examples
+    --------
+    A fall takes the head from standing height to near the floor.
+
+    >>> scene = simulate_scene("falling")
+    >>> height_m = scene.joints["crown"][:, 2]
+    >>> bool(height_m[0] > 1.6), bool(height_m[-1] < 0.5)
+    (True, True)
+    >>> scene.slow_time().shape
+    (5000,)
+    """
     if activity not in ACTIVITIES:
         raise ValueError(f"unknown activity {activity!r}; choose from {ACTIVITIES}")
     person = person or Person()
@@ -173,7 +260,32 @@ def plan(people: int = PEOPLE, *, seed: int = 0) -> list[Take]:
 
 
 def simulate(people: int = PEOPLE, *, seed: int = 0) -> Recordings:
-    """The simulated data set: 1,752 recordings at the default number of people."""
+    """Simulate a data set like Glasgow's, with its six activities in its proportions.
+
+    Parameters
+    ----------
+    people : int
+        The number of people. Each repeats an activity up to three times, and the older ones do not
+        fall. The default gives 1,752 recordings.
+    seed : int
+        Decides the people, the rooms and every recording.
+
+    Returns
+    -------
+    Recordings
+        Of the kind "iq", with the person as the group. Each signal is (chirps,) complex64, at 1,000
+        chirps a second. A walk lasts 10 or 20 s, and all else 5 s.
+
+    Examples
+    --------
+    >>> recordings = simulate(people=1)
+    >>> recordings.classes
+    ['walking', 'sitting down', 'standing up', 'picking up', 'drinking', 'falling']
+    >>> np.bincount(recordings.target).tolist()
+    [3, 3, 3, 3, 3, 2]
+    >>> recordings.data[-1].shape
+    (5000,)
+    """
     takes = plan(people, seed=seed)
     progress = tqdm(takes, desc="simulating", unit="recording", leave=False, delay=1)
     return Recordings(
