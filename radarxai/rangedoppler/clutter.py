@@ -20,6 +20,14 @@ def find_line(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         three cells from the target's.
     column : (N,) int
         The brightest such column. It means nothing where `has_line` is false.
+
+    Examples
+    --------
+    >>> maps = np.full((2, 11, 61), -113.0)
+    >>> maps[0, :, 12] += 30
+    >>> has_line, column = find_line(maps)
+    >>> has_line.tolist(), int(column[0])
+    ([True, False], 12)
     """
     margins = over_floor(maps)[:, [0, 1, 9, 10]].mean(axis=1)  # (N, 61)
     margins[:, 27:34] = 0

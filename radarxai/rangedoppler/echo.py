@@ -5,7 +5,25 @@ import pandas as pd
 
 
 def over_floor(maps: np.ndarray) -> np.ndarray:
-    """Each crop of (N, 11, 61) in dB above its own noise floor, which is its median."""
+    """Subtract from each crop its own noise floor, which is its median.
+
+    Parameters
+    ----------
+    maps : (N, 11, 61)
+        Crops in dB.
+
+    Returns
+    -------
+    (N, 11, 61)
+        The crops in dB above the floor.
+
+    Examples
+    --------
+    >>> maps = np.full((1, 11, 61), -113.0)
+    >>> maps[0, 5, 30] = -73
+    >>> over_floor(maps)[0, 5, 29:32].tolist()
+    [0.0, 40.0, 0.0]
+    """
     return maps - np.median(maps, axis=(1, 2), keepdims=True)
 
 
@@ -36,6 +54,14 @@ def describe_echo(maps: np.ndarray) -> pd.DataFrame:
         With N rows. `strength` is the brightest of the nine central cells, in dB above the floor.
         `extent` and `spread` are the numbers of range and of Doppler cells that the echo fills,
         at a threshold that noise passes once in 10,000 cells.
+
+    Examples
+    --------
+    >>> maps = np.full((1, 11, 61), -113.0)
+    >>> maps[0, 4:7, 28:33] += 30  # 3 range cells by 5 Doppler cells
+    >>> describe_echo(maps)
+       strength  extent  spread
+    0      30.0       3       5
     """
     level = over_floor(maps)
     detected = level > cfar_threshold(1e-4)

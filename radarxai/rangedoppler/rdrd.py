@@ -41,6 +41,17 @@ class Crops:
         so keep them on one side of a split.
     name : (N,) str
         The file, such as "Cars/15-55a/007.csv".
+
+    Examples
+    --------
+    >>> crops = Crops(
+    ...     maps=np.zeros((2, 11, 61), np.float32),
+    ...     label=np.array(["car", "drone"]),
+    ...     group=np.array(["Cars/15-55", "Drones/13-48"]),
+    ...     name=np.array(["Cars/15-55a/007.csv", "Drones/13-48/001.csv"]),
+    ... )
+    >>> crops
+    <2 crops from 2 acquisitions: 1 car, 1 drone, 0 person>
     """
 
     maps: np.ndarray
@@ -50,7 +61,12 @@ class Crops:
 
     @property
     def target(self) -> np.ndarray:
-        """The labels as numbers, (N,): 0 for a car, 1 for a drone and 2 for a person."""
+        """The labels as numbers, (N,) int, with 0 for a car, 1 for a drone and 2 for a person.
+
+        >>> label = np.array(["person", "car"])
+        >>> Crops(np.zeros((2, 11, 61)), label, group=label, name=label).target.tolist()
+        [2, 0]
+        """
         return np.searchsorted(CLASSES, self.label)
 
     def __len__(self) -> int:
@@ -97,9 +113,16 @@ def read_rdrd(path: str | Path) -> Crops:
 
     Examples
     --------
-    >>> crops = read_rdrd("real-doppler-raddar-database.zip")
-    >>> crops.maps[crops.group == "Drones/13-48"].shape
-    (393, 11, 61)
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "Drones", "13-48", "007.csv")
+    ...     path.parent.mkdir(parents=True)
+    ...     np.savetxt(path, np.full((11, 61), -113.25), fmt="%.2f", delimiter=",")
+    ...     crops = read_rdrd(folder)
+    >>> crops
+    <1 crops from 1 acquisitions: 0 car, 1 drone, 0 person>
+    >>> crops.group.tolist(), crops.maps.shape, float(crops.maps[0, 5, 30])
+    (['Drones/13-48'], (1, 11, 61), -113.25)
     """
     with open_frames(path) as frames:
         maps = np.empty((len(frames), ROWS, COLUMNS), dtype=np.float32)
