@@ -11,7 +11,32 @@ CHECKS = signal_checks.CHECKS | concept_checks.CHECKS | measured_checks.CHECKS
 def check(label: str, *answers: Any) -> None:
     """Say whether each answer to an exercise is right, and hint at a likely mistake.
 
-    A wrong, failing or blank answer raises nothing, so the notebook runs on.
+    It prints a line for each answer. A wrong, failing or blank answer raises nothing, so the
+    notebook runs on.
+
+    Parameters
+    ----------
+    label : str
+        The exercise's label, such as "multi-pairs".
+    *answers : number, array or function
+        One for each part of the exercise, in order. Pass a function itself, without calling it.
+        `...` stands for a blank.
+
+    Raises
+    ------
+    KeyError
+        If no exercise with a check has this label.
+    TypeError
+        If the number of answers is wrong.
+
+    Examples
+    --------
+    >>> check("multi-pairs", ...)
+    ○ together: not filled in yet
+    >>> check("multi-pairs", (2 / 5) ** 2)
+    ✗ together: not yet. The two draws are not independent.
+    >>> check("multi-pairs", 1 / 10)
+    ✓ together: right
     """
     if label not in CHECKS:
         raise KeyError(

@@ -73,9 +73,10 @@ def matrix(
     signed: bool = False,
     **labels: Any,
 ) -> None:
-    """A shaded table of values from 0 (or, if `signed`, from -1) to 1. `labels` go to `Axes.set`.
+    """Draw (rows, columns) as a shaded table of values from 0 (or, if `signed`, from -1) to 1.
 
-    `names` are those of the rows, and of the columns too unless these have their own.
+    `names` are those of the rows, and of the columns too unless `columns` is given. `labels`, such
+    as `title` and `xlabel`, go to matplotlib's `Axes.set`.
     """
     columns = names if columns is None else columns
     ax.imshow(values, cmap="RdBu" if signed else "Blues", vmin=-1 if signed else 0, vmax=1)
@@ -91,7 +92,10 @@ def matrix(
 
 
 def seed_curves(ax: Axes, curves: np.ndarray, *, label: str, **line: Any) -> None:
-    """Learning curves, (seeds, epochs): the mean as a line and the range as a band."""
+    """Draw learning curves, (seeds, epochs): the mean as a line and the range as a band.
+
+    `line` holds style keywords for matplotlib's `Axes.plot`, such as `color`.
+    """
     epochs = np.arange(1, curves.shape[1] + 1)
     (mean,) = ax.plot(epochs, curves.mean(axis=0), label=label, **line)
     ax.fill_between(

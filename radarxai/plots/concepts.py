@@ -16,9 +16,42 @@ from radarxai.rangeangle.sequence import CLASSES
 
 
 def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) -> Figure:
-    """The table of `tcav`: a panel for each target, a row for each concept, a column a layer.
+    """Draw TCAV scores, with a panel for each target, a row for each concept and a column a layer.
 
-    A concept's row is framed in the panel of its `owner`.
+    A score is marked ★ if it passes the corrected permutation test, † if it passes the t-test, and
+    ? if it has no permutation test.
+
+    Parameters
+    ----------
+    table : DataFrame
+        As `tcav` returns it. The columns used are `concept`, `target`, `layer`, `score`, `p_value`,
+        `significant`, `p_ttest` and `constant_gradient`.
+    owner : mapping, optional
+        From a concept to the target that it is expected to matter for. The concept's row is framed
+        in that target's panel.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure. Its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame(
+    ...     {
+    ...         "concept": ["fast", "slow"],
+    ...         "target": "car",
+    ...         "layer": "block2",
+    ...         "score": [0.95, 0.5],
+    ...         "p_value": [0.001, 0.6],
+    ...         "significant": [True, False],
+    ...         "p_ttest": [0.001, 0.4],
+    ...         "constant_gradient": False,
+    ...     }
+    ... )
+    >>> panel = tcav_grid(table, owner={"fast": "car"}).axes[0]
+    >>> panel.get_title(), [text.get_text() for text in panel.texts]
+    ('car', ['0.95†★', '0.50'])
     """
     owner = owner or {}
     concepts = list(table["concept"].unique())
@@ -68,7 +101,7 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
 
 
 def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "") -> None:
-    """A scatter of (points, 2) without axes, in the classes' colours."""
+    """Scatter `points`, (N, 2), without axes, coloured by the class names in `labels`, (N,)."""
     order = np.random.default_rng(0).permutation(len(points))  # so that no class covers another
     shades = [CLASS_COLOURS[label] for label in np.asarray(labels)[order]]
     ax.scatter(points[order, 0], points[order, 1], c=shades, s=5, linewidths=0)
@@ -77,7 +110,10 @@ def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "
 
 
 def cai_timeline(ax: Axes, cai: pd.DataFrame) -> None:
-    """(clusters, epochs) of class names, with NaN for an empty cluster."""
+    """Colour each cluster by its class in each epoch.
+
+    `cai` is (clusters, epochs) of class names, with NaN for an empty cluster.
+    """
     numbers = cai.map(CLASSES.index, na_action="ignore").to_numpy(float)
     x_edges = np.arange(cai.shape[1] + 1) - 0.5
     y_edges = np.arange(len(cai) + 1) + 0.5
@@ -91,7 +127,10 @@ def cai_timeline(ax: Axes, cai: pd.DataFrame) -> None:
 
 
 def cluster_bars(ax: Axes, counts: pd.DataFrame, cut_off: int, *, title: str = "") -> None:
-    """Each cluster's size, stacked by class. The dotted line is the cut-off for small ones."""
+    """Draw each cluster's size, stacked by class, from `counts`, (clusters, classes).
+
+    The dotted line is `cut_off`, the size below which a cluster counts as small.
+    """
     bottom = np.zeros(len(counts))
     for label in CLASSES:
         if label in counts:

@@ -13,7 +13,7 @@ Scale = Literal["dB", "linear", "signed", "phase"]
 
 
 class MapAxes(NamedTuple):
-    """A map spans 0 to `duration` and -`band` to `band`."""
+    """The extent and the axis labels of a map, which spans 0 to `duration` and ± `band`."""
 
     duration: float
     band: float
@@ -38,7 +38,12 @@ def draw_map(
     title: str = "",
     **options: Any,
 ) -> AxesImage:
-    """Draw (Doppler, time). Decibels count from the map's peak. Only outer panels get labels."""
+    """Draw a map, (Doppler, time), over the extent of `axes`. Only outer panels get labels.
+
+    With the scale "dB", `values` are linear and may be complex, and decibels count from their peak.
+    The other scales draw real values as they are. `options` are style keywords for matplotlib's
+    `Axes.imshow`, such as `cmap` and `vmin`.
+    """
     peak = float(np.abs(values).max()) or 1.0
     if scale == "dB":
         values = 20 * np.log10(np.abs(values) / peak + 1e-9)
@@ -63,11 +68,18 @@ def draw_map(
 def colourbar(
     image: AxesImage, axes: Any, label: str = "dB below the peak", **options: Any
 ) -> None:
+    """Put the colour bar of `image` beside one panel or an array of panels, `axes`.
+
+    `options` are style keywords for matplotlib's `Figure.colorbar`, such as `shrink`.
+    """
     image.figure.colorbar(image, ax=axes, label=label, pad=0.015, aspect=25, **options)
 
 
 def skeleton(ax: Axes, joints: dict[str, np.ndarray], frame: int, **line: Any) -> None:
-    """One frame of a body, from the side."""
+    """Draw one frame of a body from the side. Each of `joints` is (frames, 3), in metres.
+
+    `line` holds style keywords for matplotlib's `Axes.plot`, such as `color`.
+    """
     for first, last, *_ in SEGMENTS:
         x0, _, z0 = joints[first][frame]
         x1, _, z1 = joints[last][frame]

@@ -26,7 +26,11 @@ _EXTENT = (-_EDGE, _EDGE, RANGES_M[0] - RANGE_BIN_M / 2, RANGES_M[-1] + RANGE_BI
 
 
 def range_angle(ax: Axes, values: np.ndarray, *, title: str = "", **options: Any) -> AxesImage:
-    """Draw (range, angle). Columns are even in the sine of the angle, so the ticks are not."""
+    """Draw a map, (range, angle), or a colour picture, (range, angle, 3).
+
+    Columns are even in the sine of the angle, so the ticks are not. `options` are style keywords
+    for matplotlib's `Axes.imshow`, such as `vmax`.
+    """
     look: dict[str, Any] = {"cmap": "viridis", "vmin": 0, "vmax": 0.5} if values.ndim == 2 else {}
     image = ax.imshow(values, origin="lower", aspect="auto", extent=_EXTENT, **look | options)
     degrees = np.array([-60, -30, 0, 30, 60])
@@ -37,13 +41,16 @@ def range_angle(ax: Axes, values: np.ndarray, *, title: str = "", **options: Any
 
 
 def confidence_image(confidence: np.ndarray) -> np.ndarray:
-    """(classes, range, angle) as one picture, with each class in its colour on white."""
+    """Turn (classes, range, angle) into (range, angle, 3), each class in its colour on white."""
     ink = 1 - np.array([to_rgb(CLASS_COLOURS[label]) for label in CLASSES])
     return np.clip(1 - np.einsum("kij,kc->ijc", confidence, ink), 0, 1)
 
 
 def mark(ax: Axes, objects: pd.DataFrame, *, found: bool = False) -> None:
-    """Labels as large open markers or, if `found`, detections as small filled ones."""
+    """Mark labels with large open markers or, if `found`, detections with small filled ones.
+
+    `objects` has the columns `range_m`, `angle_rad` and `label`.
+    """
     for row in objects.to_dict("records"):
         x = np.sin(row["angle_rad"])
         label = row["label"]
@@ -58,6 +65,7 @@ def mark(ax: Axes, objects: pd.DataFrame, *, found: bool = False) -> None:
 
 
 def class_legend(fig: Figure, loc: Any = "outside upper center") -> None:
+    """Add a legend of each class's marker and colour, at matplotlib's location `loc`."""
     handles = [
         Line2D([], [], ls="", marker=MARKERS[label], color=CLASS_COLOURS[label], label=label)
         for label in CLASSES
@@ -68,7 +76,10 @@ def class_legend(fig: Figure, loc: Any = "outside upper center") -> None:
 def close_up(
     ax: Axes, magnitude: np.ndarray, range_m: float, angle_rad: float, **options: Any
 ) -> AxesImage:
-    """The patch that the basic concepts are measured on, without axes."""
+    """Draw the patch of `magnitude`, (range, angle), that the basic concepts are measured on.
+
+    `options` are style keywords for matplotlib's `Axes.imshow`, such as `vmax`.
+    """
     cells = patch(magnitude, *to_bin(range_m, angle_rad))
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
@@ -85,7 +96,11 @@ def gallery(
     title: str,
     own_scale: bool = False,
 ) -> AxesImage:
-    """Patches of the first six examples in one panel; with `own_scale`, each up to its own peak."""
+    """Draw the patches of the first six examples in one panel.
+
+    `examples` has the columns `sequence`, `frame`, `range_m`, `angle_rad` and optionally `chirp`.
+    With `own_scale`, each patch is scaled to its own peak.
+    """
     height = 2 * ROWS + 2  # of a patch and the gap beside it
     width = 2 * COLUMNS + 3
     top_level = 0.6
