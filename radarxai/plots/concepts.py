@@ -16,11 +16,47 @@ from radarxai.rangeangle.sequence import CLASSES
 
 
 def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) -> Figure:
-    """The table of `tcav`: a panel for each target, a row for each concept, a column a layer.
+    """Draw TCAV scores, with a panel for each target, a row for each concept and a column a layer.
 
-    A concept's row is framed in the panel of its `owner`.
+    A score is marked ★ if it passes the corrected permutation test, † if it passes the t-test, and
+    ? if it has no permutation test.
+
+    Parameters
+    ----------
+    table : DataFrame
+        As `tcav` returns it. The columns used are `concept`, `target`, `layer`, `score`, `p_value`,
+        `significant`, `p_ttest` and `constant_gradient`.
+    owner : mapping, optional
+        From a concept to the target that it is expected to matter for. The concept's row is framed
+        in that target's panel.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure. Its `savefig` writes it to a file.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame(
+    ...     {
+    ...         "concept": ["fast", "slow"],
+    ...         "target": "car",
+    ...         "layer": "block2",
+    ...         "score": [0.95, 0.5],
+    ...         "p_value": [0.001, 0.6],
+    ...         "significant": [True, False],
+    ...         "p_ttest": [0.001, 0.4],
+    ...         "constant_gradient": False,
+    ...     }
+    ... )
+    >>> panel = tcav_grid(table, owner={"fast": "car"}).axes[0]
+    >>> panel.get_title(), [text.get_text() for text in panel.texts]
+    ('car', ['0.95†★', '0.50'])
     """
-    concepts, layers, targets = (list(table[c].unique()) for c in ("concept", "layer", "target"))
+    owner = owner or {}
+    concepts = list(table["concept"].unique())
+    layers = list(table["layer"].unique())
+    targets = list(table["target"].unique())
     height = 1.7 + 0.24 * len(concepts)
     fig, axes = figure(1, len(targets), height=height, sharey=True, squeeze=False)
     for ax, target in zip(axes[0], targets, strict=True):
@@ -28,15 +64,21 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         scores = part.pivot(index="concept", columns="layer", values="score").loc[concepts, layers]
         image = ax.imshow(scores, cmap="PuOr_r", vmin=-0.15, vmax=1.15, aspect="auto")
         for row in part.to_dict("records"):
-            signs = "†" * (row["p_ttest"] <= 0.05) + "★" * row["significant"]
-            text = f"{row['score']:.2f}{signs}{'?' * pd.isna(row['p_value'])}"
+            text = f"{row['score']:.2f}"
+            if row["p_ttest"] <= 0.05:
+                text += "†"
+            if row["significant"]:
+                text += "★"
+            if pd.isna(row["p_value"]):
+                text += "?"
             at = layers.index(row["layer"]), concepts.index(row["concept"])
             shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
             weight = "bold" if row["significant"] else "normal"
             ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
-        for i in (i for i, name in enumerate(concepts) if (owner or {}).get(name) == target):
-            frame = Rectangle((-0.5, i - 0.5), len(layers), 1, fill=False, lw=1.1, clip_on=False)
-            ax.add_patch(frame)
+        for i, name in enumerate(concepts):
+            if owner.get(name) == target:
+                corner = (-0.5, i - 0.5)
+                ax.add_patch(Rectangle(corner, len(layers), 1, fill=False, lw=1.1, clip_on=False))
         linear = part.groupby("layer")["constant_gradient"].all()
         names = [f"{layer}\n(linear head)" if linear[layer] else layer for layer in layers]
         ax.set_xticks(
@@ -48,16 +90,18 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         ax.spines[:].set_visible(False)
     bar = fig.colorbar(image, ax=axes, label="TCAV score", pad=0.015, aspect=30, ticks=[0, 0.5, 1])
     bar.ax.set_ylim(0, 1)
-    key = "† passes the t-test     " * bool(table["p_ttest"].notna().any())
-    key += "★ passes the permutation test, corrected"
-    fig.suptitle(
-        key + ("     ? too few groups for it" if table["p_value"].isna().any() else ""), size=8.5
-    )
+    key = []
+    if table["p_ttest"].notna().any():
+        key.append("† passes the t-test")
+    key.append("★ passes the permutation test, corrected")
+    if table["p_value"].isna().any():
+        key.append("? too few groups for it")
+    fig.suptitle("     ".join(key), size=8.5)
     return fig
 
 
 def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "") -> None:
-    """A scatter of (points, 2) without axes, in the classes' colours."""
+    """Scatter `points`, (N, 2), without axes, coloured by the class names in `labels`, (N,)."""
     order = np.random.default_rng(0).permutation(len(points))  # so that no class covers another
     shades = [CLASS_COLOURS[label] for label in np.asarray(labels)[order]]
     ax.scatter(points[order, 0], points[order, 1], c=shades, s=5, linewidths=0)
@@ -66,21 +110,31 @@ def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "
 
 
 def cai_timeline(ax: Axes, cai: pd.DataFrame) -> None:
-    """(clusters, epochs) of class names, with NaN for an empty cluster."""
+    """Colour each cluster by its class in each epoch.
+
+    `cai` is (clusters, epochs) of class names, with NaN for an empty cluster.
+    """
     numbers = cai.map(CLASSES.index, na_action="ignore").to_numpy(float)
-    edges = np.arange(cai.shape[1] + 1) - 0.5, np.arange(len(cai) + 1) + 0.5
+    x_edges = np.arange(cai.shape[1] + 1) - 0.5
+    y_edges = np.arange(len(cai) + 1) + 0.5
     shades = ListedColormap(list(CLASS_COLOURS.values()))
-    ax.pcolormesh(*edges, numbers, cmap=shades, vmin=0, vmax=2, edgecolors="white", lw=0.6)
+    ax.pcolormesh(
+        x_edges, y_edges, numbers, cmap=shades, vmin=0, vmax=2, edgecolors="white", lw=0.6
+    )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="epoch", ylabel="cluster", yticks=range(1, len(cai) + 1), ylim=edges[1][[-1, 0]])
+    ax.set(xlabel="epoch", ylabel="cluster", yticks=range(1, len(cai) + 1), ylim=y_edges[[-1, 0]])
     ax.spines[:].set_visible(False)
 
 
 def cluster_bars(ax: Axes, counts: pd.DataFrame, cut_off: int, *, title: str = "") -> None:
-    """Each cluster's size, stacked by class. The dotted line is the cut-off for small ones."""
+    """Draw each cluster's size, stacked by class, from `counts`, (clusters, classes).
+
+    The dotted line is `cut_off`, the size below which a cluster counts as small.
+    """
     bottom = np.zeros(len(counts))
-    for label in (label for label in CLASSES if label in counts):
-        ax.bar(counts.index + 1, counts[label], bottom=bottom, color=CLASS_COLOURS[label])
-        bottom += counts[label].to_numpy()
+    for label in CLASSES:
+        if label in counts:
+            ax.bar(counts.index + 1, counts[label], bottom=bottom, color=CLASS_COLOURS[label])
+            bottom += counts[label].to_numpy()
     ax.axhline(cut_off, color=GREY, linestyle=":", linewidth=1)
     ax.set(title=title, xlabel="cluster", xticks=counts.index[::2] + 1)

@@ -28,26 +28,82 @@ NOISE = 6.0  # rms, in one sample
 
 @dataclass(frozen=True)
 class Scene:
-    """Everything that one recording holds, before the radar samples it."""
+    """Everything that one recording holds, before the radar samples it. `simulate_scene` makes it.
+
+    The body is animated at 200 frames a second, and interpolated to the chirps.
+
+    Attributes
+    ----------
+    radar : Radar
+        The radar's settings.
+    joints : dict of str to (frames, 3)
+        Each joint's position in metres. The radar looks along x, and z is up.
+    range_m : (frames, paths)
+        Half the length of each echo's path, out and back.
+    amplitude : (frames, paths)
+        Each echo's amplitude, in ADC counts.
+    disturbance : (chirps,) complex
+        The noise and interference that pass the range gate.
+
+    Examples
+    --------
+    >>> scene = simulate_scene("falling")
+    >>> scene.joints["pelvis"].shape, scene.slow_time().shape
+    ((1001, 3), (5000,))
+    """
 
     radar: Radar
-    joints: dict[str, np.ndarray]  # (frames, 3) each
-    range_m: np.ndarray  # (frames, paths): half the length of each path out and back
-    amplitude: np.ndarray  # (frames, paths)
-    disturbance: np.ndarray  # (chirps,): the noise and interference that pass the range gate
+    joints: dict[str, np.ndarray]
+    range_m: np.ndarray
+    amplitude: np.ndarray
+    disturbance: np.ndarray
 
     def slow_time(self) -> np.ndarray:
-        """What `radar.slow_time` makes of `samples()`, without computing the 128 times as many."""
+        """Compute the slow-time signal directly, without the 128 times as many raw samples.
+
+        Returns
+        -------
+        (chirps,) complex64
+            What the function `slow_time` makes of `samples()`. It still holds the clutter.
+
+        Examples
+        --------
+        >>> simulate_scene("falling").slow_time().shape  # 5 s of 1,000 chirps a second
+        (5000,)
+        """
         passed = self.amplitude * gate_gain(self.range_m, radar=self.radar).astype(np.float32)
         amplitude = self._each_chirp(passed)
         phase = self._each_chirp(self.range_m * np.float32(-4 * np.pi / self.radar.wavelength_m))
-        real, imag = (np.einsum("cp,cp->c", amplitude, part(phase)) for part in (np.cos, np.sin))
+        real = np.einsum("cp,cp->c", amplitude, np.cos(phase))  # the sum over the paths
+        imag = np.einsum("cp,cp->c", amplitude, np.sin(phase))
         offset = np.conj(ADC_MIDDLE * gate_weights(self.radar).sum())
         return (real + 1j * imag + offset + self.disturbance).astype(np.complex64)
 
     def samples(self, seed: int = 0) -> np.ndarray:
-        """The raw ADC samples, (chirps, samples). The seed sets the noise outside the gate."""
-        range_m, amplitude = self._each_chirp(self.range_m), self._each_chirp(self.amplitude)
+        """Compute the raw samples, as the radar would record them.
+
+        Parameters
+        ----------
+        seed : int
+            Decides the noise outside the range gate. The noise inside it belongs to the scene.
+
+        Returns
+        -------
+        (chirps, samples) complex
+            In ADC counts, not yet rounded.
+
+        Examples
+        --------
+        One still reflector at 3 m, for one step of the animation, peaks in range bin 8.
+
+        >>> range_m = np.full((2, 1), 3.0)
+        >>> scene = Scene(Radar(), {}, range_m, np.full((2, 1), 100.0), disturbance=np.zeros(5))
+        >>> samples = scene.samples() - ADC_MIDDLE
+        >>> np.abs(np.fft.fft(samples)).argmax(axis=1).tolist()
+        [8, 8, 8, 8, 8]
+        """
+        range_m = self._each_chirp(self.range_m)
+        amplitude = self._each_chirp(self.amplitude)
         echoes = chirps(range_m.astype(float), amplitude, radar=self.radar)
         noise = NOISE * complex_noise(echoes.shape, np.random.default_rng(seed))
         gate = gate_weights(self.radar)  # swap the noise that would pass it for `disturbance`
@@ -58,9 +114,8 @@ class Scene:
         """Interpolate from animation frames to chirps."""
         steps = round(self.radar.chirp_rate_hz / FRAME_RATE_HZ)
         part = np.arange(steps, dtype=np.float32)[:, None] / steps
-        return (values[:-1, None] + part * np.diff(values, axis=0)[:, None]).reshape(
-            -1, values.shape[1]
-        )
+        between = values[:-1, None] + part * np.diff(values, axis=0)[:, None]
+        return between.reshape(-1, values.shape[1])
 
 
 def simulate_scene(
@@ -71,12 +126,48 @@ def simulate_scene(
     bandwidth_hz: float = 400e6,
     seed: int | list[int] = 0,
 ) -> Scene:
-    """One person doing one thing. `room` seeds the furniture, the back wall and the hum."""
+    """Simulate one person who does one activity in front of the Glasgow radar.
+
+    Parameters
+    ----------
+    activity : str
+        "walking", "sitting down", "standing up", "picking up", "drinking" or "falling". A walk
+        lasts 10 or 20 s, and all else 5 s.
+    person : Person, optional
+        Their height, pace and habits. By default an average person.
+    room : int
+        The seed of the room: where the person stands, the furniture, the back wall and the hum.
+    bandwidth_hz : float
+        The radar's bandwidth.
+    seed : int or list of int
+        Decides the movement and the noise.
+
+    Returns
+    -------
+    Scene
+        Its `slow_time()` is the signal, (chirps,), at 1,000 chirps a second, and its `samples()`
+        are the raw samples, (chirps, 128). Its `joints` give each joint's position in metres,
+        (frames, 3), at 200 frames a second.
+
+    Examples
+    --------
+    A fall takes the head from standing height to near the floor.
+
+    >>> scene = simulate_scene("falling")
+    >>> height_m = scene.joints["crown"][:, 2]
+    >>> bool(height_m[0] > 1.6), bool(height_m[-1] < 0.5)
+    (True, True)
+    >>> scene.slow_time().shape
+    (5000,)
+    """
     if activity not in ACTIVITIES:
         raise ValueError(f"unknown activity {activity!r}; choose from {ACTIVITIES}")
-    person, radar = person or Person(), Radar(bandwidth_hz=bandwidth_hz)
-    rng, fittings = np.random.default_rng(seed), np.random.default_rng([room, 1])
-    spot_m, wall_m = fittings.uniform(2.8, 4.0), fittings.uniform(7.0, 8.0)
+    person = person or Person()
+    radar = Radar(bandwidth_hz=bandwidth_hz)
+    rng = np.random.default_rng(seed)
+    fittings = np.random.default_rng([room, 1])
+    spot_m = fittings.uniform(2.8, 4.0)
+    wall_m = fittings.uniform(7.0, 8.0)
 
     motion = move(activity, person, range_m=spot_m + rng.normal(0, 0.25), rng=rng)
     at = joints(motion, height_m=person.height_m)
@@ -90,14 +181,14 @@ def simulate_scene(
     amplitudes.append(np.tile(fittings.uniform(30, 120, 6), (len(strength), 1)))
 
     # Lamps flicker at twice the mains frequency, and the receiver has a faint tone of its own.
-    time = (
-        np.arange((len(strength) - 1) * round(radar.chirp_rate_hz / FRAME_RATE_HZ)) * radar.chirp_s
-    )
+    chirp_count = (len(strength) - 1) * round(radar.chirp_rate_hz / FRAME_RATE_HZ)
+    time = np.arange(chirp_count) * radar.chirp_s
     floor = NOISE * np.linalg.norm(gate_weights(radar))
     tones = np.exp(2j * np.pi * (np.outer(time, [-100, 100, -158]) + rng.random(3)))
     hum = fittings.lognormal([-2, -2, -1], 0.6) * rng.lognormal(0, 0.3)
     disturbance = floor * (complex_noise(time.shape, rng) + tones @ hum)
-    range_m, amplitude = (np.hstack(parts, dtype=np.float32) for parts in (ranges, amplitudes))
+    range_m = np.hstack(ranges, dtype=np.float32)
+    amplitude = np.hstack(amplitudes, dtype=np.float32)
     return Scene(radar, at, range_m, amplitude, disturbance)
 
 
@@ -113,10 +204,8 @@ def _paths(
     images = np.stack(
         [wall_m / 2 + wall_m * np.cos(bearing), wall_m * np.sin(bearing), 0 * bearing]
     )
-    direct, off_wall = (
-        np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
-        for antenna in (ANTENNA_M[:, None], images)
-    )
+    direct = _distance(points, ANTENNA_M[:, None])
+    off_wall = _distance(points, images)
     # Clothes flutter, the more so the faster a part moves. That smears its echo over Doppler.
     speed = np.abs(np.gradient(direct, axis=0)) * FRAME_RATE_HZ
     jitter = gaussian_filter1d(rng.standard_normal(direct.shape, np.float32), 1, axis=0)
@@ -127,6 +216,11 @@ def _paths(
     outward = np.where(rng.random(direct.shape[1]) < 0.5, direct, off_wall)
     ranges = [direct, (outward + off_wall) / 2, direct + again]
     return ranges, [straight, straight * direct / off_wall, straight * rng.uniform(0.05, 0.3)]
+
+
+def _distance(points: np.ndarray, antenna: np.ndarray) -> np.ndarray:
+    """From (3, frames, points) to one antenna, (3, 1), or to one for each point, (3, points)."""
+    return np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -166,7 +260,32 @@ def plan(people: int = PEOPLE, *, seed: int = 0) -> list[Take]:
 
 
 def simulate(people: int = PEOPLE, *, seed: int = 0) -> Recordings:
-    """The simulated data set: 1,752 recordings at the default number of people."""
+    """Simulate a data set like Glasgow's, with its six activities in its proportions.
+
+    Parameters
+    ----------
+    people : int
+        The number of people. Each repeats an activity up to three times, and the older ones do not
+        fall. The default gives 1,752 recordings.
+    seed : int
+        Decides the people, the rooms and every recording.
+
+    Returns
+    -------
+    Recordings
+        Of the kind "iq", with the person as the group. Each signal is (chirps,) complex64, at 1,000
+        chirps a second. A walk lasts 10 or 20 s, and all else 5 s.
+
+    Examples
+    --------
+    >>> recordings = simulate(people=1)
+    >>> recordings.classes
+    ['walking', 'sitting down', 'standing up', 'picking up', 'drinking', 'falling']
+    >>> np.bincount(recordings.target).tolist()
+    [3, 3, 3, 3, 3, 2]
+    >>> recordings.data[-1].shape
+    (5000,)
+    """
     takes = plan(people, seed=seed)
     progress = tqdm(takes, desc="simulating", unit="recording", leave=False, delay=1)
     return Recordings(
