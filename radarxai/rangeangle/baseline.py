@@ -15,14 +15,15 @@ def baseline(sequence: RadarSequence, frame: int) -> pd.DataFrame:
     moving = sequence.read(frame).std(axis=0)  # what differs between the four chirps
     floor = float(np.median(moving))
     found: list[tuple] = []
-    rows, columns = np.indices((SIZE, SIZE))
+    cells = np.arange(SIZE)
     while (peak := float(moving.max())) > 3 * floor and len(found) < MAX_DETECTIONS:
         row, column = np.unravel_index(moving.argmax(), moving.shape)
-        near = (abs(rows - row) <= 16) & (abs(columns - column) <= 24)
+        near = (abs(cells - row) <= 16)[:, None] & (abs(cells - column) <= 24)
         lit = near & (moving > max(peak / 8, 2.5 * floor))
-        label = CLASSES[np.searchsorted(DEPTHS_M, np.ptp(rows[lit]) * RANGE_BIN_M)]
-        range_m = np.average(RANGES_M[rows[lit]], weights=moving[lit])
-        angle = np.average(ANGLES_RAD[columns[lit]], weights=moving[lit] ** 2)
+        rows, columns = np.nonzero(lit)
+        label = CLASSES[np.searchsorted(DEPTHS_M, np.ptp(rows) * RANGE_BIN_M)]
+        range_m = np.average(RANGES_M[rows], weights=moving[lit])
+        angle = np.average(ANGLES_RAD[columns], weights=moving[lit] ** 2)
         found.append((range_m, angle, label, peak / (peak + 3 * floor)))
         side_lobes = lit.any(axis=1, keepdims=True) & (moving < peak / 2)
         moving = np.where(near | side_lobes, 0, moving)

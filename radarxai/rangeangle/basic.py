@@ -56,25 +56,36 @@ def shape(on: np.ndarray) -> float:
 def measure(magnitude: np.ndarray, range_m: float, angle_rad: float) -> dict[str, float]:
     """All four at one position of a (range, angle) map. They are NaN if nothing stands out."""
     cells = patch(magnitude, *to_bin(range_m, angle_rad))
-    on = lit(cells, float(np.median(magnitude)))
+    return _measure_patch(cells, floor=float(np.median(magnitude)))
+
+
+def _measure_patch(cells: np.ndarray, floor: float) -> dict[str, float]:
+    on = lit(cells, floor)
     if not on.any():
         return dict.fromkeys(RULES, np.nan)
-    values = brightness(cells), striping(cells, on), size(on), shape(on)
-    return dict(zip(RULES, values, strict=True))
+    return {
+        "brightness": brightness(cells),
+        "striping": striping(cells, on),
+        "size": size(on),
+        "shape": shape(on),
+    }
 
 
 def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
     """Each object of a frame on the first chirp's map. `alone`: no other reaches its patch."""
-    objects, magnitude = sequence.objects(frame), np.abs(sequence.read(frame)[0])
+    objects = sequence.objects(frame)
+    magnitude = np.abs(sequence.read(frame)[0])
+    floor = float(np.median(magnitude))
     rows, columns = to_bin(objects["range_m"], objects["angle_rad"])
     aside = abs(columns - columns[:, None])
     aside = np.minimum(aside, SIZE - aside)  # the angle axis wraps around
     near = (abs(rows - rows[:, None]) <= 2 * ROWS) & (aside <= 2 * COLUMNS)
-    return [
-        {"sequence": sequence.name, **row, "alone": alone}
-        | measure(magnitude, row["range_m"], row["angle_rad"])
-        for row, alone in zip(objects.to_dict("records"), near.sum(axis=1) == 1, strict=True)
-    ]
+    alone = near.sum(axis=1) == 1  # each is near to itself
+    found = []
+    for i, labelled in enumerate(objects.to_dict("records")):
+        values = _measure_patch(patch(magnitude, rows[i], columns[i]), floor)
+        found.append({"sequence": sequence.name, **labelled, "alone": alone[i], **values})
+    return found
 
 
 def cuts(measures: pd.DataFrame) -> pd.DataFrame:

@@ -71,5 +71,10 @@ def detect(confidence: np.ndarray, threshold: float = 0.3) -> pd.DataFrame:
 def as_detections(rows: list[tuple]) -> pd.DataFrame:
     """The best (range_m, angle_rad, label, score) rows of one frame, by falling score."""
     best = sorted(rows, key=lambda row: -row[3])[:MAX_DETECTIONS]
-    table = pd.DataFrame(best, columns=["range_m", "angle_rad", "label", "score"])
-    return table.astype({"range_m": float, "angle_rad": float, "label": str, "score": float})
+    columns = {
+        "range_m": np.array([row[0] for row in best], float),
+        "angle_rad": np.array([row[1] for row in best], float),
+        "label": np.array([row[2] for row in best], str),
+        "score": np.array([row[3] for row in best], float),
+    }
+    return pd.DataFrame(columns)

@@ -122,8 +122,12 @@ def collect(
     find: Callable[[RadarSequence, int], pd.DataFrame], moments: list[Moment]
 ) -> pd.DataFrame:
     """The tables that `find` gives for each moment, as one with `sequence` and `frame`."""
-    tables = [find(s, frame).assign(sequence=s.name, frame=frame) for s, frame in moments]
-    return pd.concat(tables, ignore_index=True)
+    tables = [find(sequence, frame) for sequence, frame in moments]
+    lengths = [len(table) for table in tables]
+    return pd.concat(tables, ignore_index=True).assign(
+        sequence=np.repeat([sequence.name for sequence, _ in moments], lengths),
+        frame=np.repeat([frame for _, frame in moments], lengths),
+    )
 
 
 def truths(moments: list[Moment]) -> pd.DataFrame:

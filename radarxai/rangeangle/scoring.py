@@ -78,11 +78,8 @@ class Matches:
             mine = (self._found[0] == k) & (weights[self._found[1]] > 0)
             counts, hits = weights[self._found[1][mine]], self._hits[:, mine]
             recall[k] = hits @ counts / truths[k]
-            for t, right in enumerate(np.cumsum(hits * counts, axis=1)):
-                envelope = np.maximum.accumulate((right / np.cumsum(counts))[::-1])[::-1]
-                precision[k, t] = np.append(envelope, 0)[
-                    np.searchsorted(right / truths[k], RECALLS)
-                ]
+            right = np.cumsum(hits * counts, axis=1)  # (thresholds, detections)
+            precision[k] = _envelope(right / np.cumsum(counts), right / truths[k])
         return Score(precision, recall, truths)
 
     def _codes(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -126,6 +123,13 @@ def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
 def in_view(objects: pd.DataFrame) -> pd.DataFrame:
     """What the challenge scores: 1 to 25 m, and up to 60 degrees off the axis."""
     return objects[objects["range_m"].between(1, 25) & (objects["angle_rad"].abs() <= np.pi / 3)]
+
+
+def _envelope(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    """The best precision at or beyond each of `RECALLS`, from (thresholds, detections) curves."""
+    best = np.zeros((len(precision), precision.shape[1] + 1))  # 0 for a recall never reached
+    best[:, :-1] = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
+    return np.array([best[t, recall[t].searchsorted(RECALLS)] for t in range(len(best))])
 
 
 def _ranked(found: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,7 @@ ANGLES_RAD = np.arcsin(np.linspace(-1, 1, SIZE))
 
 _HANN = windows.hann(SAMPLES + 2)[1:-1, None].astype(np.float32)  # without its two zeros
 _TAYLOR = windows.taylor(ANTENNAS, nbar=4, sll=30, norm=False).astype(np.float32)
+_GAIN = _HANN.sum() * _TAYLOR.sum() / 10_000  # from a tone's amplitude to its peak in the map
 
 
 def adc_to_map(adc: ArrayLike) -> np.ndarray:
@@ -50,8 +51,7 @@ def echo(
     path = 2 * (r + speed * (antenna >= 4) * CHIRP_S / 2) / WAVELENGTH_M
     across = a * _turns((path + antenna * np.sin(angle) / 2) % 1)  # (..., scatterers, antennas)
     along = _turns(r / MAX_RANGE_M * np.arange(SAMPLES))  # (..., scatterers, samples)
-    gain = _HANN.sum() * _TAYLOR.sum() / 10_000
-    return along.swapaxes(-1, -2) @ (across / gain).astype(np.complex64)
+    return along.swapaxes(-1, -2) @ (across / _GAIN).astype(np.complex64)
 
 
 def to_bin(range_m: ArrayLike, angle_rad: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -65,4 +65,7 @@ def to_bin(range_m: ArrayLike, angle_rad: ArrayLike) -> tuple[np.ndarray, np.nda
 def _turns(turns: np.ndarray) -> np.ndarray:
     """exp(2 pi i turns), ten times faster than `np.exp` through single-precision sines."""
     phase = (2 * np.pi * turns).astype(np.float32)
-    return np.stack([np.cos(phase), np.sin(phase)], axis=-1).view(np.complex64)[..., 0]
+    phasor = np.empty(phase.shape, np.complex64)
+    phasor.real = np.cos(phase)
+    phasor.imag = np.sin(phase)
+    return phasor

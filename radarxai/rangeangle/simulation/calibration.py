@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai.rangeangle.basic import patch
-from radarxai.rangeangle.sensor import RANGES_M, to_bin
+from radarxai.rangeangle.sensor import RANGES_M, adc_to_map, to_bin
 from radarxai.rangeangle.simulation.movers import random_mover
 from radarxai.rangeangle.simulation.scenes import Scene, random_scene
 
@@ -28,7 +28,7 @@ PEAKS = [  # where a span was measured, its middle
 def calibration_table(scenes: int = 100) -> pd.DataFrame:
     """Columns: kind (floor, peak or whole), quantity, measured, simulated and their ratio."""
     drawn = [random_scene(seed=seed) for seed in range(scenes)]
-    maps = np.abs([scene.maps(0)[0] for scene in drawn])
+    maps = np.array([_first_magnitude(scene) for scene in drawn])
     empty = [replace(scene, movers=()).maps(0)[:, 12:115] for scene in drawn[:10]]
     rows = [
         ("floor", "noise from chirp to chirp, rms", 0.0165, np.var(empty, 1, ddof=1).mean() ** 0.5),
@@ -52,5 +52,10 @@ def peaks(label: str, range_m: float, count: int) -> np.ndarray:
     for seed, angle in enumerate(rng.uniform(-1, 1, count) * np.pi / 6):
         x, y = range_m * np.sin(angle), range_m * np.cos(angle)
         scene = Scene((replace(random_mover(label, rng), x_m=x, y_m=y),), 1, seed)
-        found.append(patch(np.abs(scene.maps(0)[0]), *to_bin(range_m, angle)).max())
+        found.append(patch(_first_magnitude(scene), *to_bin(range_m, angle)).max())
     return np.array(found)
+
+
+def _first_magnitude(scene: Scene) -> np.ndarray:
+    """The map of a scene's very first chirp, (range, angle)."""
+    return np.abs(adc_to_map(scene.adc(0, chirps=[0]))[0])
