@@ -16,15 +16,20 @@ def baseline(sequence: RadarSequence, frame: int) -> pd.DataFrame:
     floor = float(np.median(moving))
     found: list[tuple] = []
     cells = np.arange(SIZE)
-    while (peak := float(moving.max())) > 3 * floor and len(found) < MAX_DETECTIONS:
+    while len(found) < MAX_DETECTIONS:
+        peak = float(moving.max())
+        if not peak > 3 * floor:
+            break
         row, column = np.unravel_index(moving.argmax(), moving.shape)
         near = (abs(cells - row) <= 16)[:, None] & (abs(cells - column) <= 24)
         lit = near & (moving > max(peak / 8, 2.5 * floor))
         rows, columns = np.nonzero(lit)
-        label = CLASSES[np.searchsorted(DEPTHS_M, np.ptp(rows) * RANGE_BIN_M)]
+        depth_m = np.ptp(rows) * RANGE_BIN_M
+        label = CLASSES[np.searchsorted(DEPTHS_M, depth_m)]
         range_m = np.average(RANGES_M[rows], weights=moving[lit])
         angle = np.average(ANGLES_RAD[columns], weights=moving[lit] ** 2)
-        found.append((range_m, angle, label, peak / (peak + 3 * floor)))
+        score = peak / (peak + 3 * floor)
+        found.append((range_m, angle, label, score))
         side_lobes = lit.any(axis=1, keepdims=True) & (moving < peak / 2)
         moving = np.where(near | side_lobes, 0, moving)
     return as_detections(found)

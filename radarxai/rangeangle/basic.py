@@ -8,7 +8,8 @@ from scipy.signal import find_peaks
 from radarxai.rangeangle.sensor import SIZE, to_bin
 from radarxai.rangeangle.sequence import RadarSequence
 
-ROWS, COLUMNS = 14, 24  # a patch reaches 3 m and, on the axis, 22 degrees to each side
+ROWS = 14  # a patch reaches 3 m to each side in range
+COLUMNS = 24  # and, on the axis, 22 degrees in angle
 SUB_CONCEPTS = {  # by rising value. The paper ties them to pedestrian, cyclist and car in turn.
     "brightness": ("low brightness", "moderate brightness", "high brightness"),
     "striping": ("minimal striping", "moderate striping", "high striping"),
@@ -20,8 +21,10 @@ RULES = list(SUB_CONCEPTS)
 
 def patch(magnitude: np.ndarray, row: ArrayLike, column: ArrayLike) -> np.ndarray:
     """The 29 x 49 cells around one. Rows off the map are zero; the angle axis wraps around."""
-    rows = np.pad(magnitude, ((ROWS, ROWS), (0, 0)))[np.add(row, np.arange(2 * ROWS + 1))]
-    return rows.take(np.add(column, np.arange(-COLUMNS, COLUMNS + 1)), axis=1, mode="wrap")
+    padded = np.pad(magnitude, ((ROWS, ROWS), (0, 0)))
+    rows = np.add(row, np.arange(2 * ROWS + 1))
+    columns = np.add(column, np.arange(-COLUMNS, COLUMNS + 1))
+    return padded[rows].take(columns, axis=1, mode="wrap")
 
 
 def lit(cells: np.ndarray, floor: float) -> np.ndarray:
@@ -106,7 +109,9 @@ def choose_examples(
 
     The sequences take turns, so that none gives a second example before all have given one.
     """
-    rng, level, sets = np.random.default_rng(seed), levels(measures, borders), []
+    rng = np.random.default_rng(seed)
+    level = levels(measures, borders)
+    sets = []
     for rule, names in SUB_CONCEPTS.items():
         for i, name in enumerate(names):
             pool = measures.loc[level[rule] == i, ["sequence", "frame", "range_m", "angle_rad"]]
@@ -117,4 +122,5 @@ def choose_examples(
 
 def in_turns(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """The rows reordered: the first of each value of the columns, then each second, and so on."""
-    return rows.iloc[rows.groupby(list(columns)).cumcount().argsort(kind="stable")]
+    turn = rows.groupby(list(columns)).cumcount()
+    return rows.iloc[turn.argsort(kind="stable")]

@@ -19,7 +19,8 @@ MAX_DETECTIONS = 20
 
 def confidence_maps(objects: pd.DataFrame) -> np.ndarray:
     """The training target of one frame, (classes, range, angle): a blob of height 1 an object."""
-    maps, cells = np.zeros((len(CLASSES), SIZE, SIZE), np.float32), np.arange(SIZE)
+    maps = np.zeros((len(CLASSES), SIZE, SIZE), np.float32)
+    cells = np.arange(SIZE)
     rows, columns = to_bin(objects["range_m"], objects["angle_rad"])
     for i, j, label in zip(rows, columns, objects["label"], strict=True):
         scale, length_m, least, most = BLOBS[label]
@@ -35,8 +36,9 @@ def ols(truth: ArrayLike, found: ArrayLike, label: str) -> np.ndarray:
 
     It is 1 for a direct hit, and forgives more for a far truth and for a large class.
     """
-    (r, a), (s, b) = np.reshape(truth, (-1, 2)).T[..., None], np.reshape(found, (-1, 2)).T
-    squared_m = r**2 + s**2 - 2 * r * s * np.cos(a - b)
+    r, a = np.reshape(truth, (-1, 2)).T[..., None]  # range and angle, each (truths, 1)
+    s, b = np.reshape(found, (-1, 2)).T  # each (found,)
+    squared_m = r**2 + s**2 - 2 * r * s * np.cos(a - b)  # the law of cosines
     return np.exp(-squared_m / (2 * r**2 * KAPPA[label]))
 
 
@@ -53,8 +55,10 @@ def suppress(positions: np.ndarray, scores: np.ndarray, label: str) -> list[int]
     kept: list[int] = []
     left = np.argsort(-scores, kind="stable")
     while len(left) and len(kept) < MAX_DETECTIONS:
-        kept.append(int(left[0]))
-        left = left[ols(positions[left[0]], positions[left], label)[0] <= 0.3]
+        strongest = int(left[0])
+        kept.append(strongest)
+        similarity = ols(positions[strongest], positions[left], label)[0]
+        left = left[similarity <= 0.3]
     return kept
 
 
@@ -63,8 +67,10 @@ def detect(confidence: np.ndarray, threshold: float = 0.3) -> pd.DataFrame:
     found = []
     for label, plane in zip(CLASSES, confidence, strict=True):
         rows, columns = find_peaks(plane, threshold).T
-        positions, scores = np.c_[RANGES_M[rows], ANGLES_RAD[columns]], plane[rows, columns]
-        found += [(*positions[i], label, scores[i]) for i in suppress(positions, scores, label)]
+        positions = np.column_stack([RANGES_M[rows], ANGLES_RAD[columns]])
+        scores = plane[rows, columns]
+        for i in suppress(positions, scores, label):
+            found.append((*positions[i], label, scores[i]))
     return as_detections(found)
 
 

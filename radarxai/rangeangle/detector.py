@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,15 @@ from radarxai.training import Recipe, optimise
 
 STRIDE = 4  # frames between two training windows
 AT_ONCE = 4  # windows in memory; at full size each takes about 1 GB
-PUBLISHED = Recipe(100, 1e-3, 16, factor=0.9, patience=10, schedule="steps", stop_after=7)
+PUBLISHED = Recipe(
+    epochs=100,
+    learning_rate=1e-3,
+    batch_size=16,
+    factor=0.9,
+    patience=10,
+    schedule="steps",
+    stop_after=7,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,8 @@ def training_example(
     sequence, frame = moment
     window = sequence.window(frame, design.frames, design.step)
     if "time" in flips:  # the window then ends on its earliest frame
-        window, frame = window[:, ::-1], frame - design.history
+        window = window[:, ::-1]
+        frame = frame - design.history
     target = confidence_maps(sequence.objects(frame))
     axes = tuple(axis for axis, name in ((-2, "range"), (-1, "angle")) if name in flips)
     return np.flip(window, axes), np.flip(target, axes)
@@ -70,36 +79,37 @@ def train_detector(
     *,
     seed: int = 0,
     device: str = "cpu",
-    **options: Any,
+    checkpoint: Path | None = None,
 ) -> tuple[Record, dict[str, np.ndarray]]:
     """Returns the model and its learning curves. `options` go to `optimise`."""
     moments = [(s, frame) for s in sequences for frame in s.frames[design.history :: STRIDE]]
 
     def load(batch: Tensor) -> list[Tensor]:
         rng = np.random.default_rng([seed, *batch.tolist()])  # the same after a resume
-        examples = [
-            training_example(moments[i], design, [f for f in design.flips if rng.random() < 0.5])
-            for i in batch.tolist()
-        ]
+        examples = []
+        for i in batch.tolist():
+            flips = [name for name in design.flips if rng.random() < 0.5]
+            examples.append(training_example(moments[i], design, flips))
         return [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
 
     def loss(model: Record, batch: list[Tensor]) -> Tensor:
         """A few windows at a time, with their gradients added up. No layer mixes windows."""
+        windows, targets = batch
         total = torch.zeros((), device=device)
-        for window, target in zip(*(part.split(AT_ONCE) for part in batch), strict=True):
+        for window, target in zip(windows.split(AT_ONCE), targets.split(AT_ONCE), strict=True):
             if total.requires_grad:
                 total.backward()  # which frees the activations of the windows before
-            value = binary_cross_entropy_with_logits(
-                model.logits(window.to(device)), target.to(device)
-            )
-            total = total.detach() + value * (len(window) / len(batch[0]))
+            logits = model.logits(window.to(device))
+            value = binary_cross_entropy_with_logits(logits, target.to(device))
+            total = total.detach() + value * (len(window) / len(windows))
         return total
 
     def validate(model: Record) -> dict[str, float]:
         losses = []
 
         def find(sequence: RadarSequence, frame: int) -> pd.DataFrame:
-            logits = model.logits(design.window(sequence, frame)[None].to(device))[0].cpu()
+            window = design.window(sequence, frame)[None].to(device)
+            logits = model.logits(window)[0].cpu()
             target = torch.from_numpy(confidence_maps(sequence.objects(frame)))
             losses.append(binary_cross_entropy_with_logits(logits, target).item())
             return detect(logits.sigmoid().numpy())
@@ -107,15 +117,26 @@ def train_detector(
         ap = Matches(collect(find, validation), truths(validation)).score().ap
         return {"validation loss": float(np.mean(losses)), "validation AP": ap}
 
-    options |= {"per_epoch": design.windows, "load": load, "seed": seed, "device": device}
-    return optimise(design.network, len(moments), loss, validate, design.recipe, **options)
+    return optimise(
+        design.network,
+        len(moments),
+        loss,
+        validate,
+        design.recipe,
+        per_epoch=design.windows,
+        load=load,
+        seed=seed,
+        device=device,
+        checkpoint=checkpoint,
+    )
 
 
 @torch.no_grad()
 def confidence(model: Record, design: Design, sequence: RadarSequence, frame: int) -> np.ndarray:
     """The detector's maps for one frame, (classes, range, angle)."""
     device = next(model.parameters()).device
-    return model(design.window(sequence, frame)[None].to(device))[0].cpu().numpy()
+    window = design.window(sequence, frame)[None].to(device)
+    return model(window)[0].cpu().numpy()
 
 
 def collect(
@@ -151,5 +172,5 @@ def _start_as_motion_filter(model: Record) -> None:
     differences = torch.arange(len(first["weight"])) // 4 % 4 < 3  # the last pattern is the sum
     mix = second["3.weight"][:, :, 0, 0]
     mix.mul_(0.3).add_(0.2 * torch.outer(torch.randn(len(mix)).sign(), differences))
-    for bias in (first["bias"], second["0.bias"]):
-        bias.zero_()
+    first["bias"].zero_()
+    second["0.bias"].zero_()

@@ -31,16 +31,20 @@ class Record(nn.Module):
     def __init__(self, width: int = 16, depth: int = 3, thin: int = 1) -> None:
         super().__init__()
         self.thin = thin
-        self.encoder, self.decoder = Encoder(width, depth), Decoder(width)
+        self.encoder = Encoder(width, depth)
+        self.decoder = Decoder(width)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def logits(self, window: Tensor) -> Tensor:
-        shape, thin = tuple(window.shape), self.thin
+        shape = tuple(window.shape)
+        thin = self.thin
         if len(shape) != 5 or shape[1] != 8 or shape[3] % 8 or shape[4] % (8 * thin):
             wanted = f"(batch, 8, frames, a multiple of 8, a multiple of {8 * thin})"
             raise ValueError(f"the window must be {wanted}, not {shape}")
         logits = self.decoder(self.encoder(window[..., thin // 2 :: thin]))
-        return logits if thin == 1 else logits @ logits.new_tensor(_spline(shape[4], thin))
+        if thin == 1:
+            return logits
+        return logits @ logits.new_tensor(_spline(shape[4], thin))
 
     def forward(self, window: Tensor) -> Tensor:
         return self.logits(window).sigmoid()
@@ -64,7 +68,7 @@ class Encoder(nn.Module):
         self.ir_block4 = _halving_block(4 * w, depth)
 
     def forward(self, window: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        h1 = c1 = h2 = c2 = None
+        h1 = c1 = h2 = c2 = None  # each LSTM's output and memory
         for frame in window.unbind(2):
             x = frame.contiguous(memory_format=torch.channels_last)
             x = self.ir_block2(self.ir_block1(self.in_conv(x)))  # (B, 2w, H/2, W/2)
@@ -98,7 +102,8 @@ class Decoder(nn.Module):
 class ConvBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.conv, self.norm = nn.Conv2d(inputs, outputs, 3, padding=1), _norm(outputs)
+        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1)
+        self.norm = _norm(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.norm(leaky_relu(self.conv(x), inplace=True))
@@ -111,11 +116,10 @@ class InvertedResidual(nn.Module):
         super().__init__()
         wide = inputs * expansion
         widen = [nn.Conv2d(inputs, wide, 1), _norm(wide), nn.LeakyReLU(inplace=True)]
-        self.conv = nn.Sequential(
-            *(widen if expansion > 1 else []),
-            *(_depthwise(wide, stride), _norm(wide), nn.LeakyReLU(inplace=True)),
-            *(nn.Conv2d(wide, outputs, 1), _norm(outputs)),
-        )
+        spatial = [_depthwise(wide, stride), _norm(wide), nn.LeakyReLU(inplace=True)]
+        narrow = [nn.Conv2d(wide, outputs, 1), _norm(outputs)]
+        layers = widen + spatial + narrow if expansion > 1 else spatial + narrow
+        self.conv = nn.Sequential(*layers)
         self.residual = stride == 1 and inputs == outputs
 
     def forward(self, x: Tensor) -> Tensor:
@@ -127,9 +131,17 @@ class BottleneckLSTM(nn.Module):
 
     def __init__(self, n: int) -> None:
         super().__init__()
-        self.W, self.Wy, self.Wi = _depthwise(n), nn.Conv2d(2 * n, n, 1), _depthwise(n, bias=False)
-        self.Wbi, self.Wbf, self.Wbc, self.Wbo = (nn.Conv2d(n, n, 1, bias=False) for _ in "ifco")
-        self.norm_wbi, self.norm_wbf, self.norm_wbc, self.norm_wbo = (_norm(n) for _ in "ifco")
+        self.W = _depthwise(n)
+        self.Wy = nn.Conv2d(2 * n, n, 1)
+        self.Wi = _depthwise(n, bias=False)
+        self.Wbi = nn.Conv2d(n, n, 1, bias=False)  # the input gate
+        self.Wbf = nn.Conv2d(n, n, 1, bias=False)  # the forget gate
+        self.Wbc = nn.Conv2d(n, n, 1, bias=False)  # the candidate for the memory
+        self.Wbo = nn.Conv2d(n, n, 1, bias=False)  # the output gate
+        self.norm_wbi = _norm(n)
+        self.norm_wbf = _norm(n)
+        self.norm_wbc = _norm(n)
+        self.norm_wbo = _norm(n)
         for layer in (self.W, self.Wy):
             layer.get_parameter("bias").data.fill_(1)
 
@@ -152,8 +164,9 @@ def _spline(columns: int, thin: int) -> np.ndarray:
 
 
 def _halving_block(n: int, depth: int) -> nn.Sequential:
-    rest = (InvertedResidual(2 * n, 2 * n, expansion=4) for _ in range(depth - 1))
-    return nn.Sequential(InvertedResidual(n, 2 * n, expansion=4, stride=2), *rest)
+    first = InvertedResidual(n, 2 * n, expansion=4, stride=2)
+    rest = [InvertedResidual(2 * n, 2 * n, expansion=4) for _ in range(depth - 1)]
+    return nn.Sequential(first, *rest)
 
 
 def _doubling(n: int) -> nn.ConvTranspose2d:

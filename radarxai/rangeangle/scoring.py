@@ -53,7 +53,8 @@ class Matches:
     """
 
     def __init__(self, detections: pd.DataFrame, truths: pd.DataFrame) -> None:
-        found, truths = _ranked(in_view(detections)), in_view(truths)
+        found = _ranked(in_view(detections))
+        truths = in_view(truths)
         if truths.empty:
             raise InputError("no labelled object lies within 1 to 25 m and 60 degrees")
         self.sequences = sorted({*found["sequence"], *truths["sequence"]})
@@ -66,41 +67,46 @@ class Matches:
                 hit = free[every, best] & (candidates[best] >= THRESHOLDS)
                 self._hits[:, i] = hit
                 free[every[hit], best[hit]] = False
-        self._found, self._truths = (self._codes(table) for table in (found, truths))
+        self._found_class, self._found_sequence = self._codes(found)
+        self._truth_class, self._truth_sequence = self._codes(truths)
 
     def score(self, weights: np.ndarray | None = None) -> Score:
         """`weights` count each of `sequences` so many times, which is what a bootstrap needs."""
-        weights = np.ones(len(self.sequences)) if weights is None else weights
-        truths = np.bincount(self._truths[0], weights[self._truths[1]], len(CLASSES))
+        if weights is None:
+            weights = np.ones(len(self.sequences))
+        found_weights = weights[self._found_sequence]
+        truths = np.bincount(self._truth_class, weights[self._truth_sequence], len(CLASSES))
         precision = np.full((len(CLASSES), len(THRESHOLDS), len(RECALLS)), np.nan)
-        recall = precision[..., 0].copy()
+        recall = np.full((len(CLASSES), len(THRESHOLDS)), np.nan)
         for k in np.flatnonzero(truths):
-            mine = (self._found[0] == k) & (weights[self._found[1]] > 0)
-            counts, hits = weights[self._found[1][mine]], self._hits[:, mine]
+            mine = (self._found_class == k) & (found_weights > 0)
+            counts = found_weights[mine]
+            hits = self._hits[:, mine]
             recall[k] = hits @ counts / truths[k]
             right = np.cumsum(hits * counts, axis=1)  # (thresholds, detections)
             precision[k] = _envelope(right / np.cumsum(counts), right / truths[k])
         return Score(precision, recall, truths)
 
     def _codes(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        return (
-            pd.Index(CLASSES).get_indexer(table["label"]),
-            pd.Index(self.sequences).get_indexer(table["sequence"]),
-        )
+        """Each row's class and sequence, as numbers."""
+        classes = pd.Index(CLASSES).get_indexer(table["label"])
+        sequences = pd.Index(self.sequences).get_indexer(table["sequence"])
+        return classes, sequences
 
 
 def score_detections(detections_dir: str | Path, labels_dir: str | Path) -> Score:
     """Score a folder of detection files against a folder of label files with the same names."""
-    found, truths = label_files(Path(detections_dir)), label_files(Path(labels_dir))
+    found = label_files(Path(detections_dir))
+    truths = label_files(Path(labels_dir))
     for folder, files, others in [(detections_dir, found, truths), (labels_dir, truths, found)]:
         if not files:
             raise InputError(f"{folder}: no .txt files here")
-        if missing := [path.name for name, path in others.items() if name not in files]:
+        missing = [path.name for name, path in others.items() if name not in files]
+        if missing:
             raise InputError(f"{folder}: {missing[0]} is missing; both folders need each sequence")
-    return Matches(
-        pd.concat([read_detections(path).assign(sequence=name) for name, path in found.items()]),
-        pd.concat([read_labels(path).assign(sequence=name) for name, path in truths.items()]),
-    ).score()
+    detections = [read_detections(path).assign(sequence=name) for name, path in found.items()]
+    labels = [read_labels(path).assign(sequence=name) for name, path in truths.items()]
+    return Matches(pd.concat(detections), pd.concat(labels)).score()
 
 
 def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
@@ -109,12 +115,17 @@ def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
     Near is an OLS of 0.5. One detection answers for one truth. The last column counts the truths
     that are left, and the last row the detections.
     """
-    found, truths = _ranked(in_view(detections)), in_view(truths)
-    said, used = np.full(len(truths), "missed", object), np.zeros(len(found), bool)
+    found = _ranked(in_view(detections))
+    truths = in_view(truths)
+    said = np.full(len(truths), "missed", object)
+    used = np.zeros(len(found), bool)
     for mine, theirs, similarity in _meetings(found, truths, ["sequence", "frame"]):
         for i, candidates in zip(mine, similarity, strict=True):
-            if candidates[best := candidates.argmax()] >= 0.5:
-                said[theirs[best]], used[i], similarity[:, best] = found["label"].iloc[i], True, 0
+            best = candidates.argmax()
+            if candidates[best] >= 0.5:
+                said[theirs[best]] = found["label"].iloc[i]
+                used[i] = True
+                similarity[:, best] = 0  # no later detection can take this truth
     spare = found["label"][~used]
     table = pd.crosstab(np.r_[truths["label"], ["nothing"] * len(spare)], np.r_[said, spare])
     return table.reindex([*CLASSES, "nothing"], columns=[*CLASSES, "missed"], fill_value=0)
@@ -140,9 +151,11 @@ def _meetings(
     found: pd.DataFrame, truths: pd.DataFrame, keys: list[str]
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For each value of `keys` that both have: the rows of each, and the OLS as (found, truths)."""
-    rows, labels = truths.groupby(keys).indices, truths["label"].to_numpy()
-    here, there = found[POSITION].to_numpy(), truths[POSITION].to_numpy()
+    rows = truths.groupby(keys).indices
+    labels = truths["label"].to_numpy()
+    found_at = found[POSITION].to_numpy()
+    truth_at = truths[POSITION].to_numpy()
     for key, mine in found.groupby(keys).indices.items():
         if key in rows:
-            similarity = [ols(there[j], here[mine], labels[j])[0] for j in rows[key]]
+            similarity = [ols(truth_at[j], found_at[mine], labels[j])[0] for j in rows[key]]
             yield mine, rows[key], np.transpose(similarity)

@@ -7,12 +7,16 @@ from scipy.constants import speed_of_light
 from scipy.signal import windows
 
 WAVELENGTH_M = speed_of_light / 77e9
-SLOPE_HZ_S, SAMPLE_RATE_HZ = 21.0017e12, 4e6
-SAMPLES, ANTENNAS = 128, 8  # the four receivers with the first transmitter, then with the second
-FRAME_S, CHIRP_S = 1 / 30, 120e-6  # within one "chirp" the two transmitters take turns
+SLOPE_HZ_S = 21.0017e12
+SAMPLE_RATE_HZ = 4e6
+SAMPLES = 128  # in a chirp
+ANTENNAS = 8  # the four receivers with the first transmitter, then with the second
+FRAME_S = 1 / 30
+CHIRP_S = 120e-6  # within one "chirp" the two transmitters take turns
 CHIRPS = (0, 64, 128, 192)  # the four of a frame's 255 that the data set keeps
 
-SIZE, TRIM = 128, 3  # a map's side, and the range bins dropped at each end
+SIZE = 128  # a map's side
+TRIM = 3  # the range bins dropped at each end
 MAX_RANGE_M = speed_of_light * SAMPLE_RATE_HZ / (2 * SLOPE_HZ_S)
 RANGE_BIN_M = MAX_RANGE_M / (SIZE + 2 * TRIM)
 RANGES_M = (np.arange(SIZE) + TRIM) * RANGE_BIN_M
@@ -32,7 +36,8 @@ def adc_to_map(adc: ArrayLike) -> np.ndarray:
     if adc.shape[-2:] != (SAMPLES, ANTENNAS):
         raise ValueError(f"adc must be (..., {SAMPLES} samples, {ANTENNAS} antennas): {adc.shape}")
     by_range = fft.fft(adc * _HANN, SIZE + 2 * TRIM, axis=-2)[..., TRIM:-TRIM, :]
-    return fft.fftshift(fft.fft(by_range * (_TAYLOR / 10_000), SIZE), axes=-1)
+    by_angle = fft.fft(by_range * (_TAYLOR / 10_000), SIZE, axis=-1)
+    return fft.fftshift(by_angle, axes=-1)
 
 
 def echo(
@@ -43,12 +48,10 @@ def echo(
     `amplitude` is the height of a scatterer's peak in the map. `speed_m_s` is the rate at which
     its range grows: it has moved on by the time the second transmitter sends.
     """
-    r, angle, a, speed = (
-        np.atleast_1d(value)[..., None]
-        for value in np.broadcast_arrays(range_m, angle_rad, amplitude, speed_m_s)
-    )
+    scatterers = np.broadcast_arrays(range_m, angle_rad, amplitude, speed_m_s)
+    r, angle, a, speed = (np.atleast_1d(value)[..., None] for value in scatterers)
     antenna = np.arange(ANTENNAS)
-    path = 2 * (r + speed * (antenna >= 4) * CHIRP_S / 2) / WAVELENGTH_M
+    path = 2 * (r + speed * (antenna >= 4) * CHIRP_S / 2) / WAVELENGTH_M  # there and back, in waves
     across = a * _turns((path + antenna * np.sin(angle) / 2) % 1)  # (..., scatterers, antennas)
     along = _turns(r / MAX_RANGE_M * np.arange(SAMPLES))  # (..., scatterers, samples)
     return along.swapaxes(-1, -2) @ (across / _GAIN).astype(np.complex64)
@@ -56,10 +59,9 @@ def echo(
 
 def to_bin(range_m: ArrayLike, angle_rad: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The nearest row and column."""
-    return (
-        np.abs(np.subtract.outer(np.asarray(range_m), RANGES_M)).argmin(axis=-1),
-        np.abs(np.subtract.outer(np.asarray(angle_rad), ANGLES_RAD)).argmin(axis=-1),
-    )
+    row = np.abs(np.asarray(range_m)[..., None] - RANGES_M).argmin(axis=-1)
+    column = np.abs(np.asarray(angle_rad)[..., None] - ANGLES_RAD).argmin(axis=-1)
+    return row, column
 
 
 def _turns(turns: np.ndarray) -> np.ndarray:

@@ -29,13 +29,16 @@ class RadarSequence:
         The channels are the real and the imaginary part of each chirp in turn. The sequence's
         first frame stands in for those before it.
         """
+        first = self.frames[0]
+        last = self.frames[-1]
         if frame not in self.frames:
-            first, last = self.frames[0], self.frames[-1]
             raise IndexError(f"{self.name} has the frames {first} to {last}, not {frame}")
-        numbers = [max(frame - back * step, self.frames[0]) for back in range(length)][::-1]
+        numbers = [max(frame - back * step, first) for back in reversed(range(length))]
         window = np.empty((len(CHIRPS), 2, length, SIZE, SIZE), np.float32)
-        for t, maps in enumerate(map(self.read, numbers)):
-            window[:, 0, t], window[:, 1, t] = maps.real, maps.imag
+        for t, number in enumerate(numbers):
+            maps = self.read(number)
+            window[:, 0, t] = maps.real
+            window[:, 1, t] = maps.imag
         return window.reshape(-1, length, SIZE, SIZE)
 
 
@@ -48,8 +51,9 @@ def spread(sequences: list[RadarSequence], total: int, *, skip: int = 0) -> list
     Every sequence gets an equal share, of at least one frame.
     """
     each = max(total // len(sequences), 1)
-    return [
-        (sequence, int(part[len(part) // 2]))
-        for sequence in sequences
-        for part in np.array_split(sequence.frames[skip:], min(each, len(sequence.frames) - skip))
-    ]
+    moments = []
+    for sequence in sequences:
+        frames = sequence.frames[skip:]
+        for part in np.array_split(frames, min(each, len(frames))):
+            moments.append((sequence, int(part[len(part) // 2])))
+    return moments

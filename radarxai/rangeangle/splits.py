@@ -28,15 +28,16 @@ def split_sequences(
 
 
 def _deal(sequences: list[RadarSequence], concepts: set[str], seed: int) -> Parts:
+    """Shuffle until each part can get its classes, then fill the parts up to their shares."""
     holds = {s: _classes(s) for s in sequences}
     fixed = [s for s in sequences if s.name in concepts]
-    free, rng = [s for s in sequences if s not in fixed], np.random.default_rng(seed)
+    free = [s for s in sequences if s not in fixed]
+    needed = {name: 1 if name == "validation" else 3 for name in SHARES}  # classes in each part
+    rng = np.random.default_rng(seed)
     for _ in range(200):
         parts: Parts = {name: [] for name in SHARES} | {"concepts": list(fixed)}
         left = [free[i] for i in rng.permutation(len(free))]
-        if all(
-            _cover(parts[name], left, holds, 1 if name == "validation" else 3) for name in parts
-        ):
+        if all(_cover(parts[name], left, holds, needed[name]) for name in parts):
             for sequence in left:
                 neediest = min(parts, key=lambda name: (len(parts[name]) + 1) / SHARES[name])
                 parts[neediest].append(sequence)
@@ -56,8 +57,12 @@ def _classes(sequence: RadarSequence) -> set[str]:
 
 def _cover(part: list[RadarSequence], left: list[RadarSequence], holds: dict, classes: int) -> bool:
     """Move sequences from `left` until the part holds so many classes. Says if that worked."""
-    while len(held := set().union(*(holds[s] for s in part))) < classes:
-        if not (new := next((s for s in left if holds[s] - held), None)):
+    held = {label for sequence in part for label in holds[sequence]}
+    while len(held) < classes:
+        new = next((s for s in left if holds[s] - held), None)
+        if new is None:
             return False
-        part.append(left.pop(left.index(new)))
+        left.remove(new)
+        part.append(new)
+        held |= holds[new]
     return True

@@ -29,14 +29,16 @@ class EveryMap(Dataset):
     """Each chirp of each frame, as `maps` gives it. They are too many to hold at once."""
 
     def __init__(self, sequences: Sequences, thin: int = 1) -> None:
-        self.moments, self.thin = [(s, f) for s in sequences.values() for f in s.frames], thin
+        self.moments = [(s, frame) for s in sequences.values() for frame in s.frames]
+        self.thin = thin
 
     def __len__(self) -> int:
         return len(self.moments) * len(CHIRPS)
 
     def __getitem__(self, i: int) -> np.ndarray:
-        sequence, frame = self.moments[i // len(CHIRPS)]
-        return _thinned(np.abs(sequence.read(frame)[i % len(CHIRPS)]), self.thin)
+        moment, chirp = divmod(i, len(CHIRPS))
+        sequence, frame = self.moments[moment]
+        return _thinned(np.abs(sequence.read(frame)[chirp]), self.thin)
 
 
 def without_objects(
@@ -56,9 +58,12 @@ def without_objects(
 
 def patches(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
     """The magnitude round each object, times its range, with every fourth column kept."""
-    places = zip(_magnitudes(examples, sequences), examples.itertuples(), strict=True)
-    cut = [patch(m, *to_bin(e.range_m, e.angle_rad))[:, ::4] * e.range_m for m, e in places]
-    return np.array(cut, np.float32)[:, None]
+    pictures = []
+    magnitudes = _magnitudes(examples, sequences)
+    for magnitude, example in zip(magnitudes, examples.itertuples(), strict=True):
+        row, column = to_bin(example.range_m, example.angle_rad)
+        pictures.append(patch(magnitude, row, column)[:, ::4] * example.range_m)
+    return np.array(pictures, np.float32)[:, None]
 
 
 def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
@@ -67,10 +72,12 @@ def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
     A picture is mirrored in range if need be, so that coming and going look alike.
     """
     pictures = []
-    for e in examples.itertuples():
-        window = sequences[e.sequence].window(e.frame, 3, 4)
-        moving = np.sqrt(window.reshape(4, 2, 3, SIZE, SIZE).var(axis=0).sum(axis=0))
-        cells = np.array([patch(m, *to_bin(e.range_m, e.angle_rad))[:, ::4] for m in moving])
+    for example in examples.itertuples():
+        window = sequences[example.sequence].window(example.frame, length=3, step=4)
+        window = window.reshape(4, 2, 3, SIZE, SIZE)  # chirp, real or imaginary, frame
+        moving = np.sqrt(window.var(axis=0).sum(axis=0))  # (frames, range, angle)
+        row, column = to_bin(example.range_m, example.angle_rad)
+        cells = np.array([patch(plane, row, column)[:, ::4] for plane in moving])
         power = (cells**2).sum(axis=2)
         middle = power @ np.arange(power.shape[1]) / power.sum(axis=1).clip(1e-12)
         cells /= cells.max(axis=(1, 2), keepdims=True).clip(1e-12)
@@ -83,8 +90,11 @@ def _thinned(magnitude: np.ndarray, thin: int) -> np.ndarray:
 
 
 def _magnitudes(examples: pd.DataFrame, sequences: Sequences) -> Iterator[np.ndarray]:
-    last, chirps = None, np.empty(0)
+    last = None
+    chirps = np.empty(0)
     for row in examples.to_dict("records"):
-        if (moment := (row["sequence"], row["frame"])) != last:
-            last, chirps = moment, sequences[row["sequence"]].read(row["frame"])
+        moment = (row["sequence"], row["frame"])
+        if moment != last:  # neighbours from one frame share one reading
+            chirps = sequences[row["sequence"]].read(row["frame"])
+            last = moment
         yield np.abs(chirps[row.get("chirp", 0)])

@@ -36,13 +36,15 @@ def load_record(path: str | Path) -> Record:
         model = Record()
     wanted = model.state_dict()
     for name, expected in wanted.items():
-        if not isinstance(found := weights.get(name), torch.Tensor):
+        found = weights.get(name)
+        if not isinstance(found, torch.Tensor):
             raise InputError(f"{path}: the tensor {name} is missing; is this single-view RECORD?")
         if found.shape != expected.shape:
             raise InputError(f"{path}: {name} is {tuple(found.shape)}, not {tuple(expected.shape)}")
         if not found.isfinite().all():
             raise InputError(f"{path}: {name} has NaN or infinite values")
-    if extra := [n for n in weights if n.startswith(("encoder.", "decoder.")) and n not in wanted]:
+    extra = [n for n in weights if n.startswith(("encoder.", "decoder.")) and n not in wanted]
+    if extra:
         raise InputError(f"{path}: the published network has no {extra[0]}")
     model.load_state_dict({name: weights[name] for name in wanted})
     return model.eval()

@@ -12,7 +12,9 @@ from radarxai.rangeangle.sensor import RANGES_M
 from radarxai.rangeangle.sequence import RadarSequence
 
 NEEDED = ["sequence", "frame", "concept"]
-MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 1000, 100
+MIN_EXAMPLES = 5  # of each concept
+MAX_EXAMPLES = 1000
+MAX_CONCEPTS = 100
 
 
 def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> pd.DataFrame:
@@ -27,7 +29,8 @@ def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> p
     by_name = {name.upper(): sequence for name, sequence in sequences.items()}
     rows = [_example(line, columns, by_name) for line in lines]
     table = pd.DataFrame(rows, columns=["sequence", "frame", *POSITION, "concept"])
-    counts = (table := table.drop_duplicates(ignore_index=True))["concept"].value_counts()
+    table = table.drop_duplicates(ignore_index=True)
+    counts = table["concept"].value_counts()
     if not 1 <= len(counts) <= MAX_CONCEPTS:
         raise InputError(f"{path}: there must be 1 to {MAX_CONCEPTS} concepts, not {len(counts)}")
     if counts.min() < MIN_EXAMPLES:
@@ -57,19 +60,24 @@ def _example(line: Line, columns: list[str], sequences: dict[str, RadarSequence]
     if len(line.fields) > len(columns):
         raise line.error(f"{len(line.fields)} fields under a header of {len(columns)}")
     row = dict.fromkeys(NEEDED + POSITION, "") | dict(zip(columns, line.fields, strict=False))
-    if not (concept := " ".join(row["concept"].lower().split())):
+    concept = " ".join(row["concept"].lower().split())
+    if not concept:
         raise line.error("the concept is empty")
-    if not (sequence := sequences.get(row["sequence"].upper())):
+    sequence = sequences.get(row["sequence"].upper())
+    if sequence is None:
         like = next(iter(sequences.values())).name
         raise line.error(f"no labelled sequence is called {row['sequence']!r}; one is {like}")
-    if (frame := line.frame(row["frame"])) not in (frames := sequence.frames):
+    frame = line.frame(row["frame"])
+    frames = sequence.frames
+    if frame not in frames:
         raise line.error(f"{sequence.name} has the frames {frames[0]} to {frames[-1]}, not {frame}")
     if row["range_m"] or row["angle_rad"]:
         range_m, angle = line.position(row["range_m"], row["angle_rad"])
         if range_m > RANGES_M[-1] + 0.2 or abs(angle) > 1.571:
             raise line.error(f"{range_m:g} m at {angle:g} radians lies outside the map")
-    elif len(objects := sequence.objects(frame)) == 1:
-        range_m, angle = objects[POSITION].iloc[0]
     else:
-        raise line.error(f"this frame has {len(objects)} objects: give range_m and angle_rad")
+        objects = sequence.objects(frame)
+        if len(objects) != 1:
+            raise line.error(f"this frame has {len(objects)} objects: give range_m and angle_rad")
+        range_m, angle = objects[POSITION].iloc[0]
     return sequence.name, frame, range_m, angle, concept

@@ -28,13 +28,15 @@ def label_files(folder: Path) -> dict[str, Path]:
         raise InputError(f"{folder}: there is no such folder")
     files: dict[str, Path] = {}
     for path in sorted(folder.glob("[!.]*.[tT][xX][tT]")):
-        if (twin := files.setdefault(path.stem.upper(), path)) != path:
+        twin = files.setdefault(path.stem.upper(), path)
+        if twin != path:
             raise InputError(f"{twin} and {path} are for the same sequence; remove one")
     return files
 
 
 def _read(path: str | Path, count: int) -> pd.DataFrame:
-    names, rows = list(COLUMNS)[:count], []
+    names = list(COLUMNS)[:count]
+    rows = []
     for position, line in enumerate(read_lines(path)):
         fields = " ".join(line.fields).lower().split()  # no field holds a space
         if position == 0 and all(f in known for f, known in zip(fields, _HEADINGS, strict=False)):

@@ -14,7 +14,9 @@ from radarxai.rangeangle.io.labels import label_files, read_labels
 from radarxai.rangeangle.sensor import CHIRPS, SIZE
 from radarxai.rangeangle.sequence import RadarSequence
 
-RADAR, CAMERA, SIMULATED_MARK = "RADAR_RA_H", "IMAGES_0", "SIMULATED.txt"
+RADAR = "RADAR_RA_H"
+CAMERA = "IMAGES_0"
+SIMULATED_MARK = "SIMULATED.txt"
 MAX_MAPS = 2_000_000  # the download has about 200,000
 
 
@@ -55,10 +57,11 @@ class Download:
         good = set()
         for path in self.maps():
             with open(path, "rb", buffering=0) as file:
-                look = file.read(128), file.seek(0, os.SEEK_END)  # a map's header, and the size
-            if look not in good:  # nearly all are alike, and parsing a header takes far longer
+                header = file.read(128)
+                size = file.seek(0, os.SEEK_END)
+            if (header, size) not in good:  # nearly all are alike, and parsing takes far longer
                 _open_map(path)
-                good.add(look)
+                good.add((header, size))
 
 
 def open_rod2021(path: str | Path) -> Download:
@@ -69,19 +72,25 @@ def open_rod2021(path: str | Path) -> Download:
     radar, cameras, labels = _survey(root)
     if not radar:
         raise InputError(f"{root}: no {RADAR} folder lies below it; is this the ROD2021 download?")
-    if not (names := sorted(radar.keys() & labels.keys())):
+    names = sorted(radar.keys() & labels.keys())
+    if not names:
         raise InputError(
             f"{root}: none of its {len(radar)} sequences has a label file; give the folder that "
             "holds both the maps and TRAIN_RAD_H_ANNO or annotations"
         )
-    sequences, folders, count = [], [], 0
+    sequences = []
+    folders = []
+    count = 0
     notes = [f"{name} has no labels" for name in sorted(radar.keys() - labels.keys())]
     for name in names:
-        if (table := read_labels(labels[name])).empty:  # a failed export, not an empty street
+        table = read_labels(labels[name])
+        if table.empty:  # a failed export, not an empty street
             notes.append(f"{name} has an empty label file")
             continue
-        folders.append(files := _list_maps(radar[name]))
-        frames, count = files.frames, count + len(files.frames) * len(CHIRPS)
+        files = _list_maps(radar[name])
+        folders.append(files)
+        frames = files.frames
+        count += len(frames) * len(CHIRPS)
         if count > MAX_MAPS:
             raise InputError(f"{root}: more than the limit of {MAX_MAPS:,} maps")
         present = table["frame"].between(frames[0], frames[-1])
@@ -99,8 +108,9 @@ def write_simulated(folder: str | Path, sequence: RadarSequence) -> None:
     """Add a sequence to a folder in the download's layout, marked as simulated."""
     radar = Path(folder, "TRAIN_RAD_H", sequence.name, RADAR)
     labels = Path(folder, "TRAIN_RAD_H_ANNO", f"{sequence.name}.txt")
-    if taken := next((path for path in (radar.parent, labels) if path.exists()), None):
-        raise FileExistsError(f"{taken} exists already")
+    for path in (radar.parent, labels):
+        if path.exists():
+            raise FileExistsError(f"{path} exists already")
     radar.mkdir(parents=True)
     labels.parent.mkdir(exist_ok=True)
     (radar.parent / SIMULATED_MARK).write_text("These maps are simulated.\n")
@@ -117,7 +127,8 @@ def _survey(root: Path) -> tuple[dict[str, Path], dict[str, Path], dict[str, Pat
     labels: dict[str, Path] = {}
 
     def enter(found: dict[str, Path], name: str, path: Path) -> None:
-        if not (twin := found.setdefault(name, path)).samefile(path):
+        twin = found.setdefault(name, path)
+        if not twin.samefile(path):
             raise InputError(f"{twin} and {path} are for the same sequence; remove one")
 
     for folder in _folders(root):
@@ -133,7 +144,8 @@ def _survey(root: Path) -> tuple[dict[str, Path], dict[str, Path], dict[str, Pat
 
 def _folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """A folder and those below it, through links, but not what a Mac adds to a zip file."""
-    if (real := folder.resolve()) in above:
+    real = folder.resolve()
+    if real in above:
         return
     yield folder
     if folder.name.upper() not in (RADAR, CAMERA):
@@ -149,7 +161,8 @@ def _list_maps(folder: Path) -> MapFiles:
         raise InputError(f"{folder}: no map with a name like {_name(12, 64)}")
     frames = range(min(numbers), max(numbers) + 1)
     for frame, chirp in product(frames, CHIRPS):
-        if (name := _name(frame, chirp)) not in names:
+        name = _name(frame, chirp)
+        if name not in names:
             raise InputError(
                 f"{folder / name} is missing: each of the frames {frames[0]} to {frames[-1]} "
                 f"needs the chirps {', '.join(map(str, CHIRPS))}"

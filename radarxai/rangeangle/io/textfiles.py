@@ -21,7 +21,8 @@ class Line:
         return InputError(f"{self.path}, line {self.number}: {cause}")
 
     def frame(self, text: str) -> int:
-        if not (match := re.fullmatch(r"([0-9]{1,9})([.,]00?)?", text)):
+        match = re.fullmatch(r"([0-9]{1,9})([.,]00?)?", text)
+        if not match:
             raise self.error(f"the frame must be a whole number from 0, not {text!r}")
         return int(match[1])
 

@@ -30,8 +30,9 @@ def calibration_table(scenes: int = 100) -> pd.DataFrame:
     drawn = [random_scene(seed=seed) for seed in range(scenes)]
     maps = np.array([_first_magnitude(scene) for scene in drawn])
     empty = [replace(scene, movers=()).maps(0)[:, 12:115] for scene in drawn[:10]]
+    noise = np.var(empty, axis=1, ddof=1).mean() ** 0.5
     rows = [
-        ("floor", "noise from chirp to chirp, rms", 0.0165, np.var(empty, 1, ddof=1).mean() ** 0.5),
+        ("floor", "noise from chirp to chirp, rms", 0.0165, noise),
         ("floor", "median of the map", 0.025, np.median(maps)),
     ]
     for (first, last), measured in FLOOR.items():
@@ -48,10 +49,13 @@ def calibration_table(scenes: int = 100) -> pd.DataFrame:
 
 def peaks(label: str, range_m: float, count: int) -> np.ndarray:
     """The peaks of so many random movers at one range, within 30 degrees of the axis."""
-    rng, found = np.random.default_rng(0), []
-    for seed, angle in enumerate(rng.uniform(-1, 1, count) * np.pi / 6):
-        x, y = range_m * np.sin(angle), range_m * np.cos(angle)
-        scene = Scene((replace(random_mover(label, rng), x_m=x, y_m=y),), 1, seed)
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(-1, 1, count) * np.pi / 6
+    found = []
+    for seed, angle in enumerate(angles):
+        mover = random_mover(label, rng)
+        mover = replace(mover, x_m=range_m * np.sin(angle), y_m=range_m * np.cos(angle))
+        scene = Scene((mover,), frames=1, seed=seed)
         found.append(patch(_first_magnitude(scene), *to_bin(range_m, angle)).max())
     return np.array(found)
 

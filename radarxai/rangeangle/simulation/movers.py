@@ -63,14 +63,16 @@ class Mover:
         """The centre's x and y, and the heading."""
         t = np.asarray(time_s)
         turned = self.turn_rad_s * t
-        chord, mean = self.speed_m_s * t * np.sinc(turned / (2 * np.pi)), turned / 2
-        x = self.x_m + chord * np.sin(self.heading_rad + mean)
-        y = self.y_m + chord * np.cos(self.heading_rad + mean)
+        chord = self.speed_m_s * t * np.sinc(turned / (2 * np.pi))  # straight across the arc
+        direction = self.heading_rad + turned / 2
+        x = self.x_m + chord * np.sin(direction)
+        y = self.y_m + chord * np.cos(direction)
         return x, y, self.heading_rad + turned
 
     def scatterers(self, time_s: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, y, and the root of the cross-section towards the radar, each (..., scatterers)."""
-        p, t = self.parts, np.asarray(time_s)[..., None]
+        p = self.parts
+        t = np.asarray(time_s)[..., None]
         x, y, heading = self.track(t)
         ahead = p.ahead_m + p.swing_m * np.sin(p.rate_rad_s * t + p.phase)
         x = x + ahead * np.sin(heading) + p.aside_m * np.cos(heading)
@@ -84,33 +86,44 @@ class Mover:
         if not 1 <= self.reflectors <= MAX_REFLECTORS:
             raise ValueError(f"reflectors must be 1 to {MAX_REFLECTORS}, not {self.reflectors}")
         rng = np.random.default_rng(self.seed)
-        moving, fixed = self._limbs_and_wheels(rng), self._reflectors(rng)
+        moving = self._limbs_and_wheels(rng)
+        fixed = self._reflectors(rng)
         for rows, share in ((moving, 0.2), (fixed, 0.8)):
-            rows[:, 5] *= np.sqrt(share * self.cross_section) / np.linalg.norm(rows[:, 5])
+            strength = rows[:, Parts._fields.index("strength")]  # a view, scaled in place
+            strength *= np.sqrt(share * self.cross_section) / np.linalg.norm(strength)
         return Parts(*np.concatenate([moving, fixed]).T)
 
     def _reflectors(self, rng: np.random.Generator) -> np.ndarray:
         """Rows of `Parts`. All that could be are drawn, so that one more moves none of the rest."""
         jitter, depth, size = rng.random((3, MAX_REFLECTORS))[:, : self.reflectors]
         around = 2 * np.pi * (rng.random() + 0.618 * np.arange(self.reflectors) + 0.1 * jitter)
-        ahead, aside = np.cos(around), np.sin(around)
+        ahead = np.cos(around)
+        aside = np.sin(around)
         if self.label == "car":  # on the outline of a box, which hides its own far side
-            reach, hidden = 1 / np.maximum(np.abs(ahead), np.abs(aside)), 0.15
+            reach = 1 / np.maximum(np.abs(ahead), np.abs(aside))
+            hidden = 0.15
             facing = np.pi / 2 * np.round(around / (np.pi / 2)) + (depth - 0.5)
         else:  # most of them near the middle, where the trunk is
-            reach, hidden, facing = depth, 0.5, around
-        ahead, aside = ahead * reach * self.length_m / 2, aside * reach * self.width_m / 2
-        return np.stack(np.broadcast_arrays(ahead, aside, 0, 0, 0, 0.3 + size, facing, hidden), 1)
+            reach = depth
+            hidden = 0.5
+            facing = around
+        ahead = ahead * reach * self.length_m / 2
+        aside = aside * reach * self.width_m / 2
+        columns = np.broadcast_arrays(ahead, aside, 0, 0, 0, 0.3 + size, facing, hidden)
+        return np.stack(columns, axis=1)
 
     def _limbs_and_wheels(self, rng: np.random.Generator) -> np.ndarray:
-        v, half_length, half_width = self.speed_m_s, self.length_m / 2, self.width_m / 2
-        start, rows = rng.uniform(0, 2 * np.pi), []
+        """Rows of `Parts`, for the scatterers that swing."""
+        v = self.speed_m_s
+        half_length = self.length_m / 2
+        half_width = self.width_m / 2
+        hidden = 0.3 if self.label == "car" else 0.8
+        start = rng.uniform(0, 2 * np.pi)
+        rows = []
 
         def swinging(ahead: float, aside: float, swing: float, rate: float, phase: float) -> None:
-            hidden = 0.3 if self.label == "car" else 0.8
-            rows.append(
-                (ahead, aside, swing, rate, start + phase, 1, np.sign(aside) * 1.57, hidden)
-            )
+            facing = np.sign(aside) * 1.57  # outwards
+            rows.append((ahead, aside, swing, rate, start + phase, 1, facing, hidden))
 
         for side in (-1, 1):
             if self.label == "pedestrian":
@@ -130,7 +143,9 @@ class Mover:
 
 def random_mover(label: str, rng: np.random.Generator) -> Mover:
     """Every class starts at the same ranges and angles, and heads in any direction."""
-    kind, r, angle = KINDS[label], rng.uniform(2, 25), rng.uniform(-1, 1) * np.pi / 3
+    kind = KINDS[label]
+    r = rng.uniform(2, 25)
+    angle = rng.uniform(-1, 1) * np.pi / 3
     return Mover(
         label,
         x_m=r * np.sin(angle),

@@ -35,7 +35,9 @@ class Scene:
 
         def varied(mover: Mover) -> Mover:
             value = getattr(mover, name) * factor
-            return replace(mover, **{name: max(round(value), 1) if name == "reflectors" else value})
+            if name == "reflectors":
+                value = max(round(value), 1)
+            return replace(mover, **{name: value})
 
         return replace(self, movers=tuple(map(varied, self.movers)))
 
@@ -48,11 +50,14 @@ class Scene:
         adc += self._background
         for mover in self.movers:
             x, y, strength = mover.scatterers([time_s, time_s + 1e-5])
-            (r, soon), angle = np.hypot(x, y), np.arctan2(x[0], y[0])
+            r, r_later = np.hypot(x, y)  # each (chirps, scatterers)
+            speed = (r_later - r) / 1e-5
+            angle = np.arctan2(x[0], y[0])
             in_view = np.maximum(np.cos(angle), 0) * (r < sensor.MAX_RANGE_M)
             # A point's echo would fall with the square of its range. Measured road users' do not.
-            adc += sensor.echo(r, angle, strength[0] * in_view / r, (soon - r) / 1e-5)
-        return fft.ifft(fft.fft(adc, axis=-2) * _RECEIVER, axis=-2) * self._antenna_errors
+            adc += sensor.echo(r, angle, strength[0] * in_view / r, speed)
+        filtered = fft.ifft(fft.fft(adc, axis=-2) * _RECEIVER, axis=-2)  # the receiver's band-pass
+        return filtered * self._antenna_errors
 
     def maps(self, frame: int) -> np.ndarray:
         """(4 chirps, range, angle), complex."""
@@ -61,12 +66,14 @@ class Scene:
     def labels(self) -> pd.DataFrame:
         """The centre of each mover in each frame."""
         frame = np.arange(self.frames)
-        tracks = [mover.track(frame * sensor.FRAME_S)[:2] for mover in self.movers]
-        x, y = np.reshape(tracks, (-1, 2, self.frames)).transpose(1, 2, 0).reshape(2, -1)
+        x = np.empty((self.frames, len(self.movers)))
+        y = np.empty_like(x)
+        for i, mover in enumerate(self.movers):
+            x[:, i], y[:, i], _ = mover.track(frame * sensor.FRAME_S)
         columns = {
             "frame": frame.repeat(len(self.movers)),
-            "range_m": np.hypot(x, y),
-            "angle_rad": np.arctan2(x, y),
+            "range_m": np.hypot(x, y).ravel(),
+            "angle_rad": np.arctan2(x, y).ravel(),
             "label": [mover.label for mover in self.movers] * self.frames,
         }
         return pd.DataFrame(columns)
@@ -79,12 +86,16 @@ class Scene:
         """Range, angle and peak of the posts, kerbs and parked things, which have no label."""
         rng = np.random.default_rng([self.seed, 2])
         n = rng.integers(0, 7)
-        return rng.uniform(4, 27, n), rng.uniform(-1.1, 1.1, n), 0.08 * rng.lognormal(0, 0.5, n)
+        range_m = rng.uniform(4, 27, n)
+        angle_rad = rng.uniform(-1.1, 1.1, n)
+        peak = 0.08 * rng.lognormal(0, 0.5, n)
+        return range_m, angle_rad, peak
 
     @cached_property
     def _background(self) -> np.ndarray:
         rng = np.random.default_rng([self.seed, 3])
-        r, angle = rng.uniform(0.5, 28, 400), np.arcsin(rng.uniform(-1, 1, 400))
+        r = rng.uniform(0.5, 28, 400)
+        angle = np.arcsin(rng.uniform(-1, 1, 400))
         level = rng.uniform(0.8, 1.2) * np.interp(r, [2, 10, 28], [0.05, 0.033, 0.028])
         ground = sensor.echo(r, angle, level * rng.rayleigh(0.5**0.5, 400))
         mount = sensor.echo(rng.uniform(1.3, 2.1, 4), rng.uniform(-0.9, 0.9, 4), 0.15)
@@ -101,30 +112,36 @@ def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed:
     """A scene with movers of these classes, or with one to four of any. All stay in view, apart."""
     rng = np.random.default_rng(seed)
     if labels is None:
-        labels = [CLASSES[i] for i in rng.integers(len(CLASSES), size=rng.integers(1, 5))]
+        count = rng.integers(1, 5)
+        labels = [CLASSES[i] for i in rng.integers(len(CLASSES), size=count)]
     time_s = np.arange(frames) * sensor.FRAME_S
     movers: list[Mover] = []
     for label in labels:
-        candidates = (random_mover(label, rng) for _ in range(10_000))
-        if not (mover := next((m for m in candidates if _fits(m, movers, time_s)), None)):
+        for _ in range(10_000):
+            mover = random_mover(label, rng)
+            if _fits(mover, movers, time_s):
+                movers.append(mover)
+                break
+        else:
             raise ValueError(f"no room for a further {label} that stays in view {frames} frames")
-        movers.append(mover)
     return Scene(tuple(movers), frames, seed)
 
 
 def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
     """A long recording of one mover that goes round and round, from 5 to 17 m."""
-    mover = replace(random_mover(label, np.random.default_rng(seed)), x_m=-6, y_m=11, heading_rad=0)
-    return Scene((replace(mover, turn_rad_s=mover.speed_m_s / 6),), frames, seed)
+    mover = random_mover(label, np.random.default_rng(seed))
+    mover = replace(mover, x_m=-6, y_m=11, heading_rad=0, turn_rad_s=mover.speed_m_s / 6)
+    return Scene((mover,), frames, seed)
 
 
 def _fits(mover: Mover, others: list[Mover], time_s: np.ndarray) -> bool:
+    """Whether a mover stays in view and keeps clear of the others."""
     x, y, _ = mover.track(time_s)
     r = np.hypot(x, y)
     if r.min() < 2 + mover.length_m / 2 or r.max() > 25 or (y < r / 2).any():  # 60 degrees
         return False
-    tracks = ((other, *other.track(time_s)) for other in others)
-    return all(
-        np.hypot(x - u, y - v).min() > 1 + (mover.length_m + other.length_m) / 2
-        for other, u, v, _ in tracks
-    )
+    for other in others:
+        u, v, _ = other.track(time_s)
+        if np.hypot(x - u, y - v).min() <= 1 + (mover.length_m + other.length_m) / 2:
+            return False
+    return True
