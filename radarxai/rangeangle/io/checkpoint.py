@@ -13,7 +13,36 @@ MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
 
 
 def load_record(path: str | Path) -> Record:
-    """Read a state dict, bare or as Lightning saves it. No code in the file is run."""
+    """Read trained weights of the published RECORD. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A state dict, bare or as Lightning saves it.
+
+    Returns
+    -------
+    Record
+        On the CPU, in eval mode.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, holds Python objects, or is for another network.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> import torch
+    >>> from radarxai.rangeangle import Record, load_record
+    >>> saved = Record()
+    >>> with TemporaryDirectory() as folder:
+    ...     torch.save(saved.state_dict(), Path(folder, "record.pt"))
+    ...     loaded = load_record(Path(folder, "record.pt"))
+    >>> torch.equal(loaded.decoder.conv_head2.weight, saved.decoder.conv_head2.weight)
+    True
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")

@@ -18,9 +18,40 @@ MAX_CONCEPTS = 100
 
 
 def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> pd.DataFrame:
-    """Columns: sequence, frame, range_m, angle_rad, concept. Concept names come in lower case.
+    r"""Read a table of concept examples, and check it against the sequences.
 
-    A row without a position takes that of the frame's only object.
+    Parameters
+    ----------
+    path : str or Path
+        A text table whose header names `sequence`, `frame`, `concept` and, optionally, `range_m`
+        and `angle_rad`. A row without a position takes that of the frame's only object.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    DataFrame
+        The columns `sequence`, `frame`, `range_m`, `angle_rad` and `concept`, without repeated
+        rows. Concept names come in lower case.
+
+    Raises
+    ------
+    InputError
+        If a line is faulty, or a concept has fewer than 5 or more than 1,000 examples.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.io.concept_file import read_concepts
+    >>> sequences = {"street": random_scene(["car"]).sequence("street")}
+    >>> lines = ["sequence,frame,concept"] + [f"street,{frame},Bright" for frame in range(5)]
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "concepts.csv").write_text("\n".join(lines))
+    ...     examples = read_concepts(Path(folder, "concepts.csv"), sequences)
+    >>> examples["concept"].value_counts().to_dict()
+    {'bright': 5}
     """
     header, *lines = read_lines(path) or [Line(Path(path), 1, [])]
     columns = _columns(header)

@@ -13,7 +13,36 @@ _HEADINGS = [{"frame"}, {"range", "range_m"}, {"angle", "angle_rad"}, {"class", 
 
 
 def read_labels(path: str | Path) -> pd.DataFrame:
-    """Lines of `frame range_m angle_rad class`, as the columns frame, range_m, angle_rad, label."""
+    r"""Read one sequence's label file of ROD2021.
+
+    Parameters
+    ----------
+    path : str or Path
+        A text file with a line `frame range_m angle_rad class` for each object in each frame. The
+        class is `pedestrian`, `cyclist` or `car`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each line: `frame`, `range_m` in metres, `angle_rad` in radians, and `label`.
+
+    Raises
+    ------
+    InputError
+        If the file is missing or faulty. The message names the line.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import read_labels
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "SEQ.txt").write_text("0 8.5 -0.21 car\n1 4.0 0.35 cyclist\n")
+    ...     read_labels(Path(folder, "SEQ.txt"))
+       frame  range_m  angle_rad    label
+    0      0      8.5      -0.21      car
+    1      1      4.0       0.35  cyclist
+    """
     return _read(path, 4)
 
 

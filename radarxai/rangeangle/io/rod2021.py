@@ -29,10 +29,12 @@ class MapFiles:
     respelt: dict[str, str]  # those that are not in lower case
 
     def of(self, frame: int) -> list[str]:
+        """The paths of one frame's four maps."""
         names = (_name(frame, chirp) for chirp in CHIRPS)
         return [os.path.join(self.folder, self.respelt.get(name, name)) for name in names]
 
     def read(self, frame: int) -> np.ndarray:
+        """One frame's complex maps, (4 chirps, range, angle)."""
         maps = np.empty((len(CHIRPS), SIZE, SIZE, 2), np.float32)
         for chirp, path in zip(maps, self.of(frame), strict=True):
             chirp[:] = _open_map(path)
@@ -43,6 +45,8 @@ class MapFiles:
 
 @dataclass(frozen=True)
 class Download:
+    """What `open_rod2021` found below a folder."""
+
     sequences: list[RadarSequence]  # those with labels, by name
     notes: list[str]  # what was found and is not used
     folders: list[MapFiles]
@@ -50,6 +54,7 @@ class Download:
     simulated: bool
 
     def maps(self) -> Iterator[str]:
+        """The path of every map."""
         return (path for files in self.folders for f in files.frames for path in files.of(f))
 
     def check(self) -> None:
@@ -65,7 +70,34 @@ class Download:
 
 
 def open_rod2021(path: str | Path) -> Download:
-    """Find the labelled sequences anywhere below a folder, and read their labels."""
+    """Find the labelled sequences anywhere below a folder, and read their labels.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder that holds both the maps and the labels.
+
+    Returns
+    -------
+    Download
+        Its `sequences` are a list of `RadarSequence`, sorted by name. Its `notes` say what was
+        found and is not used.
+
+    Raises
+    ------
+    InputError
+        If there is no labelled sequence, a map is missing, or a label file is faulty.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import open_rod2021, random_scene
+    >>> from radarxai.rangeangle.io.rod2021 import write_simulated
+    >>> with TemporaryDirectory() as folder:
+    ...     write_simulated(folder, random_scene(["car"], frames=2).sequence("STREET"))
+    ...     open_rod2021(folder).sequences
+    [RadarSequence(name='STREET', frames=range(0, 2))]
+    """
     root = Path(path)
     if not root.is_dir():
         raise InputError(f"{root}: there is no such folder")
@@ -105,7 +137,26 @@ def open_rod2021(path: str | Path) -> Download:
 
 
 def write_simulated(folder: str | Path, sequence: RadarSequence) -> None:
-    """Add a sequence to a folder in the download's layout, marked as simulated."""
+    """Add a sequence to a folder in the download's layout, marked as simulated.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It is made if need be, and must not hold a sequence of this name yet.
+    sequence : RadarSequence
+        Each of its frames takes 0.5 MB.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.io.rod2021 import write_simulated
+    >>> with TemporaryDirectory() as folder:
+    ...     write_simulated(folder, random_scene(frames=1).sequence("STREET"))
+    ...     sorted(path.name for path in Path(folder).rglob("*.npy"))
+    ['000000_0000.npy', '000000_0064.npy', '000000_0128.npy', '000000_0192.npy']
+    """
     radar = Path(folder, "TRAIN_RAD_H", sequence.name, RADAR)
     labels = Path(folder, "TRAIN_RAD_H_ANNO", f"{sequence.name}.txt")
     for path in (radar.parent, labels):

@@ -13,6 +13,8 @@ MAX_BYTES = 2**26  # the longest label file of ROD2021 has about 200 kB
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a file. Its methods parse a field, or raise an error that names the line."""
+
     path: Path
     number: int
     fields: list[str]

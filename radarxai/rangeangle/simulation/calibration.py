@@ -26,7 +26,27 @@ PEAKS = [  # where a span was measured, its middle
 
 
 def calibration_table(scenes: int = 100) -> pd.DataFrame:
-    """Columns: kind (floor, peak or whole), quantity, measured, simulated and their ratio."""
+    """Compare the simulator's signal levels with those measured on ROD2021.
+
+    Parameters
+    ----------
+    scenes : int
+        The number of random scenes behind each level. The noise takes the first ten.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level: its `kind` ("floor", "peak" or "whole"), the `quantity` in words, the
+        `measured` and the `simulated` magnitude in the map, and the `ratio` of simulated to
+        measured.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle.simulation.calibration import calibration_table
+    >>> noise = calibration_table(scenes=3).iloc[0]
+    >>> print(noise["quantity"], noise["measured"], 0.8 < noise["ratio"] < 1.2)
+    noise from chirp to chirp, rms 0.0165 True
+    """
     drawn = [random_scene(seed=seed) for seed in range(scenes)]
     maps = np.array([_first_magnitude(scene) for scene in drawn])
     empty = [replace(scene, movers=()).maps(0)[:, 12:115] for scene in drawn[:10]]

@@ -45,7 +45,41 @@ class Parts(NamedTuple):
 
 @dataclass(frozen=True)
 class Mover:
-    """One road user. It keeps its speed and its rate of turn; `seed` decides its details."""
+    """One road user, which keeps its speed and its rate of turn.
+
+    Attributes
+    ----------
+    label : str
+        "pedestrian", "cyclist" or "car".
+    x_m, y_m : float
+        Its centre at time 0, in metres. The radar looks along y.
+    heading_rad : float
+        Its direction at time 0, in radians from y towards x.
+    speed_m_s : float
+        In metres a second.
+    turn_rad_s : float
+        The rate at which its heading grows, in radians a second.
+    length_m, width_m : float
+        Its size along and across its heading, in metres.
+    reflectors : int
+        The number of fixed scatterers, besides limbs and wheels: 1 to 64.
+    cross_section : float
+        The power that all its scatterers share. Its root is the echo's level in the map at 1 m.
+    seed : int
+        Decides where the scatterers sit.
+
+    Examples
+    --------
+    A car that drives straight away from the radar, two seconds on:
+
+    >>> from dataclasses import replace
+    >>> from radarxai.rangeangle import random_scene
+    >>> [car] = random_scene(["car"]).movers
+    >>> car = replace(car, x_m=0, y_m=10, heading_rad=0, speed_m_s=3, turn_rad_s=0)
+    >>> x, y, heading = car.track(2.0)
+    >>> print(x, y)
+    0.0 16.0
+    """
 
     label: str
     x_m: float
@@ -55,12 +89,12 @@ class Mover:
     turn_rad_s: float
     length_m: float
     width_m: float
-    reflectors: int  # fixed ones, besides limbs and wheels; they share the cross-section
+    reflectors: int
     cross_section: float
     seed: int
 
     def track(self, time_s: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The centre's x and y, and the heading."""
+        """The centre's x and y in metres, and the heading in radians, each shaped as `time_s`."""
         t = np.asarray(time_s)
         turned = self.turn_rad_s * t
         chord = self.speed_m_s * t * np.sinc(turned / (2 * np.pi))  # straight across the arc
@@ -83,6 +117,7 @@ class Mover:
 
     @cached_property
     def parts(self) -> Parts:
+        """Its scatterers. Limbs and wheels share a fifth of the cross-section."""
         if not 1 <= self.reflectors <= MAX_REFLECTORS:
             raise ValueError(f"reflectors must be 1 to {MAX_REFLECTORS}, not {self.reflectors}")
         rng = np.random.default_rng(self.seed)

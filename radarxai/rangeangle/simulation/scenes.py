@@ -20,14 +20,55 @@ _RECEIVER = np.interp(_BEAT_M, [0, 3, 25.5, 27.2], [0.45, 1, 1, 0.4]).astype(np.
 
 @dataclass(frozen=True)
 class Scene:
-    """`seed` decides the background and the noise, whatever the movers are."""
+    """Road users in front of the simulated radar. `random_scene` makes one.
+
+    Attributes
+    ----------
+    movers : tuple of Mover
+        The road users.
+    frames : int
+        The length of the recording, at 30 frames a second.
+    seed : int
+        Decides the background and the noise, whatever the movers are.
+
+    Examples
+    --------
+    The same place and the same noise, with the car and without it:
+
+    >>> from radarxai.rangeangle import Scene, random_scene
+    >>> scene = random_scene(["car"], seed=3)
+    >>> empty = Scene(movers=(), frames=scene.frames, seed=scene.seed)
+    >>> len(scene.labels()), len(empty.labels())
+    (36, 0)
+    """
 
     movers: tuple[Mover, ...]
     frames: int
     seed: int
 
     def vary(self, name: str, factor: float) -> "Scene":
-        """The same scene with one of the `PROPERTIES` of every mover multiplied by `factor`."""
+        """The same scene, with one property of every mover multiplied by a factor.
+
+        Parameters
+        ----------
+        name : str
+            "cross_section", "reflectors", "length_m", "width_m" or "speed_m_s".
+        factor : float
+            Above 0. The number of reflectors is rounded, and stays at least 1.
+
+        Returns
+        -------
+        Scene
+            A new one, with the same background and noise.
+
+        Examples
+        --------
+        >>> from radarxai.rangeangle import random_scene
+        >>> scene = random_scene(["car"])
+        >>> longer = scene.vary("length_m", 2)
+        >>> longer.movers[0].length_m / scene.movers[0].length_m
+        2.0
+        """
         if name not in PROPERTIES:
             raise ValueError(f"unknown property {name!r}; choose from {', '.join(PROPERTIES)}")
         if not factor > 0:
@@ -42,7 +83,30 @@ class Scene:
         return replace(self, movers=tuple(map(varied, self.movers)))
 
     def adc(self, frame: int, chirps: Iterable[int] = sensor.CHIRPS) -> np.ndarray:
-        """What the radar records: (chirps, samples, antennas), complex."""
+        """What the radar records in one frame: the movers' echoes, the background and noise.
+
+        Parameters
+        ----------
+        frame : int
+            The frame's number, from 0.
+        chirps : sequence of int
+            Which of the frame's 255 chirps, 120 microseconds apart. By default the four that
+            ROD2021 keeps: 0, 64, 128 and 192.
+
+        Returns
+        -------
+        complex array of shape (chirps, 128 samples, 8 antennas)
+            In ADC counts.
+
+        Examples
+        --------
+        >>> from radarxai.rangeangle import random_scene
+        >>> scene = random_scene(["cyclist"])
+        >>> scene.adc(0).shape
+        (4, 128, 8)
+        >>> scene.adc(0, chirps=range(16)).shape
+        (16, 128, 8)
+        """
         time_s = frame * sensor.FRAME_S + np.array(chirps) * sensor.CHIRP_S
         rng = np.random.default_rng([self.seed, 1, frame])
         shape = (len(time_s), sensor.SAMPLES, sensor.ANTENNAS, 2)
@@ -60,11 +124,48 @@ class Scene:
         return filtered * self._antenna_errors
 
     def maps(self, frame: int) -> np.ndarray:
-        """(4 chirps, range, angle), complex."""
+        """One frame's range-angle maps, as ROD2021 stores them: `adc_to_map` of `adc`.
+
+        Parameters
+        ----------
+        frame : int
+            The frame's number, from 0.
+
+        Returns
+        -------
+        complex array of shape (4 chirps, 128 ranges, 128 angles)
+            The same at every call, noise included.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from radarxai.rangeangle import adc_to_map, random_scene
+        >>> scene = random_scene(["cyclist"])
+        >>> scene.maps(0).shape
+        (4, 128, 128)
+        >>> np.allclose(scene.maps(0), adc_to_map(scene.adc(0)))
+        True
+        """
         return sensor.adc_to_map(self.adc(frame))
 
     def labels(self) -> pd.DataFrame:
-        """The centre of each mover in each frame."""
+        """The centre of each mover in each frame.
+
+        Returns
+        -------
+        DataFrame of shape (frames * movers, 4)
+            The columns `frame`, `range_m` in metres, `angle_rad` in radians, and `label`.
+
+        Examples
+        --------
+        >>> from radarxai.rangeangle import random_scene
+        >>> random_scene(["car", "cyclist"], frames=2).labels()[["frame", "label"]]
+           frame    label
+        0      0      car
+        1      0  cyclist
+        2      1      car
+        3      1  cyclist
+        """
         frame = np.arange(self.frames)
         x = np.empty((self.frames, len(self.movers)))
         y = np.empty_like(x)
@@ -79,6 +180,24 @@ class Scene:
         return pd.DataFrame(columns)
 
     def sequence(self, name: str) -> RadarSequence:
+        """The scene as a recording, which is used just as a measured one is.
+
+        Parameters
+        ----------
+        name : str
+            What to call it.
+
+        Returns
+        -------
+        RadarSequence
+            It has the scene's labels, and simulates a frame's maps when they are read.
+
+        Examples
+        --------
+        >>> from radarxai.rangeangle import random_scene
+        >>> random_scene(frames=10).sequence("street")
+        RadarSequence(name='street', frames=range(0, 10))
+        """
         return RadarSequence(name, range(self.frames), self.labels(), self.maps)
 
     @cached_property
@@ -109,7 +228,39 @@ class Scene:
 
 
 def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed: int = 0) -> Scene:
-    """A scene with movers of these classes, or with one to four of any. All stay in view, apart."""
+    """Draw a scene whose road users stay in view and keep apart.
+
+    In view is 2 to 25 m from the radar, and within 60 degrees of its axis.
+
+    Parameters
+    ----------
+    labels : iterable of str or None
+        The class of each road user: "pedestrian", "cyclist" or "car". By default there are one to
+        four, of any class.
+    frames : int
+        The length of the recording, at 30 frames a second.
+    seed : int
+        Decides the road users, the background and the noise.
+
+    Returns
+    -------
+    Scene
+        Nothing is simulated until its maps are asked for.
+
+    Raises
+    ------
+    ValueError
+        If there is no room for so many road users for so long.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene
+    >>> scene = random_scene(["pedestrian", "car"], seed=1)
+    >>> [mover.label for mover in scene.movers]
+    ['pedestrian', 'car']
+    >>> print(scene.labels()["range_m"].between(2, 25).all())
+    True
+    """
     rng = np.random.default_rng(seed)
     if labels is None:
         count = rng.integers(1, 5)
@@ -128,7 +279,29 @@ def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed:
 
 
 def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
-    """A long recording of one mover that goes round and round, from 5 to 17 m."""
+    """A long recording of one road user that goes round and round, from 5 to 17 m.
+
+    Parameters
+    ----------
+    label : str
+        Its class.
+    frames : int
+        The length of the recording, at 30 frames a second.
+    seed : int
+        Decides its size and speed, the background and the noise.
+
+    Returns
+    -------
+    Scene
+        Its mover keeps to a circle of radius 6 m, whose centre lies 11 m ahead of the radar.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle.simulation.scenes import circling_scene
+    >>> range_m = circling_scene("car").labels()["range_m"]
+    >>> print(f"{range_m.min():.0f} to {range_m.max():.0f} m")
+    5 to 17 m
+    """
     mover = random_mover(label, np.random.default_rng(seed))
     mover = replace(mover, x_m=-6, y_m=11, heading_rad=0, turn_rad_s=mover.speed_m_s / 6)
     return Scene((mover,), frames, seed)
