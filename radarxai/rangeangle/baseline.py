@@ -11,7 +11,35 @@ DEPTHS_M = (1.0, 2.2)  # a pedestrian's echo is shallower than the first, a car'
 
 
 def baseline(sequence: RadarSequence, frame: int) -> pd.DataFrame:
-    """Detections in one frame, in the form that `detect` gives."""
+    """Detect the objects of one frame by rule, without any training.
+
+    What stands still is the same in all four chirps, so their standard deviation shows what moves.
+    Each peak of it above three times its median is an object. The echo's extent in range gives the
+    class.
+
+    Parameters
+    ----------
+    sequence : RadarSequence
+        The recording.
+    frame : int
+        One of its frames.
+
+    Returns
+    -------
+    DataFrame
+        As from `detect`: at most 20 rows of `range_m`, `angle_rad`, `label` and `score`, by
+        falling score.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.baseline import baseline
+    >>> sequence = random_scene(["pedestrian"], seed=1).sequence("walk")
+    >>> truth = sequence.objects(0).iloc[0]
+    >>> found = baseline(sequence, 0).iloc[0]
+    >>> print(found["label"], abs(found["range_m"] - truth["range_m"]) < 0.5)
+    pedestrian True
+    """
     moving = sequence.read(frame).std(axis=0)  # what differs between the four chirps
     floor = float(np.median(moving))
     found: list[tuple] = []

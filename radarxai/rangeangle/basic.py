@@ -20,7 +20,30 @@ RULES = list(SUB_CONCEPTS)
 
 
 def patch(magnitude: np.ndarray, row: ArrayLike, column: ArrayLike) -> np.ndarray:
-    """The 29 x 49 cells around one. Rows off the map are zero; the angle axis wraps around."""
+    """Cut out the cells around one cell of a map.
+
+    Parameters
+    ----------
+    magnitude : array of shape (range, angle)
+        A map.
+    row, column : int
+        The cell that goes in the middle, as `to_bin` gives it.
+
+    Returns
+    -------
+    array of shape (29, 49)
+        Rows off the map are zero; the angle axis wraps around.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import basic
+    >>> magnitude = np.zeros((128, 128))
+    >>> magnitude[40, 60] = 1
+    >>> cells = basic.patch(magnitude, 40, 60)
+    >>> cells.shape, np.argwhere(cells).tolist()
+    ((29, 49), [[14, 24]])
+    """
     padded = np.pad(magnitude, ((ROWS, ROWS), (0, 0)))
     rows = np.add(row, np.arange(2 * ROWS + 1))
     columns = np.add(column, np.arange(-COLUMNS, COLUMNS + 1))
@@ -57,7 +80,39 @@ def shape(on: np.ndarray) -> float:
 
 
 def measure(magnitude: np.ndarray, range_m: float, angle_rad: float) -> dict[str, float]:
-    """All four at one position of a (range, angle) map. They are NaN if nothing stands out."""
+    """Measure the four basic concepts at one position of a map.
+
+    The rules look at the `patch` around the position. A cell of it is *lit* if it is above a third
+    of the patch's peak, and above four times the median of the map.
+
+    Parameters
+    ----------
+    magnitude : array of shape (128 ranges, 128 angles)
+        The magnitude of one chirp's map.
+    range_m : float
+        The object's range, in metres.
+    angle_rad : float
+        Its angle, in radians.
+
+    Returns
+    -------
+    dict
+        `brightness` is the peak, `striping` the number of lit ridges along range, `size` the number
+        of lit cells, and `shape` their height over their width, in cells. All four are NaN if no
+        cell is lit.
+
+    Examples
+    --------
+    Two bars, each 1 row by 10 columns:
+
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import basic
+    >>> magnitude = np.zeros((128, 128))
+    >>> magnitude[[42, 46], 60:70] = 0.5
+    >>> values = basic.measure(magnitude, range_m=10.0, angle_rad=0.0)
+    >>> {rule: round(value, 2) for rule, value in values.items()}
+    {'brightness': 0.5, 'striping': 2, 'size': 20, 'shape': 0.7}
+    """
     cells = patch(magnitude, *to_bin(range_m, angle_rad))
     return _measure_patch(cells, floor=float(np.median(magnitude)))
 
@@ -75,7 +130,31 @@ def _measure_patch(cells: np.ndarray, floor: float) -> dict[str, float]:
 
 
 def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
-    """Each object of a frame on the first chirp's map. `alone`: no other reaches its patch."""
+    """Measure each labelled object of a frame, on the first chirp's map.
+
+    Parameters
+    ----------
+    sequence : RadarSequence
+        The recording.
+    frame : int
+        One of its frames.
+
+    Returns
+    -------
+    list of dict
+        For each object: `sequence`, the columns of its label, `alone`, and the four values of
+        `measure`. `alone` is true if no other object's patch overlaps its own.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import basic, random_scene
+    >>> sequence = random_scene(["car"]).sequence("street")
+    >>> [car] = basic.measure_frame(sequence, 0)
+    >>> print(car["sequence"], car["label"], car["alone"])
+    street car True
+    >>> list(car)[-4:]
+    ['brightness', 'striping', 'size', 'shape']
+    """
     objects = sequence.objects(frame)
     magnitude = np.abs(sequence.read(frame)[0])
     floor = float(np.median(magnitude))
@@ -92,12 +171,59 @@ def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
 
 
 def cuts(measures: pd.DataFrame) -> pd.DataFrame:
-    """Each rule's two borders between its levels: thirds, or one, two and more stripes."""
+    """Find the two borders that divide each rule's values into three levels.
+
+    They cut the objects into thirds, but for striping, whose levels are one, two and more stripes.
+
+    Parameters
+    ----------
+    measures : DataFrame
+        A row for each object, with the columns `brightness`, `striping`, `size` and `shape`.
+
+    Returns
+    -------
+    DataFrame of shape (2, 4)
+        The lower and the upper border of each rule.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle import basic
+    >>> measures = pd.DataFrame({rule: [1, 2, 3, 4] for rule in basic.RULES})
+    >>> basic.cuts(measures)
+              brightness  striping  size  shape
+    0.333333         2.0       1.5   2.0    2.0
+    0.666667         3.0       2.5   3.0    3.0
+    """
     return measures[RULES].quantile([1 / 3, 2 / 3]).assign(striping=[1.5, 2.5])
 
 
 def levels(measures: pd.DataFrame, borders: pd.DataFrame) -> pd.DataFrame:
-    """0, 1 or 2 for each object and rule."""
+    """Give each object its level under each rule.
+
+    Parameters
+    ----------
+    measures : DataFrame
+        A row for each object, with a column for each rule. Drop the rows with NaN first.
+    borders : DataFrame of shape (2, 4)
+        From `cuts`. A value on a border belongs to the level below.
+
+    Returns
+    -------
+    DataFrame of shape (objects, 4)
+        0, 1 or 2: the position of the object's sub-concept in `SUB_CONCEPTS`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle import basic
+    >>> measures = pd.DataFrame({rule: [1, 2, 3, 4, 5, 6] for rule in basic.RULES})
+    >>> level = basic.levels(measures, basic.cuts(measures))
+    >>> level["size"].tolist()
+    [0, 0, 1, 1, 2, 2]
+    >>> level["striping"].tolist()
+    [0, 1, 2, 2, 2, 2]
+    """
     found = {rule: np.searchsorted(borders[rule], measures[rule]) for rule in RULES}
     return pd.DataFrame(found, index=measures.index)
 
@@ -105,9 +231,35 @@ def levels(measures: pd.DataFrame, borders: pd.DataFrame) -> pd.DataFrame:
 def choose_examples(
     measures: pd.DataFrame, borders: pd.DataFrame, count: int = 100, *, seed: int = 0
 ) -> pd.DataFrame:
-    """Up to `count` objects for each sub-concept: sequence, frame, range_m, angle_rad, concept.
+    """Draw a set of examples for each of the twelve sub-concepts.
 
     The sequences take turns, so that none gives a second example before all have given one.
+
+    Parameters
+    ----------
+    measures : DataFrame
+        A row for each object, as `measure_frame` gives it.
+    borders : DataFrame of shape (2, 4)
+        From `cuts`.
+    count : int
+        The most examples of one sub-concept.
+    seed : int
+        Decides the draw.
+
+    Returns
+    -------
+    DataFrame
+        The columns `sequence`, `frame`, `range_m`, `angle_rad` and `concept`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle import basic
+    >>> measures = pd.DataFrame({rule: [1, 2, 3] for rule in basic.RULES})
+    >>> measures = measures.assign(sequence="a", frame=[10, 20, 30], range_m=5.0, angle_rad=0.0)
+    >>> examples = basic.choose_examples(measures, basic.cuts(measures))
+    >>> examples.loc[examples["concept"] == "large size", "frame"].tolist()
+    [30]
     """
     rng = np.random.default_rng(seed)
     level = levels(measures, borders)

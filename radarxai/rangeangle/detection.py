@@ -18,7 +18,30 @@ MAX_DETECTIONS = 20
 
 
 def confidence_maps(objects: pd.DataFrame) -> np.ndarray:
-    """The training target of one frame, (classes, range, angle): a blob of height 1 an object."""
+    """The training target of one frame: a Gaussian blob of height 1 at each object.
+
+    A blob is wider for a larger class and for a nearer object.
+
+    Parameters
+    ----------
+    objects : DataFrame
+        A row for each object, with the columns `range_m`, `angle_rad` and `label`.
+
+    Returns
+    -------
+    array of shape (3 classes, 128 ranges, 128 angles)
+        From 0 to 1, with the classes in the order of `CLASSES`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle.detection import confidence_maps
+    >>> car = pd.DataFrame({"range_m": [10.0], "angle_rad": [np.radians(-30)], "label": ["car"]})
+    >>> maps = confidence_maps(car)
+    >>> np.argwhere(maps == 1).tolist()  # class, row and column
+    [[2, 44, 32]]
+    """
     maps = np.zeros((len(CLASSES), SIZE, SIZE), np.float32)
     cells = np.arange(SIZE)
     rows, columns = to_bin(objects["range_m"], objects["angle_rad"])
@@ -32,9 +55,34 @@ def confidence_maps(objects: pd.DataFrame) -> np.ndarray:
 
 
 def ols(truth: ArrayLike, found: ArrayLike, label: str) -> np.ndarray:
-    """Object location similarity, (truths, found), of positions given as (range, angle) rows.
+    """Object location similarity: exp(-d**2 / (2 * r**2 * kappa)).
 
-    It is 1 for a direct hit, and forgives more for a far truth and for a large class.
+    Here d is the distance between the two positions, r is the truth's range, and kappa is the
+    class's tolerance in `KAPPA`. So it forgives more for a far truth and for a large class.
+
+    Parameters
+    ----------
+    truth : array of shape (truths, 2) or (2,)
+        True positions: the range in metres and the angle in radians.
+    found : array of shape (found, 2) or (2,)
+        Detected positions, likewise.
+    label : str
+        The truths' class.
+
+    Returns
+    -------
+    array of shape (truths, found)
+        1 for a direct hit, falling towards 0.
+
+    Examples
+    --------
+    A miss by 1 m at 10 m gives exp(-1) for a pedestrian, and costs a car far less.
+
+    >>> from radarxai.rangeangle.detection import ols
+    >>> ols((10, 0), [(10, 0), (11, 0)], "pedestrian").round(2).tolist()
+    [[1.0, 0.37]]
+    >>> ols((10, 0), [(10, 0), (11, 0)], "car").round(2).tolist()
+    [[1.0, 0.85]]
     """
     r, a = np.reshape(truth, (-1, 2)).T[..., None]  # range and angle, each (truths, 1)
     s, b = np.reshape(found, (-1, 2)).T  # each (found,)
@@ -43,7 +91,33 @@ def ols(truth: ArrayLike, found: ArrayLike, label: str) -> np.ndarray:
 
 
 def find_peaks(confidence: np.ndarray, threshold: float = 0.3) -> np.ndarray:
-    """(row, column) of the cells that top the threshold and all others of their 3 x 5 window."""
+    """Find the cells that exceed the threshold and all others of their 3 x 5 window.
+
+    A cell whose window reaches off the map is never a peak.
+
+    Parameters
+    ----------
+    confidence : array of shape (range, angle)
+        One class's confidence map.
+    threshold : float
+        The value that a peak must exceed.
+
+    Returns
+    -------
+    integer array of shape (peaks, 2)
+        The row and the column of each peak.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle.detection import find_peaks
+    >>> confidence = np.zeros((128, 128))
+    >>> confidence[40, 60] = 0.9
+    >>> confidence[40, 62] = 0.8  # beside a higher one
+    >>> confidence[90, 20] = 0.2  # below the threshold
+    >>> find_peaks(confidence).tolist()
+    [[40, 60]]
+    """
     others = np.ones((3, 5), bool)
     others[1, 2] = False
     around = maximum_filter(confidence, footprint=others, mode="constant", cval=np.inf)
@@ -51,7 +125,32 @@ def find_peaks(confidence: np.ndarray, threshold: float = 0.3) -> np.ndarray:
 
 
 def suppress(positions: np.ndarray, scores: np.ndarray, label: str) -> list[int]:
-    """L-NMS: which peaks are left when each, strongest first, removes those with OLS above 0.3."""
+    """Location-based non-maximum suppression (L-NMS), within one class.
+
+    Each peak, strongest first, removes those whose `ols` with it is above 0.3.
+
+    Parameters
+    ----------
+    positions : array of shape (peaks, 2)
+        The range in metres and the angle in radians.
+    scores : array of shape (peaks,)
+        The confidence of each peak.
+    label : str
+        Their class.
+
+    Returns
+    -------
+    list of int
+        The indices of the peaks that are left, strongest first; at most 20.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle.detection import suppress
+    >>> positions = np.array([(10.0, 0.0), (10.5, 0.0), (20.0, 0.0)])
+    >>> suppress(positions, np.array([0.6, 0.9, 0.5]), "car")
+    [1, 2]
+    """
     kept: list[int] = []
     left = np.argsort(-scores, kind="stable")
     while len(left) and len(kept) < MAX_DETECTIONS:
@@ -63,7 +162,30 @@ def suppress(positions: np.ndarray, scores: np.ndarray, label: str) -> list[int]
 
 
 def detect(confidence: np.ndarray, threshold: float = 0.3) -> pd.DataFrame:
-    """One frame's maps, (classes, range, angle), as a table: range_m, angle_rad, label, score."""
+    """Turn one frame's confidence maps into detections, by `find_peaks` and `suppress`.
+
+    Parameters
+    ----------
+    confidence : array of shape (3 classes, 128 ranges, 128 angles)
+        A detector's output, from 0 to 1.
+    threshold : float
+        The value that a peak must exceed.
+
+    Returns
+    -------
+    DataFrame
+        At most 20 rows of `range_m`, `angle_rad`, `label` and `score`, by falling score.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle.detection import detect
+    >>> confidence = np.zeros((3, 128, 128))
+    >>> confidence[2, 44, 32] = 0.9
+    >>> detect(confidence).round(2)
+       range_m  angle_rad label  score
+    0    10.01      -0.52   car    0.9
+    """
     found = []
     for label, plane in zip(CLASSES, confidence, strict=True):
         rows, columns = find_peaks(plane, threshold).T

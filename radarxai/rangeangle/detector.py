@@ -31,16 +31,40 @@ PUBLISHED = Recipe(
 
 @dataclass(frozen=True)
 class Design:
-    """A detector's size and its training. The defaults are RECORD's authors'."""
+    """A detector's size and its training. The defaults are RECORD's authors'.
+
+    Attributes
+    ----------
+    width, depth, thin : int
+        The network's size; see `Record`.
+    frames : int
+        The number of frames in a window.
+    step : int
+        How many frames apart they lie.
+    flips : tuple of str
+        The axes to mirror, each in half of the training windows: "time", "range" and "angle".
+    head_start : bool
+        Whether the first layers start as a filter for what moves.
+    windows : int or None
+        The number of windows in an epoch, if not all.
+    recipe : Recipe
+        The epochs, learning rate, batch size and schedule.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle.detector import Design
+    >>> Design(frames=3, step=4).history
+    8
+    """
 
     width: int = 16
     depth: int = 3
     thin: int = 1
-    frames: int = 12  # in a window
-    step: int = 1  # between them
-    flips: tuple[str, ...] = ("time", "range", "angle")  # each for half of the training windows
-    head_start: bool = False  # the first layers start as a filter for what moves
-    windows: int | None = None  # an epoch, if not all
+    frames: int = 12
+    step: int = 1
+    flips: tuple[str, ...] = ("time", "range", "angle")
+    head_start: bool = False
+    windows: int | None = None
     recipe: Recipe = PUBLISHED
 
     @property
@@ -49,12 +73,14 @@ class Design:
         return (self.frames - 1) * self.step
 
     def network(self) -> Record:
+        """A new, untrained network of this size."""
         model = Record(self.width, self.depth, self.thin)
         if self.head_start:
             _start_as_motion_filter(model)
         return model
 
     def window(self, sequence: RadarSequence, frame: int) -> Tensor:
+        """The network's input for one frame, (8, frames, range, angle)."""
         return torch.from_numpy(sequence.window(frame, self.frames, self.step))
 
 
@@ -81,7 +107,46 @@ def train_detector(
     device: str = "cpu",
     checkpoint: Path | None = None,
 ) -> tuple[Record, dict[str, np.ndarray]]:
-    """Returns the model and its learning curves. `options` go to `optimise`."""
+    """Train RECORD on the binary cross-entropy between its maps and `confidence_maps`.
+
+    Parameters
+    ----------
+    sequences : list of RadarSequence
+        The training recordings. A window ends at every fourth frame.
+    validation : list of (RadarSequence, int)
+        The frames that are scored after each epoch.
+    design : Design
+        The network's size and how to train it.
+    seed : int
+        Decides the first weights, the order of the windows and their mirroring.
+    device : str
+        Where to train, such as "cpu" or "cuda".
+    checkpoint : Path or None
+        A folder that belongs to this run alone. The state is stored there after each epoch, and a
+        later call goes on from it.
+
+    Returns
+    -------
+    model : Record
+        In eval mode.
+    curves : dict of arrays of shape (epochs,)
+        "train loss", "validation loss", "validation AP" and "learning rate".
+
+    Examples
+    --------
+    A tiny network, for two epochs:
+
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.detector import Design, train_detector
+    >>> from radarxai.training import Recipe
+    >>> train = random_scene(["car"], frames=8, seed=0).sequence("train")
+    >>> held_out = random_scene(["car"], frames=8, seed=1).sequence("validation")
+    >>> recipe = Recipe(epochs=2, learning_rate=0.01)
+    >>> design = Design(width=2, depth=1, thin=8, frames=1, flips=(), recipe=recipe)
+    >>> model, curves = train_detector([train], [(held_out, 0)], design)
+    >>> print(curves["train loss"][1] < curves["train loss"][0])
+    True
+    """
     moments = [(s, frame) for s in sequences for frame in s.frames[design.history :: STRIDE]]
 
     def load(batch: Tensor) -> list[Tensor]:
@@ -133,7 +198,32 @@ def train_detector(
 
 @torch.no_grad()
 def confidence(model: Record, design: Design, sequence: RadarSequence, frame: int) -> np.ndarray:
-    """The detector's maps for one frame, (classes, range, angle)."""
+    """Run a detector on the window that ends at one frame.
+
+    Parameters
+    ----------
+    model : Record
+        The network, on any device.
+    design : Design
+        Gives the window's length and step.
+    sequence : RadarSequence
+        The recording.
+    frame : int
+        One of its frames.
+
+    Returns
+    -------
+    array of shape (3 classes, 128 ranges, 128 angles)
+        The confidence maps, from 0 to 1.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.detector import Design, confidence
+    >>> design = Design(width=2, depth=1, thin=8, frames=3)
+    >>> confidence(design.network(), design, random_scene().sequence("street"), 20).shape
+    (3, 128, 128)
+    """
     device = next(model.parameters()).device
     window = design.window(sequence, frame)[None].to(device)
     return model(window)[0].cpu().numpy()
@@ -142,7 +232,33 @@ def confidence(model: Record, design: Design, sequence: RadarSequence, frame: in
 def collect(
     find: Callable[[RadarSequence, int], pd.DataFrame], moments: list[Moment]
 ) -> pd.DataFrame:
-    """The tables that `find` gives for each moment, as one with `sequence` and `frame`."""
+    """Run a detector on many frames, and join its tables.
+
+    Parameters
+    ----------
+    find : callable
+        Takes a sequence and a frame and gives a table, as `baseline` does.
+    moments : list of (RadarSequence, int)
+        The frames, each with its sequence.
+
+    Returns
+    -------
+    DataFrame
+        The rows of all tables, with the further columns `sequence` and `frame`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.detector import collect
+    >>> def always_a_car(sequence, frame):
+    ...     return pd.DataFrame({"label": ["car"], "score": [0.5]})
+    >>> sequence = random_scene().sequence("street")
+    >>> collect(always_a_car, [(sequence, 10), (sequence, 20)])
+      label  score sequence  frame
+    0   car    0.5   street     10
+    1   car    0.5   street     20
+    """
     tables = [find(sequence, frame) for sequence, frame in moments]
     lengths = [len(table) for table in tables]
     return pd.concat(tables, ignore_index=True).assign(
@@ -152,6 +268,28 @@ def collect(
 
 
 def truths(moments: list[Moment]) -> pd.DataFrame:
+    """The labelled objects of many frames, as one table for `Matches`.
+
+    Parameters
+    ----------
+    moments : list of (RadarSequence, int)
+        The frames, each with its sequence.
+
+    Returns
+    -------
+    DataFrame
+        The columns `frame`, `range_m`, `angle_rad`, `label` and `sequence`.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.detector import truths
+    >>> sequence = random_scene(["cyclist"]).sequence("street")
+    >>> truths([(sequence, 10), (sequence, 20)])[["sequence", "frame", "label"]]
+      sequence  frame    label
+    0   street     10  cyclist
+    1   street     20  cyclist
+    """
     return collect(RadarSequence.objects, moments)
 
 

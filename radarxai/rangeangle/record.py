@@ -21,11 +21,38 @@ LAYERS = {  # the four that Shang et al. probe, from the deepest to the output
 
 
 class Record(nn.Module):
-    """A window of frames, (B, 8, T, H, W), to the last frame's confidence maps, (B, 3, H, W).
+    """RECORD, a recurrent network that finds road users in range-angle maps.
 
-    The defaults give the published network. `width` is the narrowest layer's number of channels,
-    and `depth` the number of inverted residuals in a block. With `thin`, the layers see only every
-    so-manyth column, and their output is interpolated. H and W / `thin` are multiples of 8.
+    A call takes windows of shape (batch, 8, frames, range, angle), whose channels are the real and
+    the imaginary part of four chirps. It gives the last frame's confidence maps, of shape
+    (batch, 3 classes, range, angle), from 0 to 1. The number of rows, and that of columns over
+    `thin`, must be multiples of 8. The defaults give the published network, untrained.
+
+    Parameters
+    ----------
+    width : int
+        The narrowest layer's number of channels. The deepest has eight times as many.
+    depth : int
+        The number of inverted residuals in a block.
+    thin : int
+        The layers see only one column in `thin`, and their output is interpolated.
+
+    Attributes
+    ----------
+    encoder : torch.nn.Module
+        Halves the map three times. Its two LSTMs carry a memory from frame to frame.
+    decoder : torch.nn.Module
+        Doubles it back, with a skip connection from each LSTM.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from radarxai.rangeangle import Record
+    >>> sum(weight.numel() for weight in Record().parameters())
+    697155
+    >>> small = Record(width=4, depth=1, thin=8)
+    >>> small(torch.zeros(1, 8, 3, 128, 128)).shape
+    torch.Size([1, 3, 128, 128])
     """
 
     def __init__(self, width: int = 16, depth: int = 3, thin: int = 1) -> None:
@@ -36,6 +63,27 @@ class Record(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def logits(self, window: Tensor) -> Tensor:
+        """The confidence maps before the sigmoid, which is what the loss takes.
+
+        Parameters
+        ----------
+        window : Tensor of shape (batch, 8, frames, range, angle)
+            A batch of what `RadarSequence.window` gives.
+
+        Returns
+        -------
+        Tensor of shape (batch, 3 classes, range, angle)
+            The logits for the last frame.
+
+        Examples
+        --------
+        >>> import torch
+        >>> from radarxai.rangeangle import Record
+        >>> model = Record(width=2, depth=1)
+        >>> window = torch.ones(1, 8, 2, 16, 16)
+        >>> torch.allclose(model.logits(window).sigmoid(), model(window))
+        True
+        """
         shape = tuple(window.shape)
         thin = self.thin
         if len(shape) != 5 or shape[1] != 8 or shape[3] % 8 or shape[4] % (8 * thin):
@@ -50,13 +98,33 @@ class Record(nn.Module):
         return self.logits(window).sigmoid()
 
     def without_sigmoid(self) -> "Record":
-        """The same layers under the same names, but a call gives the logits."""
+        """The same network, but a call gives the logits, which TCAV takes its gradients of.
+
+        Returns
+        -------
+        Record
+            It shares this one's layers and weights, under the same names.
+
+        Examples
+        --------
+        >>> import torch
+        >>> from radarxai.rangeangle import Record
+        >>> model = Record(width=2, depth=1)
+        >>> twin = model.without_sigmoid()
+        >>> window = torch.ones(1, 8, 2, 16, 16)
+        >>> torch.allclose(twin(window).sigmoid(), model(window))
+        True
+        >>> twin.encoder is model.encoder
+        True
+        """
         twin = copy.copy(self)
         twin.forward = twin.logits  # type: ignore[method-assign]
         return twin
 
 
 class Encoder(nn.Module):
+    """A window to the last frame's features at 1/8, 1/4 and 1/2 of the map's size."""
+
     def __init__(self, w: int, depth: int) -> None:
         super().__init__()
         self.in_conv = ConvBlock(8, 2 * w)
@@ -79,6 +147,8 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
+    """The encoder's three feature maps to one map of logits for each class."""
+
     def __init__(self, w: int) -> None:
         super().__init__()
         self.up_conv1 = _doubling(8 * w)
@@ -100,6 +170,8 @@ class Decoder(nn.Module):
 
 
 class ConvBlock(nn.Module):
+    """A 3 x 3 convolution, its activation, and a normalisation."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, 3, padding=1)

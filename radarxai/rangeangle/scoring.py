@@ -19,26 +19,53 @@ POSITION = ["range_m", "angle_rad"]
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """All figures run from 0 to 1. A class without truths has NaN, and no weight."""
+    """Precision and recall for each class and OLS threshold, and their averages.
 
-    precision: np.ndarray  # (classes, thresholds, recalls): the envelope
-    recall: np.ndarray  # (classes, thresholds): with all detections counted
-    truths: np.ndarray  # (classes,)
+    All figures run from 0 to 1. A class without truths has NaN, and no weight.
+
+    Attributes
+    ----------
+    precision : array of shape (3 classes, 9 thresholds, 101 recalls)
+        The best precision at or beyond each of `RECALLS`, for each of `THRESHOLDS`.
+    recall : array of shape (3 classes, 9 thresholds)
+        The recall with all detections counted.
+    truths : array of shape (3 classes,)
+        The number of true objects.
+
+    Examples
+    --------
+    The classes count by their number of truths: here one pedestrian, found, and three cars, missed.
+
+    >>> import numpy as np
+    >>> from radarxai.rangeangle.scoring import Score
+    >>> recall = np.array([[1.0] * 9, [np.nan] * 9, [0.0] * 9])
+    >>> precision = recall[..., None].repeat(101, axis=2)
+    >>> Score(precision, recall, truths=np.array([1, 0, 3]))
+    Score(ap=0.250000, ar=0.250000)
+    """
+
+    precision: np.ndarray
+    recall: np.ndarray
+    truths: np.ndarray
 
     @property
     def class_ap(self) -> np.ndarray:
+        """Each class's average precision over the thresholds and recalls, of shape (3,)."""
         return self.precision.mean(axis=(1, 2))
 
     @property
     def class_ar(self) -> np.ndarray:
+        """Each class's average recall over the thresholds, of shape (3,)."""
         return self.recall.mean(axis=1)
 
     @property
     def ap(self) -> float:
+        """The average precision, with each class weighted by its number of truths."""
         return float(np.nansum(self.class_ap * self.truths) / self.truths.sum())
 
     @property
     def ar(self) -> float:
+        """The average recall, with each class weighted by its number of truths."""
         return float(np.nansum(self.class_ar * self.truths) / self.truths.sum())
 
     def __repr__(self) -> str:
@@ -46,10 +73,33 @@ class Score:
 
 
 class Matches:
-    """Which detections found a truth. Both tables have `sequence`, `frame`, a position and `label`.
+    """Which detections found a true object, at each OLS threshold from 0.5 to 0.9.
 
     In each frame and class the detections choose by falling score, and each takes the free truth
-    of highest OLS, if that reaches the threshold.
+    of highest OLS, if that reaches the threshold. Only what lies `in_view` counts.
+
+    Parameters
+    ----------
+    detections : DataFrame
+        The columns `sequence`, `frame`, `range_m`, `angle_rad`, `label` and `score`.
+    truths : DataFrame
+        The same, without `score`.
+
+    Attributes
+    ----------
+    sequences : list of str
+        The sorted names of the sequences that have a detection or a truth in view.
+
+    Examples
+    --------
+    Two cars, of which one is found:
+
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle.scoring import Matches
+    >>> truths = pd.DataFrame({"range_m": [5.0, 20.0], "angle_rad": 0.0, "label": "car"})
+    >>> truths = truths.assign(sequence="a", frame=0)
+    >>> Matches(truths[:1].assign(score=0.9), truths).score().ar
+    0.5
     """
 
     def __init__(self, detections: pd.DataFrame, truths: pd.DataFrame) -> None:
@@ -71,7 +121,31 @@ class Matches:
         self._truth_class, self._truth_sequence = self._codes(truths)
 
     def score(self, weights: np.ndarray | None = None) -> Score:
-        """`weights` count each of `sequences` so many times, which is what a bootstrap needs."""
+        """Work out precision and recall.
+
+        Parameters
+        ----------
+        weights : array of shape (sequences,) or None
+            How many times each of `sequences` counts, as a bootstrap needs. By default, once.
+
+        Returns
+        -------
+        Score
+            Its `ap` and `ar` are the challenge's two figures.
+
+        Examples
+        --------
+        The car of sequence "a" is found, and that of "b" is missed.
+
+        >>> import numpy as np
+        >>> import pandas as pd
+        >>> from radarxai.rangeangle.scoring import Matches
+        >>> truths = pd.DataFrame({"sequence": ["a", "b"], "frame": 0, "label": "car"})
+        >>> truths = truths.assign(range_m=10.0, angle_rad=0.0)
+        >>> matches = Matches(truths[:1].assign(score=0.9), truths)
+        >>> matches.score().ar, matches.score(np.array([3, 1])).ar
+        (0.5, 0.75)
+        """
         if weights is None:
             weights = np.ones(len(self.sequences))
         found_weights = weights[self._found_sequence]
@@ -95,7 +169,42 @@ class Matches:
 
 
 def score_detections(detections_dir: str | Path, labels_dir: str | Path) -> Score:
-    """Score a folder of detection files against a folder of label files with the same names."""
+    r"""Score a folder of detection files against a folder of label files, as ROD2021 does.
+
+    Only objects at 1 to 25 m and within 60 degrees of the axis count. The figures are averages
+    over the thresholds 0.5, 0.55, ..., 0.9 of the object location similarity (OLS).
+
+    Parameters
+    ----------
+    detections_dir : str or Path
+        A `.txt` file for each sequence, with lines of `frame range_m angle_rad class score`.
+    labels_dir : str or Path
+        Files of the same names, with lines of `frame range_m angle_rad class`.
+
+    Returns
+    -------
+    Score
+        Its `ap` and `ar` are the average precision and recall, from 0 to 1. `class_ap` and
+        `class_ar`, of shape (3,), give them for pedestrians, cyclists and cars.
+
+    Raises
+    ------
+    InputError
+        If a file is faulty, a sequence is in one folder only, or no labelled object is in view.
+
+    Examples
+    --------
+    The car is found and the pedestrian is missed.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import score_detections
+    >>> with TemporaryDirectory() as found, TemporaryDirectory() as labels:
+    ...     _ = Path(labels, "SEQ.txt").write_text("0 10.0 0.2 car\n0 5.0 -0.3 pedestrian\n")
+    ...     _ = Path(found, "SEQ.txt").write_text("0 10.1 0.2 car 0.9\n")
+    ...     score_detections(found, labels)
+    Score(ap=0.500000, ar=0.500000)
+    """
     found = label_files(Path(detections_dir))
     truths = label_files(Path(labels_dir))
     for folder, files, others in [(detections_dir, found, truths), (labels_dir, truths, found)]:
@@ -110,10 +219,32 @@ def score_detections(detections_dir: str | Path, labels_dir: str | Path) -> Scor
 
 
 def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
-    """Count truths by class (rows) and by the class of the strongest detection near them.
+    """Count the true objects by their class and by that of the strongest detection near them.
 
-    Near is an OLS of 0.5. One detection answers for one truth. The last column counts the truths
-    that are left, and the last row the detections.
+    Near is an OLS of 0.5 or more. One detection answers for one truth.
+
+    Parameters
+    ----------
+    detections, truths : DataFrame
+        As for `Matches`.
+
+    Returns
+    -------
+    DataFrame of shape (4, 4)
+        A row for each true class and a column for each detected one. The column "missed" counts
+        the truths that are left, and the row "nothing" the detections.
+
+    Examples
+    --------
+    A cyclist is taken for a car, and another is missed.
+
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle.scoring import confusion
+    >>> truths = pd.DataFrame({"range_m": [5.0, 20.0], "angle_rad": 0.0, "label": "cyclist"})
+    >>> truths = truths.assign(sequence="a", frame=0)
+    >>> detections = truths[:1].assign(label="car", score=0.9)
+    >>> confusion(detections, truths).loc["cyclist"].to_dict()
+    {'pedestrian': 0, 'cyclist': 0, 'car': 1, 'missed': 1}
     """
     found = _ranked(in_view(detections))
     truths = in_view(truths)
@@ -132,7 +263,26 @@ def confusion(detections: pd.DataFrame, truths: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_view(objects: pd.DataFrame) -> pd.DataFrame:
-    """What the challenge scores: 1 to 25 m, and up to 60 degrees off the axis."""
+    """Keep what the challenge scores: 1 to 25 m, and up to 60 degrees off the axis.
+
+    Parameters
+    ----------
+    objects : DataFrame
+        With the columns `range_m` and `angle_rad`.
+
+    Returns
+    -------
+    DataFrame
+        The rows that lie in view.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle.scoring import in_view
+    >>> in_view(pd.DataFrame({"range_m": [10.0, 10.0, 27.0], "angle_rad": [0.0, 1.2, 0.0]}))
+       range_m  angle_rad
+    0     10.0        0.0
+    """
     return objects[objects["range_m"].between(1, 25) & (objects["angle_rad"].abs() <= np.pi / 3)]
 
 

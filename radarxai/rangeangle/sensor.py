@@ -28,9 +28,34 @@ _GAIN = _HANN.sum() * _TAYLOR.sum() / 10_000  # from a tone's amplitude to its p
 
 
 def adc_to_map(adc: ArrayLike) -> np.ndarray:
-    """A chirp's complex samples, (..., 128 samples, 8 antennas), as (..., 128 ranges, 128 angles).
+    """Turn a chirp's ADC samples into a range-angle map, with one FFT along each axis.
 
-    Row 0 is the nearest and column 0 is -90 degrees.
+    A Hann window precedes the FFT over the samples, which gives range. A Taylor window precedes
+    the zero-padded FFT over the antennas, which gives angle.
+
+    Parameters
+    ----------
+    adc : array of shape (..., 128 samples, 8 antennas)
+        Complex samples in ADC counts. Leading axes, such as chirps, are kept.
+
+    Returns
+    -------
+    complex array of shape (..., 128 ranges, 128 angles)
+        Row 0 is the nearest, at 0.64 m, and rows are 0.213 m apart. Column 0 is -90 degrees, and
+        columns are evenly spaced in the sine of the angle. `sensor.RANGES_M` and
+        `sensor.ANGLES_RAD` hold the two axes.
+
+    Examples
+    --------
+    One point scatterer gives one peak, at its range and angle.
+
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import adc_to_map, sensor
+    >>> adc = sensor.echo(range_m=10.0, angle_rad=np.radians(-30), amplitude=1.0)
+    >>> magnitude = np.abs(adc_to_map(adc))
+    >>> row, column = np.unravel_index(magnitude.argmax(), magnitude.shape)
+    >>> print(f"{sensor.RANGES_M[row]:.1f} m, {np.degrees(sensor.ANGLES_RAD[column]):.0f} degrees")
+    10.0 m, -30 degrees
     """
     adc = np.asarray(adc)
     if adc.shape[-2:] != (SAMPLES, ANTENNAS):
@@ -43,10 +68,37 @@ def adc_to_map(adc: ArrayLike) -> np.ndarray:
 def echo(
     range_m: ArrayLike, angle_rad: ArrayLike, amplitude: ArrayLike, speed_m_s: ArrayLike = 0.0
 ) -> np.ndarray:
-    """The ADC samples of point scatterers: (..., scatterers) -> (..., samples, antennas).
+    """The ADC samples that point scatterers give in one chirp, without noise.
 
-    `amplitude` is the height of a scatterer's peak in the map. `speed_m_s` is the rate at which
-    its range grows: it has moved on by the time the second transmitter sends.
+    The four arguments are numbers, or arrays that broadcast to (..., scatterers).
+
+    Parameters
+    ----------
+    range_m : array_like
+        The distance from the radar, in metres.
+    angle_rad : array_like
+        The angle from the radar's axis, in radians.
+    amplitude : array_like
+        The height of a scatterer's peak in the map.
+    speed_m_s : array_like
+        The rate at which its range grows, in metres a second. It has moved on by the time the
+        second transmitter sends.
+
+    Returns
+    -------
+    complex array of shape (..., 128 samples, 8 antennas)
+        The sum of the scatterers' echoes, in ADC counts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import sensor
+    >>> adc = sensor.echo(sensor.RANGES_M[[20, 60]], angle_rad=0.0, amplitude=[0.5, 0.2])
+    >>> adc.shape
+    (128, 8)
+    >>> magnitude = np.abs(sensor.adc_to_map(adc))
+    >>> print(f"{magnitude[20].max():.2f} {magnitude[60].max():.2f}")
+    0.50 0.20
     """
     scatterers = np.broadcast_arrays(range_m, angle_rad, amplitude, speed_m_s)
     r, angle, a, speed = (np.atleast_1d(value)[..., None] for value in scatterers)
@@ -58,7 +110,28 @@ def echo(
 
 
 def to_bin(range_m: ArrayLike, angle_rad: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest row and column."""
+    """The row and the column of the map that lie nearest to a position.
+
+    Parameters
+    ----------
+    range_m : array_like
+        In metres. A position off the map gets the cell at the edge.
+    angle_rad : array_like
+        In radians.
+
+    Returns
+    -------
+    row, column : integer arrays
+        From 0 to 127, with the shapes of `range_m` and `angle_rad`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle.sensor import to_bin
+    >>> row, column = to_bin([10.0, 100.0], np.radians([-30, 90]))
+    >>> row.tolist(), column.tolist()
+    ([44, 127], [32, 127])
+    """
     row = np.abs(np.asarray(range_m)[..., None] - RANGES_M).argmin(axis=-1)
     column = np.abs(np.asarray(angle_rad)[..., None] - ANGLES_RAD).argmin(axis=-1)
     return row, column

@@ -17,9 +17,31 @@ Parts = dict[str, list[RadarSequence]]
 def split_sequences(
     sequences: list[RadarSequence], *, concepts: Collection[str] = (), seed: int = 0
 ) -> Parts:
-    """Deal out whole sequences, so that the training, test and concept parts hold every class.
+    """Split whole sequences at random into four parts, of about the sizes in `SHARES`.
 
-    The paper's concept sequences, and those that `concepts` names, go to the concept part.
+    The training, test and concept parts each hold every class.
+
+    Parameters
+    ----------
+    sequences : list of RadarSequence
+        The recordings.
+    concepts : collection of str
+        Names of sequences that must go to the concept part, as the paper's three always do.
+    seed : int
+        Decides the split.
+
+    Returns
+    -------
+    dict of lists of RadarSequence
+        The parts "train", "validation", "test" and "concepts", each sorted by name.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import CLASSES, random_scene
+    >>> from radarxai.rangeangle.splits import split_sequences
+    >>> sequences = [random_scene(CLASSES, seed=i).sequence(f"MIX{i}") for i in range(20)]
+    >>> {name: len(part) for name, part in split_sequences(sequences).items()}
+    {'train': 10, 'validation': 2, 'test': 3, 'concepts': 5}
     """
     usual = _deal(sequences, set(PAPER_CONCEPTS), seed)
     if set(concepts) <= {s.name for s in usual["concepts"]}:  # then the detector stays the same

@@ -18,7 +18,30 @@ Sequences = Mapping[str, RadarSequence]
 
 
 def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndarray:
-    """Whole maps, as the paper takes them (Eq. 9), with every `thin` columns averaged."""
+    """The magnitude of each example's whole map, as the paper takes it (Eq. 9).
+
+    Parameters
+    ----------
+    examples : DataFrame
+        The columns `sequence`, `frame` and, optionally, `chirp` (0 to 3; by default 0).
+    sequences : mapping
+        The sequences, by name.
+    thin : int
+        So many neighbouring columns are averaged into one. It must divide 128.
+
+    Returns
+    -------
+    array of shape (examples, 1, 128, 128 / thin)
+        The pictures.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> sequence = random_scene(["car"], frames=5).sequence("street")
+    >>> examples = sequence.labels.assign(sequence="street")
+    >>> views.maps(examples, {"street": sequence}, thin=4).shape
+    (5, 1, 128, 32)
+    """
     pictures = np.empty((len(examples), 1, SIZE, SIZE // thin), np.float32)
     for picture, magnitude in zip(pictures, _magnitudes(examples, sequences), strict=True):
         picture[:] = _thinned(magnitude, thin)
@@ -26,7 +49,22 @@ def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndar
 
 
 class EveryMap(Dataset):
-    """Each chirp of each frame, as `maps` gives it. They are too many to hold at once."""
+    """Each chirp of each frame, as `maps` gives it. They are too many to hold at once.
+
+    Parameters
+    ----------
+    sequences : mapping
+        The sequences, by name.
+    thin : int
+        So many neighbouring columns are averaged into one.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> every = views.EveryMap({"street": random_scene(frames=5).sequence("street")}, thin=4)
+    >>> len(every), every[0].shape
+    (20, (1, 128, 32))
+    """
 
     def __init__(self, sequences: Sequences, thin: int = 1) -> None:
         self.moments = [(s, frame) for s in sequences.values() for frame in s.frames]
@@ -44,7 +82,38 @@ class EveryMap(Dataset):
 def without_objects(
     pictures: np.ndarray, examples: pd.DataFrame, sequences: Sequences
 ) -> np.ndarray:
-    """Whole maps, with the rows round each labelled object taken from the sequence's median."""
+    """Erase the labelled objects from whole maps, and leave the background.
+
+    The rows within 3 m of an object are replaced by the median of that sequence's pictures.
+
+    Parameters
+    ----------
+    pictures : array of shape (examples, 1, 128, columns)
+        From `maps`.
+    examples : DataFrame
+        The `sequence` and `frame` of each picture.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    array of shape (examples, 1, 128, columns)
+        A copy, with those rows replaced.
+
+    Examples
+    --------
+    Only the 29 rows around the car change.
+
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> sequence = random_scene(["car"], frames=3).sequence("street")
+    >>> examples = sequence.labels.assign(sequence="street")
+    >>> pictures = np.zeros((3, 1, 128, 16))
+    >>> pictures[0] = 1
+    >>> erased = views.without_objects(pictures, examples, {"street": sequence})
+    >>> print((erased != pictures).any(axis=3).sum())
+    29
+    """
     near = np.zeros((len(examples), 1, SIZE, 1), bool)
     for (name, frame), at in examples.groupby(["sequence", "frame"]).indices.items():
         objects = sequences[name].objects(frame)
@@ -57,7 +126,28 @@ def without_objects(
 
 
 def patches(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
-    """The magnitude round each object, times its range, with every fourth column kept."""
+    """The magnitude around each object, times its range, which undoes the loss with distance.
+
+    Parameters
+    ----------
+    examples : DataFrame
+        The columns `sequence`, `frame`, `range_m`, `angle_rad` and, optionally, `chirp`.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    array of shape (examples, 1, 29, 13)
+        Each object's `patch`, with every fourth column kept.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> sequence = random_scene(["car"], frames=5).sequence("street")
+    >>> examples = sequence.labels.assign(sequence="street")
+    >>> views.patches(examples, {"street": sequence}).shape
+    (5, 1, 29, 13)
+    """
     pictures = []
     magnitudes = _magnitudes(examples, sequences)
     for magnitude, example in zip(magnitudes, examples.itertuples(), strict=True):
@@ -67,9 +157,31 @@ def patches(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
 
 
 def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
-    """What moves at each object's place, 8, 4 and 0 frames back, each frame scaled to its peak.
+    """What moves at each object's place, 8, 4 and 0 frames back.
 
-    A picture is mirrored in range if need be, so that coming and going look alike.
+    What moves is the standard deviation over the four chirps. A picture is mirrored in range if
+    need be, so that coming and going look alike.
+
+    Parameters
+    ----------
+    examples : DataFrame
+        The columns `sequence`, `frame`, `range_m` and `angle_rad`.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    array of shape (examples, 3 frames, 29, 13)
+        The square root of each frame's patch, scaled to a peak of 1.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> sequence = random_scene(["car"]).sequence("street")
+    >>> examples = sequence.objects(20).assign(sequence="street")
+    >>> pictures = views.motion(examples, {"street": sequence})
+    >>> pictures.shape, pictures.max(axis=(2, 3)).tolist()
+    ((1, 3, 29, 13), [[1.0, 1.0, 1.0]])
     """
     pictures = []
     for example in examples.itertuples():
