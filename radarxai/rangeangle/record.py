@@ -21,38 +21,110 @@ LAYERS = {  # the four that Shang et al. probe, from the deepest to the output
 
 
 class Record(nn.Module):
-    """A window of frames, (B, 8, T, H, W), to the last frame's confidence maps, (B, 3, H, W).
+    """RECORD, a recurrent network that finds road users in range-angle maps.
 
-    The defaults give the published network. `width` is the narrowest layer's number of channels,
-    and `depth` the number of inverted residuals in a block. With `thin`, the layers see only every
-    so-manyth column, and their output is interpolated. H and W / `thin` are multiples of 8.
+    A call takes windows of shape (batch, 8, frames, range, angle), whose channels are the real and
+    the imaginary part of four chirps. It gives the last frame's confidence maps, of shape
+    (batch, 3 classes, range, angle), from 0 to 1. The number of rows, and that of columns over
+    `thin`, must be multiples of 8. The defaults give the published network, untrained.
+
+    Parameters
+    ----------
+    width : int
+        The narrowest layer's number of channels. The deepest has eight times as many.
+    depth : int
+        The number of inverted residuals in a block.
+    thin : int
+        The layers see only one column in `thin`, and their output is interpolated.
+
+    Attributes
+    ----------
+    encoder : torch.nn.Module
+        Halves the map three times. Its two LSTMs carry a memory from frame to frame.
+    decoder : torch.nn.Module
+        Doubles it back, with a skip connection from each LSTM.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from radarxai.rangeangle import Record
+    >>> sum(weight.numel() for weight in Record().parameters())
+    697155
+    >>> small = Record(width=4, depth=1, thin=8)
+    >>> small(torch.zeros(1, 8, 3, 128, 128)).shape
+    torch.Size([1, 3, 128, 128])
     """
 
     def __init__(self, width: int = 16, depth: int = 3, thin: int = 1) -> None:
         super().__init__()
         self.thin = thin
-        self.encoder, self.decoder = Encoder(width, depth), Decoder(width)
+        self.encoder = Encoder(width, depth)
+        self.decoder = Decoder(width)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def logits(self, window: Tensor) -> Tensor:
-        shape, thin = tuple(window.shape), self.thin
+        """The confidence maps before the sigmoid, which is what the loss takes.
+
+        Parameters
+        ----------
+        window : Tensor of shape (batch, 8, frames, range, angle)
+            A batch of what `RadarSequence.window` gives.
+
+        Returns
+        -------
+        Tensor of shape (batch, 3 classes, range, angle)
+            The logits for the last frame.
+
+        Examples
+        --------
+        >>> import torch
+        >>> from radarxai.rangeangle import Record
+        >>> model = Record(width=2, depth=1)
+        >>> window = torch.ones(1, 8, 2, 16, 16)
+        >>> torch.allclose(model.logits(window).sigmoid(), model(window))
+        True
+        """
+        shape = tuple(window.shape)
+        thin = self.thin
         if len(shape) != 5 or shape[1] != 8 or shape[3] % 8 or shape[4] % (8 * thin):
             wanted = f"(batch, 8, frames, a multiple of 8, a multiple of {8 * thin})"
             raise ValueError(f"the window must be {wanted}, not {shape}")
         logits = self.decoder(self.encoder(window[..., thin // 2 :: thin]))
-        return logits if thin == 1 else logits @ logits.new_tensor(_spline(shape[4], thin))
+        if thin == 1:
+            return logits
+        return logits @ logits.new_tensor(_spline(shape[4], thin))
 
     def forward(self, window: Tensor) -> Tensor:
         return self.logits(window).sigmoid()
 
     def without_sigmoid(self) -> "Record":
-        """The same layers under the same names, but a call gives the logits."""
+        """The same network, but a call gives the logits, which TCAV takes its gradients of.
+
+        Returns
+        -------
+        Record
+            It shares this one's layers and weights, under the same names.
+
+        Examples
+        --------
+        >>> import torch
+        >>> from radarxai.rangeangle import Record
+        >>> model = Record(width=2, depth=1)
+        >>> twin = model.without_sigmoid()
+        >>> window = torch.ones(1, 8, 2, 16, 16)
+        >>> torch.allclose(twin(window).sigmoid(), model(window))
+        True
+        >>> twin.encoder is model.encoder
+        True
+        """
         twin = copy.copy(self)
         twin.forward = twin.logits  # type: ignore[method-assign]
         return twin
 
 
 class Encoder(nn.Module):
+    """A window to the last frame's features at 1/8, 1/4 and 1/2 of the map's size."""
+
     def __init__(self, w: int, depth: int) -> None:
         super().__init__()
         self.in_conv = ConvBlock(8, 2 * w)
@@ -64,7 +136,7 @@ class Encoder(nn.Module):
         self.ir_block4 = _halving_block(4 * w, depth)
 
     def forward(self, window: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        h1 = c1 = h2 = c2 = None
+        h1 = c1 = h2 = c2 = None  # each LSTM's output and memory
         for frame in window.unbind(2):
             x = frame.contiguous(memory_format=torch.channels_last)
             x = self.ir_block2(self.ir_block1(self.in_conv(x)))  # (B, 2w, H/2, W/2)
@@ -75,6 +147,8 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
+    """The encoder's three feature maps to one map of logits for each class."""
+
     def __init__(self, w: int) -> None:
         super().__init__()
         self.up_conv1 = _doubling(8 * w)
@@ -96,9 +170,12 @@ class Decoder(nn.Module):
 
 
 class ConvBlock(nn.Module):
+    """A 3 x 3 convolution, its activation, and a normalisation."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.conv, self.norm = nn.Conv2d(inputs, outputs, 3, padding=1), _norm(outputs)
+        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1)
+        self.norm = _norm(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.norm(leaky_relu(self.conv(x), inplace=True))
@@ -111,11 +188,10 @@ class InvertedResidual(nn.Module):
         super().__init__()
         wide = inputs * expansion
         widen = [nn.Conv2d(inputs, wide, 1), _norm(wide), nn.LeakyReLU(inplace=True)]
-        self.conv = nn.Sequential(
-            *(widen if expansion > 1 else []),
-            *(_depthwise(wide, stride), _norm(wide), nn.LeakyReLU(inplace=True)),
-            *(nn.Conv2d(wide, outputs, 1), _norm(outputs)),
-        )
+        spatial = [_depthwise(wide, stride), _norm(wide), nn.LeakyReLU(inplace=True)]
+        narrow = [nn.Conv2d(wide, outputs, 1), _norm(outputs)]
+        layers = widen + spatial + narrow if expansion > 1 else spatial + narrow
+        self.conv = nn.Sequential(*layers)
         self.residual = stride == 1 and inputs == outputs
 
     def forward(self, x: Tensor) -> Tensor:
@@ -127,9 +203,17 @@ class BottleneckLSTM(nn.Module):
 
     def __init__(self, n: int) -> None:
         super().__init__()
-        self.W, self.Wy, self.Wi = _depthwise(n), nn.Conv2d(2 * n, n, 1), _depthwise(n, bias=False)
-        self.Wbi, self.Wbf, self.Wbc, self.Wbo = (nn.Conv2d(n, n, 1, bias=False) for _ in "ifco")
-        self.norm_wbi, self.norm_wbf, self.norm_wbc, self.norm_wbo = (_norm(n) for _ in "ifco")
+        self.W = _depthwise(n)
+        self.Wy = nn.Conv2d(2 * n, n, 1)
+        self.Wi = _depthwise(n, bias=False)
+        self.Wbi = nn.Conv2d(n, n, 1, bias=False)  # the input gate
+        self.Wbf = nn.Conv2d(n, n, 1, bias=False)  # the forget gate
+        self.Wbc = nn.Conv2d(n, n, 1, bias=False)  # the candidate for the memory
+        self.Wbo = nn.Conv2d(n, n, 1, bias=False)  # the output gate
+        self.norm_wbi = _norm(n)
+        self.norm_wbf = _norm(n)
+        self.norm_wbc = _norm(n)
+        self.norm_wbo = _norm(n)
         for layer in (self.W, self.Wy):
             layer.get_parameter("bias").data.fill_(1)
 
@@ -152,8 +236,9 @@ def _spline(columns: int, thin: int) -> np.ndarray:
 
 
 def _halving_block(n: int, depth: int) -> nn.Sequential:
-    rest = (InvertedResidual(2 * n, 2 * n, expansion=4) for _ in range(depth - 1))
-    return nn.Sequential(InvertedResidual(n, 2 * n, expansion=4, stride=2), *rest)
+    first = InvertedResidual(n, 2 * n, expansion=4, stride=2)
+    rest = [InvertedResidual(2 * n, 2 * n, expansion=4) for _ in range(depth - 1)]
+    return nn.Sequential(first, *rest)
 
 
 def _doubling(n: int) -> nn.ConvTranspose2d:

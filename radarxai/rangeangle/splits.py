@@ -17,9 +17,31 @@ Parts = dict[str, list[RadarSequence]]
 def split_sequences(
     sequences: list[RadarSequence], *, concepts: Collection[str] = (), seed: int = 0
 ) -> Parts:
-    """Deal out whole sequences, so that the training, test and concept parts hold every class.
+    """Split whole sequences at random into four parts, of about the sizes in `SHARES`.
 
-    The paper's concept sequences, and those that `concepts` names, go to the concept part.
+    The training, test and concept parts each hold every class.
+
+    Parameters
+    ----------
+    sequences : list of RadarSequence
+        The recordings.
+    concepts : collection of str
+        Names of sequences that must go to the concept part, as the paper's three always do.
+    seed : int
+        Decides the split.
+
+    Returns
+    -------
+    dict of lists of RadarSequence
+        The parts "train", "validation", "test" and "concepts", each sorted by name.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import CLASSES, random_scene
+    >>> from radarxai.rangeangle.splits import split_sequences
+    >>> sequences = [random_scene(CLASSES, seed=i).sequence(f"MIX{i}") for i in range(20)]
+    >>> {name: len(part) for name, part in split_sequences(sequences).items()}
+    {'train': 10, 'validation': 2, 'test': 3, 'concepts': 5}
     """
     usual = _deal(sequences, set(PAPER_CONCEPTS), seed)
     if set(concepts) <= {s.name for s in usual["concepts"]}:  # then the detector stays the same
@@ -28,15 +50,16 @@ def split_sequences(
 
 
 def _deal(sequences: list[RadarSequence], concepts: set[str], seed: int) -> Parts:
+    """Shuffle until each part can get its classes, then fill the parts up to their shares."""
     holds = {s: _classes(s) for s in sequences}
     fixed = [s for s in sequences if s.name in concepts]
-    free, rng = [s for s in sequences if s not in fixed], np.random.default_rng(seed)
+    free = [s for s in sequences if s not in fixed]
+    needed = {name: 1 if name == "validation" else 3 for name in SHARES}  # classes in each part
+    rng = np.random.default_rng(seed)
     for _ in range(200):
         parts: Parts = {name: [] for name in SHARES} | {"concepts": list(fixed)}
         left = [free[i] for i in rng.permutation(len(free))]
-        if all(
-            _cover(parts[name], left, holds, 1 if name == "validation" else 3) for name in parts
-        ):
+        if all(_cover(parts[name], left, holds, needed[name]) for name in parts):
             for sequence in left:
                 neediest = min(parts, key=lambda name: (len(parts[name]) + 1) / SHARES[name])
                 parts[neediest].append(sequence)
@@ -56,8 +79,12 @@ def _classes(sequence: RadarSequence) -> set[str]:
 
 def _cover(part: list[RadarSequence], left: list[RadarSequence], holds: dict, classes: int) -> bool:
     """Move sequences from `left` until the part holds so many classes. Says if that worked."""
-    while len(held := set().union(*(holds[s] for s in part))) < classes:
-        if not (new := next((s for s in left if holds[s] - held), None)):
+    held = {label for sequence in part for label in holds[sequence]}
+    while len(held) < classes:
+        new = next((s for s in left if holds[s] - held), None)
+        if new is None:
             return False
-        part.append(left.pop(left.index(new)))
+        left.remove(new)
+        part.append(new)
+        held |= holds[new]
     return True

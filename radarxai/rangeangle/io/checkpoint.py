@@ -13,7 +13,36 @@ MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
 
 
 def load_record(path: str | Path) -> Record:
-    """Read a state dict, bare or as Lightning saves it. No code in the file is run."""
+    """Read trained weights of the published RECORD. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A state dict, bare or as Lightning saves it.
+
+    Returns
+    -------
+    Record
+        On the CPU, in eval mode.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, holds Python objects, or is for another network.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> import torch
+    >>> from radarxai.rangeangle import Record, load_record
+    >>> saved = Record()
+    >>> with TemporaryDirectory() as folder:
+    ...     torch.save(saved.state_dict(), Path(folder, "record.pt"))
+    ...     loaded = load_record(Path(folder, "record.pt"))
+    >>> torch.equal(loaded.decoder.conv_head2.weight, saved.decoder.conv_head2.weight)
+    True
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
@@ -36,13 +65,15 @@ def load_record(path: str | Path) -> Record:
         model = Record()
     wanted = model.state_dict()
     for name, expected in wanted.items():
-        if not isinstance(found := weights.get(name), torch.Tensor):
+        found = weights.get(name)
+        if not isinstance(found, torch.Tensor):
             raise InputError(f"{path}: the tensor {name} is missing; is this single-view RECORD?")
         if found.shape != expected.shape:
             raise InputError(f"{path}: {name} is {tuple(found.shape)}, not {tuple(expected.shape)}")
         if not found.isfinite().all():
             raise InputError(f"{path}: {name} has NaN or infinite values")
-    if extra := [n for n in weights if n.startswith(("encoder.", "decoder.")) and n not in wanted]:
+    extra = [n for n in weights if n.startswith(("encoder.", "decoder.")) and n not in wanted]
+    if extra:
         raise InputError(f"{path}: the published network has no {extra[0]}")
     model.load_state_dict({name: weights[name] for name in wanted})
     return model.eval()

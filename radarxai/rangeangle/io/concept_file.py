@@ -12,13 +12,46 @@ from radarxai.rangeangle.sensor import RANGES_M
 from radarxai.rangeangle.sequence import RadarSequence
 
 NEEDED = ["sequence", "frame", "concept"]
-MIN_EXAMPLES, MAX_EXAMPLES, MAX_CONCEPTS = 5, 1000, 100
+MIN_EXAMPLES = 5  # of each concept
+MAX_EXAMPLES = 1000
+MAX_CONCEPTS = 100
 
 
 def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> pd.DataFrame:
-    """Columns: sequence, frame, range_m, angle_rad, concept. Concept names come in lower case.
+    r"""Read a table of concept examples, and check it against the sequences.
 
-    A row without a position takes that of the frame's only object.
+    Parameters
+    ----------
+    path : str or Path
+        A text table whose header names `sequence`, `frame`, `concept` and, optionally, `range_m`
+        and `angle_rad`. A row without a position takes that of the frame's only object.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    DataFrame
+        The columns `sequence`, `frame`, `range_m`, `angle_rad` and `concept`, without repeated
+        rows. Concept names come in lower case.
+
+    Raises
+    ------
+    InputError
+        If a line is faulty, or a concept has fewer than 5 or more than 1,000 examples.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.io.concept_file import read_concepts
+    >>> sequences = {"street": random_scene(["car"]).sequence("street")}
+    >>> lines = ["sequence,frame,concept"] + [f"street,{frame},Bright" for frame in range(5)]
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "concepts.csv").write_text("\n".join(lines))
+    ...     examples = read_concepts(Path(folder, "concepts.csv"), sequences)
+    >>> examples["concept"].value_counts().to_dict()
+    {'bright': 5}
     """
     header, *lines = read_lines(path) or [Line(Path(path), 1, [])]
     columns = _columns(header)
@@ -27,7 +60,8 @@ def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> p
     by_name = {name.upper(): sequence for name, sequence in sequences.items()}
     rows = [_example(line, columns, by_name) for line in lines]
     table = pd.DataFrame(rows, columns=["sequence", "frame", *POSITION, "concept"])
-    counts = (table := table.drop_duplicates(ignore_index=True))["concept"].value_counts()
+    table = table.drop_duplicates(ignore_index=True)
+    counts = table["concept"].value_counts()
     if not 1 <= len(counts) <= MAX_CONCEPTS:
         raise InputError(f"{path}: there must be 1 to {MAX_CONCEPTS} concepts, not {len(counts)}")
     if counts.min() < MIN_EXAMPLES:
@@ -57,19 +91,24 @@ def _example(line: Line, columns: list[str], sequences: dict[str, RadarSequence]
     if len(line.fields) > len(columns):
         raise line.error(f"{len(line.fields)} fields under a header of {len(columns)}")
     row = dict.fromkeys(NEEDED + POSITION, "") | dict(zip(columns, line.fields, strict=False))
-    if not (concept := " ".join(row["concept"].lower().split())):
+    concept = " ".join(row["concept"].lower().split())
+    if not concept:
         raise line.error("the concept is empty")
-    if not (sequence := sequences.get(row["sequence"].upper())):
+    sequence = sequences.get(row["sequence"].upper())
+    if sequence is None:
         like = next(iter(sequences.values())).name
         raise line.error(f"no labelled sequence is called {row['sequence']!r}; one is {like}")
-    if (frame := line.frame(row["frame"])) not in (frames := sequence.frames):
+    frame = line.frame(row["frame"])
+    frames = sequence.frames
+    if frame not in frames:
         raise line.error(f"{sequence.name} has the frames {frames[0]} to {frames[-1]}, not {frame}")
     if row["range_m"] or row["angle_rad"]:
         range_m, angle = line.position(row["range_m"], row["angle_rad"])
         if range_m > RANGES_M[-1] + 0.2 or abs(angle) > 1.571:
             raise line.error(f"{range_m:g} m at {angle:g} radians lies outside the map")
-    elif len(objects := sequence.objects(frame)) == 1:
-        range_m, angle = objects[POSITION].iloc[0]
     else:
-        raise line.error(f"this frame has {len(objects)} objects: give range_m and angle_rad")
+        objects = sequence.objects(frame)
+        if len(objects) != 1:
+            raise line.error(f"this frame has {len(objects)} objects: give range_m and angle_rad")
+        range_m, angle = objects[POSITION].iloc[0]
     return sequence.name, frame, range_m, angle, concept

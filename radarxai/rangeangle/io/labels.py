@@ -13,7 +13,36 @@ _HEADINGS = [{"frame"}, {"range", "range_m"}, {"angle", "angle_rad"}, {"class", 
 
 
 def read_labels(path: str | Path) -> pd.DataFrame:
-    """Lines of `frame range_m angle_rad class`, as the columns frame, range_m, angle_rad, label."""
+    r"""Read one sequence's label file of ROD2021.
+
+    Parameters
+    ----------
+    path : str or Path
+        A text file with a line `frame range_m angle_rad class` for each object in each frame. The
+        class is `pedestrian`, `cyclist` or `car`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each line: `frame`, `range_m` in metres, `angle_rad` in radians, and `label`.
+
+    Raises
+    ------
+    InputError
+        If the file is missing or faulty. The message names the line.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import read_labels
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "SEQ.txt").write_text("0 8.5 -0.21 car\n1 4.0 0.35 cyclist\n")
+    ...     read_labels(Path(folder, "SEQ.txt"))
+       frame  range_m  angle_rad    label
+    0      0      8.5      -0.21      car
+    1      1      4.0       0.35  cyclist
+    """
     return _read(path, 4)
 
 
@@ -28,13 +57,15 @@ def label_files(folder: Path) -> dict[str, Path]:
         raise InputError(f"{folder}: there is no such folder")
     files: dict[str, Path] = {}
     for path in sorted(folder.glob("[!.]*.[tT][xX][tT]")):
-        if (twin := files.setdefault(path.stem.upper(), path)) != path:
+        twin = files.setdefault(path.stem.upper(), path)
+        if twin != path:
             raise InputError(f"{twin} and {path} are for the same sequence; remove one")
     return files
 
 
 def _read(path: str | Path, count: int) -> pd.DataFrame:
-    names, rows = list(COLUMNS)[:count], []
+    names = list(COLUMNS)[:count]
+    rows = []
     for position, line in enumerate(read_lines(path)):
         fields = " ".join(line.fields).lower().split()  # no field holds a space
         if position == 0 and all(f in known for f, known in zip(fields, _HEADINGS, strict=False)):

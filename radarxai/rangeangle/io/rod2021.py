@@ -14,7 +14,9 @@ from radarxai.rangeangle.io.labels import label_files, read_labels
 from radarxai.rangeangle.sensor import CHIRPS, SIZE
 from radarxai.rangeangle.sequence import RadarSequence
 
-RADAR, CAMERA, SIMULATED_MARK = "RADAR_RA_H", "IMAGES_0", "SIMULATED.txt"
+RADAR = "RADAR_RA_H"
+CAMERA = "IMAGES_0"
+SIMULATED_MARK = "SIMULATED.txt"
 MAX_MAPS = 2_000_000  # the download has about 200,000
 
 
@@ -27,10 +29,12 @@ class MapFiles:
     respelt: dict[str, str]  # those that are not in lower case
 
     def of(self, frame: int) -> list[str]:
+        """The paths of one frame's four maps."""
         names = (_name(frame, chirp) for chirp in CHIRPS)
         return [os.path.join(self.folder, self.respelt.get(name, name)) for name in names]
 
     def read(self, frame: int) -> np.ndarray:
+        """One frame's complex maps, (4 chirps, range, angle)."""
         maps = np.empty((len(CHIRPS), SIZE, SIZE, 2), np.float32)
         for chirp, path in zip(maps, self.of(frame), strict=True):
             chirp[:] = _open_map(path)
@@ -41,6 +45,8 @@ class MapFiles:
 
 @dataclass(frozen=True)
 class Download:
+    """What `open_rod2021` found below a folder."""
+
     sequences: list[RadarSequence]  # those with labels, by name
     notes: list[str]  # what was found and is not used
     folders: list[MapFiles]
@@ -48,6 +54,7 @@ class Download:
     simulated: bool
 
     def maps(self) -> Iterator[str]:
+        """The path of every map."""
         return (path for files in self.folders for f in files.frames for path in files.of(f))
 
     def check(self) -> None:
@@ -55,33 +62,67 @@ class Download:
         good = set()
         for path in self.maps():
             with open(path, "rb", buffering=0) as file:
-                look = file.read(128), file.seek(0, os.SEEK_END)  # a map's header, and the size
-            if look not in good:  # nearly all are alike, and parsing a header takes far longer
+                header = file.read(128)
+                size = file.seek(0, os.SEEK_END)
+            if (header, size) not in good:  # nearly all are alike, and parsing takes far longer
                 _open_map(path)
-                good.add(look)
+                good.add((header, size))
 
 
 def open_rod2021(path: str | Path) -> Download:
-    """Find the labelled sequences anywhere below a folder, and read their labels."""
+    """Find the labelled sequences anywhere below a folder, and read their labels.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder that holds both the maps and the labels.
+
+    Returns
+    -------
+    Download
+        Its `sequences` are a list of `RadarSequence`, sorted by name. Its `notes` say what was
+        found and is not used.
+
+    Raises
+    ------
+    InputError
+        If there is no labelled sequence, a map is missing, or a label file is faulty.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import open_rod2021, random_scene
+    >>> from radarxai.rangeangle.io.rod2021 import write_simulated
+    >>> with TemporaryDirectory() as folder:
+    ...     write_simulated(folder, random_scene(["car"], frames=2).sequence("STREET"))
+    ...     open_rod2021(folder).sequences
+    [RadarSequence(name='STREET', frames=range(0, 2))]
+    """
     root = Path(path)
     if not root.is_dir():
         raise InputError(f"{root}: there is no such folder")
     radar, cameras, labels = _survey(root)
     if not radar:
         raise InputError(f"{root}: no {RADAR} folder lies below it; is this the ROD2021 download?")
-    if not (names := sorted(radar.keys() & labels.keys())):
+    names = sorted(radar.keys() & labels.keys())
+    if not names:
         raise InputError(
             f"{root}: none of its {len(radar)} sequences has a label file; give the folder that "
             "holds both the maps and TRAIN_RAD_H_ANNO or annotations"
         )
-    sequences, folders, count = [], [], 0
+    sequences = []
+    folders = []
+    count = 0
     notes = [f"{name} has no labels" for name in sorted(radar.keys() - labels.keys())]
     for name in names:
-        if (table := read_labels(labels[name])).empty:  # a failed export, not an empty street
+        table = read_labels(labels[name])
+        if table.empty:  # a failed export, not an empty street
             notes.append(f"{name} has an empty label file")
             continue
-        folders.append(files := _list_maps(radar[name]))
-        frames, count = files.frames, count + len(files.frames) * len(CHIRPS)
+        files = _list_maps(radar[name])
+        folders.append(files)
+        frames = files.frames
+        count += len(frames) * len(CHIRPS)
         if count > MAX_MAPS:
             raise InputError(f"{root}: more than the limit of {MAX_MAPS:,} maps")
         present = table["frame"].between(frames[0], frames[-1])
@@ -96,11 +137,31 @@ def open_rod2021(path: str | Path) -> Download:
 
 
 def write_simulated(folder: str | Path, sequence: RadarSequence) -> None:
-    """Add a sequence to a folder in the download's layout, marked as simulated."""
+    """Add a sequence to a folder in the download's layout, marked as simulated.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It is made if need be, and must not hold a sequence of this name yet.
+    sequence : RadarSequence
+        Each of its frames takes 0.5 MB.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from radarxai.rangeangle import random_scene
+    >>> from radarxai.rangeangle.io.rod2021 import write_simulated
+    >>> with TemporaryDirectory() as folder:
+    ...     write_simulated(folder, random_scene(frames=1).sequence("STREET"))
+    ...     sorted(path.name for path in Path(folder).rglob("*.npy"))
+    ['000000_0000.npy', '000000_0064.npy', '000000_0128.npy', '000000_0192.npy']
+    """
     radar = Path(folder, "TRAIN_RAD_H", sequence.name, RADAR)
     labels = Path(folder, "TRAIN_RAD_H_ANNO", f"{sequence.name}.txt")
-    if taken := next((path for path in (radar.parent, labels) if path.exists()), None):
-        raise FileExistsError(f"{taken} exists already")
+    for path in (radar.parent, labels):
+        if path.exists():
+            raise FileExistsError(f"{path} exists already")
     radar.mkdir(parents=True)
     labels.parent.mkdir(exist_ok=True)
     (radar.parent / SIMULATED_MARK).write_text("These maps are simulated.\n")
@@ -117,7 +178,8 @@ def _survey(root: Path) -> tuple[dict[str, Path], dict[str, Path], dict[str, Pat
     labels: dict[str, Path] = {}
 
     def enter(found: dict[str, Path], name: str, path: Path) -> None:
-        if not (twin := found.setdefault(name, path)).samefile(path):
+        twin = found.setdefault(name, path)
+        if not twin.samefile(path):
             raise InputError(f"{twin} and {path} are for the same sequence; remove one")
 
     for folder in _folders(root):
@@ -133,7 +195,8 @@ def _survey(root: Path) -> tuple[dict[str, Path], dict[str, Path], dict[str, Pat
 
 def _folders(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """A folder and those below it, through links, but not what a Mac adds to a zip file."""
-    if (real := folder.resolve()) in above:
+    real = folder.resolve()
+    if real in above:
         return
     yield folder
     if folder.name.upper() not in (RADAR, CAMERA):
@@ -149,7 +212,8 @@ def _list_maps(folder: Path) -> MapFiles:
         raise InputError(f"{folder}: no map with a name like {_name(12, 64)}")
     frames = range(min(numbers), max(numbers) + 1)
     for frame, chirp in product(frames, CHIRPS):
-        if (name := _name(frame, chirp)) not in names:
+        name = _name(frame, chirp)
+        if name not in names:
             raise InputError(
                 f"{folder / name} is missing: each of the frames {frames[0]} to {frames[-1]} "
                 f"needs the chirps {', '.join(map(str, CHIRPS))}"

@@ -13,6 +13,8 @@ MAX_BYTES = 2**26  # the longest label file of ROD2021 has about 200 kB
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a file. Its methods parse a field, or raise an error that names the line."""
+
     path: Path
     number: int
     fields: list[str]
@@ -21,7 +23,8 @@ class Line:
         return InputError(f"{self.path}, line {self.number}: {cause}")
 
     def frame(self, text: str) -> int:
-        if not (match := re.fullmatch(r"([0-9]{1,9})([.,]00?)?", text)):
+        match = re.fullmatch(r"([0-9]{1,9})([.,]00?)?", text)
+        if not match:
             raise self.error(f"the frame must be a whole number from 0, not {text!r}")
         return int(match[1])
 

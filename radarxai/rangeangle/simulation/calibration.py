@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai.rangeangle.basic import patch
-from radarxai.rangeangle.sensor import RANGES_M, to_bin
+from radarxai.rangeangle.sensor import RANGES_M, adc_to_map, to_bin
 from radarxai.rangeangle.simulation.movers import random_mover
 from radarxai.rangeangle.simulation.scenes import Scene, random_scene
 
@@ -26,12 +26,33 @@ PEAKS = [  # where a span was measured, its middle
 
 
 def calibration_table(scenes: int = 100) -> pd.DataFrame:
-    """Columns: kind (floor, peak or whole), quantity, measured, simulated and their ratio."""
+    """Compare the simulator's signal levels with those measured on ROD2021.
+
+    Parameters
+    ----------
+    scenes : int
+        The number of random scenes behind each level. The noise takes the first ten.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level: its `kind` ("floor", "peak" or "whole"), the `quantity` in words, the
+        `measured` and the `simulated` magnitude in the map, and the `ratio` of simulated to
+        measured.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle.simulation.calibration import calibration_table
+    >>> noise = calibration_table(scenes=3).iloc[0]
+    >>> print(noise["quantity"], noise["measured"], 0.8 < noise["ratio"] < 1.2)
+    noise from chirp to chirp, rms 0.0165 True
+    """
     drawn = [random_scene(seed=seed) for seed in range(scenes)]
-    maps = np.abs([scene.maps(0)[0] for scene in drawn])
+    maps = np.array([_first_magnitude(scene) for scene in drawn])
     empty = [replace(scene, movers=()).maps(0)[:, 12:115] for scene in drawn[:10]]
+    noise = np.var(empty, axis=1, ddof=1).mean() ** 0.5
     rows = [
-        ("floor", "noise from chirp to chirp, rms", 0.0165, np.var(empty, 1, ddof=1).mean() ** 0.5),
+        ("floor", "noise from chirp to chirp, rms", 0.0165, noise),
         ("floor", "median of the map", 0.025, np.median(maps)),
     ]
     for (first, last), measured in FLOOR.items():
@@ -48,9 +69,17 @@ def calibration_table(scenes: int = 100) -> pd.DataFrame:
 
 def peaks(label: str, range_m: float, count: int) -> np.ndarray:
     """The peaks of so many random movers at one range, within 30 degrees of the axis."""
-    rng, found = np.random.default_rng(0), []
-    for seed, angle in enumerate(rng.uniform(-1, 1, count) * np.pi / 6):
-        x, y = range_m * np.sin(angle), range_m * np.cos(angle)
-        scene = Scene((replace(random_mover(label, rng), x_m=x, y_m=y),), 1, seed)
-        found.append(patch(np.abs(scene.maps(0)[0]), *to_bin(range_m, angle)).max())
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(-1, 1, count) * np.pi / 6
+    found = []
+    for seed, angle in enumerate(angles):
+        mover = random_mover(label, rng)
+        mover = replace(mover, x_m=range_m * np.sin(angle), y_m=range_m * np.cos(angle))
+        scene = Scene((mover,), frames=1, seed=seed)
+        found.append(patch(_first_magnitude(scene), *to_bin(range_m, angle)).max())
     return np.array(found)
+
+
+def _first_magnitude(scene: Scene) -> np.ndarray:
+    """The map of a scene's very first chirp, (range, angle)."""
+    return np.abs(adc_to_map(scene.adc(0, chirps=[0]))[0])
