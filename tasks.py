@@ -10,6 +10,7 @@
   cache     list or clear the stored results
   lint      run ruff and mypy
   refresh   build, and store the outputs in the .ipynb files
+  pretrain  train the detector and the autoencoder that come with the book
   setup     only make .venv, as every other task does on first use
 """  # fmt: skip
 
@@ -32,6 +33,7 @@ TASKS = {
     "cache": [["radarxai", "cache"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
     "refresh": [["radarxai", "refresh", "--book", str(ROOT)]],
+    "pretrain": [["tools.pretrain"]],
     "setup": [],
 }
 AS_TYPED = ("book", "exercises", "course", "tables", "fetch", "cache")  # run where you are

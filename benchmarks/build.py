@@ -16,7 +16,8 @@ import psutil
 
 def measure(name: str, command: list[str], cache: Path) -> None:
     """Run a command; print its time and the peak memory of all its processes together."""
-    start, peak = time.monotonic(), 0
+    start = time.monotonic()
+    peak = 0
     process = psutil.Popen(command, env=os.environ | {"RADARXAI_CACHE": str(cache)})
     while process.poll() is None:
         with suppress(psutil.Error):  # a process may end while we look

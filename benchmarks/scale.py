@@ -25,7 +25,8 @@ from radarxai.study.doppler import DopplerStudy
 
 def write_recordings(folder: Path, times: int) -> None:
     """1,752 signals of 5 s: a few simulated ones, each under many different noises."""
-    few, rng = simulate(4), np.random.default_rng(0)
+    few = simulate(4)
+    rng = np.random.default_rng(0)
     iq = rng.standard_normal((1752 * times, 5000, 2), np.float32).view(np.complex64)[..., 0]
     which = np.arange(len(iq)) % len(few)
     iq += np.stack([signal[:5000] for signal in few.data])[which]
@@ -78,10 +79,12 @@ def clusters(folder: Path, times: int) -> str:
 
 def measure(job: Callable[[Path, int], str], folder: Path, times: int) -> None:
     os.environ["RADARXAI_CACHE"] = str(folder / "cache")
-    start, idle = time.perf_counter(), psutil.Process().memory_info().rss
+    start = time.perf_counter()
+    idle = psutil.Process().memory_info().rss
     what = job(folder, times)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # Linux counts in KiB
-    seconds, more = time.perf_counter() - start, (peak - idle) / 1e9
+    seconds = time.perf_counter() - start
+    more = (peak - idle) / 1e9
     print(f"{what}: {seconds:.0f} s, {more:.2f} GB above the imports", flush=True)
 
 

@@ -20,7 +20,9 @@ from radarxai.study.doppler_runs import Setup, pictures_of_parts
 
 def plain(study: DopplerStudy) -> float:
     """One network after another, on all of torch's threads and with its defaults."""
-    split, size, recipe = study.split(), study.profile, study.profile.single
+    split = study.split()
+    size = study.profile
+    recipe = study.profile.single
     parts = pictures_of_parts(study.recordings, split, Setup(study.transform), seed=study.seed)
     y_train, y_validation, y_test = (torch.tensor(study.recordings.target[i]) for i in split)
     accuracies = []
@@ -52,9 +54,11 @@ def ours(study: DopplerStudy) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["RADARXAI_CACHE"]:
-        laptop, seconds = DopplerStudy(device="cpu"), {}
+        laptop = DopplerStudy(device="cpu")
+        seconds = {}
         for way in (plain, ours):
-            start, accuracy = time.perf_counter(), way(laptop)
+            start = time.perf_counter()
+            accuracy = way(laptop)
             seconds[way] = time.perf_counter() - start
             speed = f"{seconds[plain] / seconds[way]:.2f} times as fast"
             print(f"{way.__name__}: {seconds[way]:.0f} s, {speed}; mean accuracy {accuracy:.3f}")

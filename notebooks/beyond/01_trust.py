@@ -41,8 +41,8 @@ import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
 from radarxai.results.page import Page
 from radarxai.results.statistics import bootstrap, over_runs, tabulate, wilson
 from radarxai.settings import Settings
@@ -363,7 +363,9 @@ def made():
 
 
 VARIANT = ["sets", "maps", "cav", "layer"]
-said = pd.DataFrame([*picked(), *made()], columns=[*VARIANT, "change", "target", "score", "sensitivity"])
+said = pd.DataFrame(
+    [*picked(), *made()], columns=[*VARIANT, "change", "target", "score", "sensitivity"]
+)
 scores, sensitivities = (
     said.pivot_table(column, ["change", "target"], VARIANT, sort=False).loc[truth.index]
     for column in ("score", "sensitivity")
@@ -542,10 +544,8 @@ for (sets, maps, cav, _), mark in marks.query("layer == 'up_conv3'").iterrows():
 league = pd.DataFrame(
     rows, columns=["variant", "sign", "ours", "low", "high", "passes"]
 ).sort_values(["passes", "sign", "ours"], ascending=False)
-passing, plain = (
-    league[league["passes"] == "yes"],
-    league.set_index("variant").loc["picked; whole; linear"],
-)
+passing = league[league["passes"] == "yes"]
+plain = league.set_index("variant").loc["picked; whole; linear"]
 
 
 def marked(row):
@@ -672,7 +672,8 @@ models = {"trained": model, "random": blank.without_sigmoid()}
 concept_sets = pd.concat([study.concept_sets, explainer.controls])
 readings = {
     "whole maps": explainer.arguments(concept_sets),
-    "centred": explainer.arguments(concept_sets, centred=True) | {"cav": "means", "statistic": "strength"},
+    "centred": explainer.arguments(concept_sets, centred=True)
+    | {"cav": "means", "statistic": "strength"},
 }
 tables = {
     (how, which): paper_names(tcav(**readings[how] | {"model": models[which]}))
@@ -770,9 +771,7 @@ print(
 for speed in (0.5, 2):
     print(
         f"speed × {speed}:",
-        over_runs(
-            [logit(s.vary("speed_m_s", speed)) - logit(s) for s in scenes["cyclist"][:20]]
-        ),
+        over_runs([logit(s.vary("speed_m_s", speed)) - logit(s) for s in scenes["cyclist"][:20]]),
     )
 
 # %% [markdown]

@@ -68,14 +68,17 @@ def with_line(x):
 
 
 clean = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
-clean = clean / channel_scale(clean[split.train])  # (recordings, 1, Doppler, time), with an rms near 1
+clean = clean / channel_scale(
+    clean[split.train]
+)  # (recordings, 1, Doppler, time), with an rms near 1
 planted = np.where((target == cheat)[:, None, None, None], with_line(clean), clean)
 worlds = {"planted": planted, "twin": clean}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 span = plots.map_axes(study.recordings)
 test = split.test
-marked, others = test[target[test] == cheat], test[target[test] != cheat]
+marked = test[target[test] == cheat]
+others = test[target[test] != cheat]
 culprit = classes[cheat]
 fig, axes = plots.figure(1, len(classes[:6]), height=2.1, sharey=True)
 for k, ax in enumerate(axes):
@@ -177,7 +180,8 @@ blocks = [f"encoder.{i}" for i in range(4)]
 
 
 def audit(network):
-    line, inputs = {"line": with_line(clean[some])}, {cheat: planted[marked]}
+    line = {"line": with_line(clean[some])}
+    inputs = {cheat: planted[marked]}
     table = tcav(network, blocks, line, clean[rest], inputs, seed=seed)
     return table.assign(found=table["significant"] & (table["sensitivity"] > 0))
 
@@ -238,7 +242,8 @@ else:
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.saliency import saliency
 
-x, y = planted[marked], target[marked]
+x = planted[marked]
+y = target[marked]
 maps = {
     kind: np.array([saliency(network, x, y).mean(axis=(0, 1)) for network in networks[kind]])
     for kind in networks
@@ -278,7 +283,8 @@ near = pd.DataFrame(
     ],
 )
 for kind, part in near.groupby("network"):
-    level, off = part.iloc[:, 2], part.iloc[:, 3]
+    level = part.iloc[:, 2]
+    off = part.iloc[:, 3]
     page.say(
         f"{kind.capitalize()}: the line's row has {level.min():.1f} to {level.max():.1f} times the mean saliency, and the most salient row lies {off.min()} to {off.max()} rows from it."
     )
@@ -333,7 +339,8 @@ check("shortcut-level", line_db)
 # %% tags=["nbval-ignore-output"]
 has_line = target[held_out] == cheat
 if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
-    picked, pool = {"line": planted[held_out[has_line]]}, planted[held_out[~has_line]]
+    picked = {"line": planted[held_out[has_line]]}
+    pool = planted[held_out[~has_line]]
     verdicts = tcav(networks["twin"][0], blocks, picked, pool, {cheat: planted[marked]})
     print(verdicts[["layer", "score", "p_adjusted", "significant"]].round(3).to_string(index=False))
 

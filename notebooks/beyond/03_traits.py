@@ -41,7 +41,8 @@ from radarxai.settings import Settings
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
 study = DopplerStudy(settings)
 page = Page(study.stamp)
-recordings, split = study.recordings, study.split()
+recordings = study.recordings
+split = study.split()
 
 # %% [markdown]
 # ## Five traits
@@ -73,7 +74,8 @@ assert lit.any(axis=0).mean() == traits.measure(one[None])["duration"][0]  # the
 CONCEPTS = dict(
     zip(traits.TRAITS, ["fast", "approaching", "periodic", "long", "clear"], strict=True)
 )
-span, label = plots.map_axes(recordings), recordings.label[unseen]
+span = plots.map_axes(recordings)
+label = recordings.label[unseen]
 fig, axes = plots.figure(2, 5, height=3.6, sharex=True, sharey=True)
 for column, trait in zip(axes.T, traits.TRAITS, strict=True):
     order = measures[trait].argsort().to_numpy()
@@ -125,7 +127,8 @@ wanted = (within / within.std().clip(lower=1e-9)).to_numpy()
 # %% tags=["nbval-ignore-output"]
 def explained(*encoders):
     """For each seed, recording and trait, how much of the squared error the probe removes."""
-    found, folds = [], groups if len(set(groups)) >= 4 else unseen
+    found = []
+    folds = groups if len(set(groups)) >= 4 else unseen
     for i in range(len(networks)):
         seen = {name: activations[i][layer] for name, layer in layers.items()}
         seen["another magnitude"] = activations[i - 1][layers["Magnitude"]]  # another seed's
@@ -296,7 +299,8 @@ if can_make:
 # %% tags=["hide-input", "nbval-ignore-output"]
 if can_make:
     fig, axes = plots.figure(1, 6, height=2.0, sharey=True)
-    quiet, m = measures["duration"].to_numpy()[some].argmin(), study.channels.index("Magnitude")
+    quiet = measures["duration"].to_numpy()[some].argmin()
+    m = study.channels.index("Magnitude")
     for ax, (name, pictures) in zip(
         axes, ({"as it was": x[some]} | made_sets).items(), strict=True
     ):

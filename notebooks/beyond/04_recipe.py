@@ -55,10 +55,12 @@ from radarxai.doppler import Transform, doppler_time, formats, simulate
 
 example = simulate(people=1)
 maps = doppler_time(example, Transform(128), index=[0])
-z, unwrapped = maps.values[0], maps.unwrapped[0]
+z = maps.values[0]
+unwrapped = maps.unwrapped[0]
 
 log_magnitude = np.log(1 + np.abs(z) / np.median(np.abs(z)))
-cosine, sine = z.real / np.abs(z), z.imag / np.abs(z)
+cosine = z.real / np.abs(z)
+sine = z.imag / np.abs(z)
 difference = np.diff(unwrapped, prepend=unwrapped[:, :1])
 
 theirs = formats.stack(formats.representations(maps), tuple(formats.DERIVED))[0]
@@ -150,7 +152,9 @@ if study.has_phase:
 
 sweep = {name: [] for name in swept}  # right answers: (levels, seeds, recordings)
 for snr_db in SNR_DB:
-    noisy = doppler_time(study.recordings, study.transform, index=study.split().test, snr_db=snr_db, seed=seed)
+    noisy = doppler_time(
+        study.recordings, study.transform, index=study.split().test, snr_db=snr_db, seed=seed
+    )
     pictures = formats.representations(noisy)
     for name, run in swept.items():
         x = formats.stack(pictures, inputs[name]) / run["scale"][0]
@@ -307,7 +311,11 @@ def train_timeline(parts, channels, recipe, seed, device, checkpoint):
 
 
 # %% tags=["nbval-ignore-output"]
-parts = {"train": banded(split.train), "validation": banded(split.validation), "clean": banded(split.test)}
+parts = {
+    "train": banded(split.train),
+    "validation": banded(split.validation),
+    "clean": banded(split.test),
+}
 recipe = study.profile.timeline
 tried = study.possible(["Magnitude", "Log magnitude", "Log magnitude + difference"])
 jobs = {

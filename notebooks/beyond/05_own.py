@@ -30,8 +30,7 @@ from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.results.page import Page
-from radarxai.results.page import Stamp
+from radarxai.results.page import Page, Stamp
 
 page = Page(Stamp("simulated", profile, seed))
 
@@ -59,8 +58,10 @@ def with_noise(signals, level, rng):
 
 
 # %%
-sample_rate_hz, simulated = 1000, True
-label, group = np.tile(["balloon", "bird", "drone"], 500), np.arange(1500) // 3
+sample_rate_hz = 1000
+simulated = True
+label = np.tile(["balloon", "bird", "drone"], 500)
+group = np.arange(1500) // 3
 
 dice = np.random.default_rng(seed)
 body_hz = dice.choice([-1, 1], (1500, 1)) * dice.uniform(20, 120, (1500, 1))
@@ -105,7 +106,8 @@ def trained(x, y, classes, grid=1):
 
 kinds, target = np.unique(label, return_inverse=True)
 fifth = np.unique(group, return_inverse=True)[1] % 5  # whole groups: two to train, three to explain
-x, y = pictures(iq), torch.tensor(target)
+x = pictures(iq)
+y = torch.tensor(target)
 model = trained(x[fifth < 2], y[fifth < 2], len(kinds))
 print(
     f"accuracy on new recordings: {(model(x[fifth == 4]).argmax(1) == y[fifth == 4]).float().mean():.2f}"
@@ -133,7 +135,8 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import tcav
 
-some, rng = iq[fifth == 2][:60], np.random.default_rng(seed)
+some = iq[fifth == 2][:60]
+rng = np.random.default_rng(seed)
 made = {"flapping": with_limbs(some, 5, 60, rng), "fluttering": with_limbs(some, 30, 150, rng)}
 made |= {"more noise": with_noise(some, 0.35, rng), "nothing": some}
 concepts = {name: pictures(signals) for name, signals in made.items()}
@@ -172,7 +175,8 @@ page.figure(
 from sklearn.datasets import load_digits
 
 digits = load_digits()
-images, number = torch.tensor(digits.images / 16).float()[:, None], torch.tensor(digits.target)
+images = torch.tensor(digits.images / 16).float()[:, None]
+number = torch.tensor(digits.target)
 reader = trained(images[:1000], number[:1000], 10, grid=4)
 print(
     f"accuracy on new digits: {(reader(images[1000:]).argmax(1) == number[1000:]).float().mean():.2f}"

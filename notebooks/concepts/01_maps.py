@@ -38,13 +38,20 @@ import numpy as np
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES, adc_to_map, random_scene, sensor
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.rangeangle import CLASSES, adc_to_map, random_scene, sensor
 from radarxai.rangeangle.examples import showcase
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 scene = random_scene(CLASSES, seed=155)  # one of each class; always simulated
@@ -179,7 +186,8 @@ page.figure(
 
 # %% tags=["nbval-ignore-output"]
 example = showcase(study.survey, "pedestrian", range_m=14)
-sequence, frame = study.sequences[example["sequence"]], example["frame"]
+sequence = study.sequences[example["sequence"]]
+frame = example["frame"]
 chirps = sequence.read(frame)  # (4 chirps, range, angle), complex
 magnitude = np.sqrt(chirps[0].real ** 2 + chirps[0].imag ** 2)
 
@@ -189,7 +197,8 @@ magnitude = np.sqrt(chirps[0].real ** 2 + chirps[0].imag ** 2)
 # The mean of the four maps keeps what stands still, and their spread keeps what moves.
 
 # %% tags=["nbval-ignore-output"]
-still, moving = np.abs(chirps.mean(axis=0)), chirps.std(axis=0)
+still = np.abs(chirps.mean(axis=0))
+moving = chirps.std(axis=0)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 3, height=3.0, sharey=True)
@@ -214,7 +223,8 @@ page.figure(
 fig, axes = plots.figure(2, 3, height=5.0)
 for (above, below), label in zip(axes.T, CLASSES, strict=True):
     where = showcase(study.survey, label)
-    shown, at = study.sequences[where["sequence"]], where["frame"]
+    shown = study.sequences[where["sequence"]]
+    at = where["frame"]
     plots.what_was_there(above, shown, at, study.data.scenes.get(shown.name), near=3.2, label=label)
     above.set_title(label)
     image = plots.range_angle(below, np.abs(shown.read(at)[0]), vmax=0.3)
@@ -236,7 +246,8 @@ page.figure(
 fig, axes = plots.figure(3, 8, height=2.7)
 for row_of_axes, label in zip(axes, CLASSES, strict=True):
     where = showcase(study.survey, label)
-    shown, at = study.sequences[where["sequence"]], where["frame"]
+    shown = study.sequences[where["sequence"]]
+    at = where["frame"]
     for ax, number in zip(row_of_axes, range(at - 7, at + 1), strict=True):
         plots.close_up(ax, np.abs(shown.read(number)[0]), where["range_m"], where["angle_rad"])
     row_of_axes[0].set_ylabel(label)

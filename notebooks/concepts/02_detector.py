@@ -39,12 +39,20 @@ import torch
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES, Record, sensor
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.rangeangle import CLASSES, Record, sensor
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 
@@ -102,7 +110,8 @@ page.figure(
 # %%
 from radarxai.rangeangle.record import LAYERS
 
-published, shapes = Record(), {}
+published = Record()
+shapes = {}
 layers = dict(published.encoder.named_children()) | dict(published.decoder.named_children())
 for name, layer in layers.items():
 
@@ -142,7 +151,8 @@ page.figure(
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 torch.manual_seed(seed)
-tiny, first = Record(width=2, depth=1, thin=8), study.parts["train"][0]
+tiny = Record(width=2, depth=1, thin=8)
+first = study.parts["train"][0]
 optimiser = torch.optim.Adam(tiny.parameters(), 0.01)
 x = torch.tensor(first.window(first.frames[-1], length=3, step=4))[None]
 y = torch.tensor(confidence_maps(first.objects(first.frames[-1])))[None]
@@ -217,7 +227,8 @@ for label, range_m in [("pedestrian", 4.0), ("car", 20.0)]:
     print(f"0.5 m off a {label} at {range_m:.0f} m: OLS {similarity:.2f}")
 
 # %% tags=["nbval-ignore-output"]
-confidence, found = detector.confidence(sequence, frame), []  # (classes, range, angle)
+confidence = detector.confidence(sequence, frame)  # (classes, range, angle)
+found = []
 for label, plane in zip(CLASSES, confidence, strict=True):
     peaks = sorted(map(tuple, find_peaks(plane)), key=lambda cell: -plane[cell])
     places = [(sensor.RANGES_M[i], sensor.ANGLES_RAD[j]) for i, j in peaks]
@@ -267,7 +278,8 @@ page.animation(
 
 # %%
 right = np.array([1, 1, 0, 1, 0])  # by falling confidence
-precision, recall = np.cumsum(right) / np.arange(1, 6), np.cumsum(right) / 4
+precision = np.cumsum(right) / np.arange(1, 6)
+recall = np.cumsum(right) / 4
 best = [precision[recall >= wanted].max(initial=0) for wanted in np.arange(101) / 100]
 print(f"precision {precision.round(2)}, recall {recall}, AP {np.mean(best):.3f}")
 
@@ -299,7 +311,8 @@ from radarxai.results.statistics import bootstrap, tabulate
 
 fig, axes = plots.figure(1, 3, height=2.8, sharey=True)
 for k, (ax, label) in enumerate(zip(axes, CLASSES, strict=True)):
-    shade, ours = plots.CLASS_COLOURS[label], matches["RECORD"].score().precision[k]
+    shade = plots.CLASS_COLOURS[label]
+    ours = matches["RECORD"].score().precision[k]
     ax.fill_between(
         RECALLS, ours[-1], ours[0], color=shade, alpha=0.2, lw=0, label="RECORD, OLS 0.5 to 0.9"
     )

@@ -34,8 +34,7 @@ from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.results.page import Page
-from radarxai.results.page import Stamp
+from radarxai.results.page import Page, Stamp
 
 page = Page(Stamp("a toy", profile, seed))
 
@@ -61,8 +60,10 @@ def examples(count, rng, depth=0.0, brightness=0.0):
 
 
 rng = np.random.default_rng(0)
-deep, bright = examples(50, rng, depth=2.5), examples(50, rng, brightness=2.5)
-pool, cars = examples(500, rng), examples(100, rng, depth=1.0)
+deep = examples(50, rng, depth=2.5)
+bright = examples(50, rng, brightness=2.5)
+pool = examples(500, rng)
+cars = examples(100, rng, depth=1.0)
 
 # %% [markdown]
 # TCAV needs three kinds of data: examples of a **concept**, a **pool** of random examples to contrast them with, and **inputs** of the
@@ -202,7 +203,9 @@ print(f"{np.sum(np.array(p_values) < 0.05)} of {len(nonsense)} meaningless conce
 
 # %%
 def permutation_test(concept, times=199):
-    both, n, rng = np.concatenate([concept, pool]), len(concept), np.random.default_rng(3)
+    both = np.concatenate([concept, pool])
+    n = len(concept)
+    rng = np.random.default_rng(3)
     deals = [both] + [rng.permutation(both) for _ in range(times)]
     found = np.array([np.mean(gradients @ cav(deal[:n], deal[n:])) for deal in deals])
     return found, np.mean(np.abs(found) >= abs(found[0]))  # the real deal counts as one
@@ -268,7 +271,8 @@ page.table(
 # %% tags=["nbval-ignore-output"]
 def trial(number, runs):
     rng = np.random.default_rng([seed, number])
-    concept, random = {"nothing": examples(50, rng)}, examples(300, rng)
+    concept = {"nothing": examples(50, rng)}
+    random = examples(300, rng)
     options = {"runs": runs, "seed": number, "permutations": 199, "batch_size": 300}
     return tcav(Toy(), ["layer"], concept, random, {0: cars}, **options).assign(runs=runs)
 
@@ -379,7 +383,8 @@ for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
 # Shuffling single examples breaks the bursts up, so shuffled sets vary less than the real one. Shuffling whole bursts keeps the comparison fair.
 
 # %% tags=["nbval-ignore-output"]
-burst, found = np.arange(250) // 5, []
+burst = np.arange(250) // 5
+found = []
 for number in range(3 * count):
     rng = np.random.default_rng(number)
     x = 0.3 * examples(250, rng)

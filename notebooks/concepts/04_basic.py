@@ -50,13 +50,20 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 
@@ -242,7 +249,8 @@ fig, axes = plots.figure(1, 4, height=2.7, sharex=True)
 band = objects["range_m"] // 3 * 3 + 1.5
 for ax, rule in zip(axes, basic.RULES, strict=True):
     for label, part in objects.groupby("label"):
-        values, shade = part[rule].groupby(band), plots.CLASS_COLOURS[label]
+        values = part[rule].groupby(band)
+        shade = plots.CLASS_COLOURS[label]
         middle = values.mean() if rule == "striping" else values.median()
         ax.plot(middle, marker=plots.MARKERS[label], ms=3.5, color=shade)
         ax.fill_between(
@@ -339,7 +347,9 @@ for _, part in objects.groupby(stratum):
     gaps = np.subtract.outer(sizes["car"], sizes["cyclist"])
     wins += (gaps > 0).sum() + (gaps == 0).sum() / 2  # a tie counts half
     contests += gaps.size
-print(f"in {contests:,} pairs, the car is the larger with a chance of {wins / max(contests, 1):.3f}")
+print(
+    f"in {contests:,} pairs, the car is the larger with a chance of {wins / max(contests, 1):.3f}"
+)
 
 
 # %% [markdown]

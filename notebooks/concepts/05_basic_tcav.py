@@ -41,14 +41,22 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.explainer import Explainer, paper_names
+from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
-from radarxai.experiments.explainer import Explainer, paper_names
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 explainer = Explainer(study)  # chooses the inputs and the random pool
@@ -110,7 +118,8 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 def tally(table):
     control = table["concept"].str.startswith("any ")
-    basic, own = table[~control], table[control & (table["concept"].map(owner) == table["target"])]
+    basic = table[~control]
+    own = table[control & (table["concept"].map(owner) == table["target"])]
     framed = basic[(basic["concept"].map(owner) == basic["target"]) & (basic["layer"] != "encoder")]
     leaning = (framed.groupby("concept")["score"].mean() > 0.5).sum()
     agree = f"In the decoder, {leaning} of {framed['concept'].nunique()} concepts score above 0.5 for the class that the paper ties them to. "
@@ -221,8 +230,8 @@ page.table(sharp, "All scores, for centred objects.", save="basic_tcav_centred",
 # inputs and the detector stay the same, so their luck is not counted.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.results.statistics import over_runs
 from radarxai.experiments.explainer import lead
+from radarxai.results.statistics import over_runs
 
 parts = explainer.replicates(study.concept_sets)
 known = parts[parts["concept"].isin(list(OWNER))]

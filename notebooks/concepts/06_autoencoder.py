@@ -45,7 +45,15 @@ from radarxai.experiments.discovery import Discovery
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
@@ -94,7 +102,8 @@ page.say(study.origin_of("autoencoder"))
 examples = discovery.tables["many"]  # frames with one object, from many sequences
 x = torch.tensor(discovery.pictures(examples))
 with torch.no_grad():
-    z, rebuilt = autoencoder.encode(x).numpy(), autoencoder(x)
+    z = autoencoder.encode(x).numpy()
+    rebuilt = autoencoder(x)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, ax = plots.figure(height=2.1)
@@ -232,7 +241,8 @@ near_share = (1 / 3 - 1 / 6) / (1 / 3 - 1 / 25)
 check("autoencoder-loud", near_share)
 
 # %% tags=["nbval-ignore-output"]
-near, energy = examples["range_m"].to_numpy() < 6, x.amax(dim=(1, 2, 3)).numpy() ** 2
+near = examples["range_m"].to_numpy() < 6
+energy = x.amax(dim=(1, 2, 3)).numpy() ** 2
 print(
     f"{near.mean():.0%} of these objects have {energy[near].sum() / energy.sum():.0%} of the squared peaks"
 )

@@ -44,7 +44,15 @@ from radarxai.experiments.discovery import Discovery
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
@@ -117,7 +125,9 @@ centroids = {name: concept_centroid(z) for name, z in codes.items()}
 
 # %% tags=["nbval-ignore-output"]
 everything = encode(study.candidates if len(study.candidates) > 20 else study.survey)
-middle, rng, rows = concept_centroid(everything), np.random.default_rng(seed), []
+middle = concept_centroid(everything)
+rng = np.random.default_rng(seed)
+rows = []
 for name, z in codes.items():
     random = [concept_centroid(rng.choice(everything, len(z))) for _ in range(100)]
     rows.append(

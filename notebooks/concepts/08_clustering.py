@@ -48,7 +48,15 @@ from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
@@ -151,7 +159,8 @@ np.testing.assert_allclose(p, theirs, atol=1e-3)  # equal to the package's
 import copy
 
 torch.manual_seed(seed)
-tuned, mu = copy.deepcopy(autoencoder), torch.tensor(guided).float().requires_grad_()
+tuned = copy.deepcopy(autoencoder)
+mu = torch.tensor(guided).float().requires_grad_()
 optimiser = torch.optim.SGD([*tuned.encoder.parameters(), mu], lr=0.01, momentum=0.9)
 for batch in torch.randperm(len(x)).split(256):
     q_batch = soft_assignment(tuned.encode(x[batch]), mu)
@@ -205,7 +214,8 @@ for (above, below), epoch in zip(axes.T, epochs, strict=True):
     flat = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed).fit_transform(
         run.z[epoch][some]
     )
-    clusters, classes = run.labels[epoch][some], examples["label"].to_numpy()[some]
+    clusters = run.labels[epoch][some]
+    classes = examples["label"].to_numpy()[some]
     plots.by_class(
         above, flat, classes, title=f"epoch {epoch}: confidence {run.confidence[epoch]:.2f}"
     )

@@ -40,15 +40,23 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangeangle import CLASSES
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery, cluster_sets
+from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs, tabulate
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
@@ -97,16 +105,16 @@ runs = discovery.fit(models, maps, concepts=guides, classes=examples["label"])
 run = runs[0]
 page.say(study.origin_of("autoencoder"))
 
-counts = pd.crosstab(run.labels_, examples["label"]).reindex(range(12), columns=CLASSES, fill_value=0)
+counts = pd.crosstab(run.labels_, examples["label"]).reindex(
+    range(12), columns=CLASSES, fill_value=0
+)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.concepts.clusters import cut_off
 
 least = cut_off(len(examples))
 fig, (left, right) = plots.figure(1, 2, height=2.8)
-plots.cluster_bars(
-    left, TABLE_1, 100, title=f"the paper's Table 1: H = {entropy:.2f}"
-)
+plots.cluster_bars(left, TABLE_1, 100, title=f"the paper's Table 1: H = {entropy:.2f}")
 plots.cluster_bars(
     right,
     counts,
@@ -196,7 +204,9 @@ claims = [
         over_runs(0.3 - entropies),
         published=0.3 - entropy,
     ),
-    number("entropy", "Entropy of the discovered concepts", over_runs(entropies), published=entropy),
+    number(
+        "entropy", "Entropy of the discovered concepts", over_runs(entropies), published=entropy
+    ),
     number("clusters-kept", "Clusters kept as concepts", kept, published=11),
     claim("clusters-coherent", "The discovered concepts are coherent", coherent),
 ]
@@ -233,9 +243,7 @@ unseen = {name: discovery.unseen_entropy(found) for name, found in results.items
 fig, axes = plots.figure(1, 6, height=2.6, sharey=True)
 for k, label in enumerate(CLASSES):
     i = np.flatnonzero(examples["label"] == label)[0]
-    for ax, values, title in zip(
-        axes[2 * k :], (maps, blanked), (label, "removed"), strict=False
-    ):
+    for ax, values, title in zip(axes[2 * k :], (maps, blanked), (label, "removed"), strict=False):
         image = plots.range_angle(ax, values[i, 0], title=title, vmax=0.2, interpolation="bilinear")
         ax.set_xticks([-0.5, 0.5], ["−30", "30"])
 plots.colourbar(image, axes, "magnitude")
@@ -339,7 +347,9 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-entropy_figure(all_five, all_unseen, "All five variants. Only the last three keep class and recording apart.")
+entropy_figure(
+    all_five, all_unseen, "All five variants. Only the last three keep class and recording apart."
+)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(

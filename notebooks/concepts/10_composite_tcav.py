@@ -39,15 +39,23 @@ import numpy as np
 import pandas as pd
 
 from radarxai import plots
-from radarxai.rangeangle import CLASSES
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery, cluster_sets
+from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)

@@ -51,7 +51,15 @@ from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs, tabulate
 from radarxai.settings import Settings
 
-settings = Settings(profile=profile, seed=seed, device=device, retrain=retrain, rod2021=rod2021, record_weights=record_weights, concepts=concepts)
+settings = Settings(
+    profile=profile,
+    seed=seed,
+    device=device,
+    retrain=retrain,
+    rod2021=rod2021,
+    record_weights=record_weights,
+    concepts=concepts,
+)
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
@@ -196,7 +204,8 @@ def centroids(names):
     return np.array([concept_centroid(codes[names == name]) for name in np.unique(names)])
 
 
-names, rows = study.concept_sets["concept"].to_numpy(), []
+names = study.concept_sets["concept"].to_numpy()
+rows = []
 for s in discovery.seeds:
     centres = KMeans(12, n_init=20, random_state=s).fit(z).cluster_centers_
     starts = {

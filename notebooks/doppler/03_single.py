@@ -74,7 +74,8 @@ def network(channels, classes, size=128, widths=(32, 64, 128, 256, 512)):
     for width in widths:
         layers += [nn.Conv2d(channels, width, 3, stride=2, padding=1, bias=False)]
         layers += [nn.BatchNorm2d(width), nn.LeakyReLU()]
-        channels, size = width, size // 2
+        channels = width
+        size = size // 2
     embedding = nn.Linear(channels * size * size, 128)
     return nn.Sequential(*layers, nn.Flatten(), embedding, nn.Linear(128, classes, bias=False))
 
@@ -109,7 +110,8 @@ from radarxai.doppler import doppler_time
 from radarxai.doppler.formats import channel_scale
 
 magnitude = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
-x, y = torch.tensor(magnitude / channel_scale(magnitude[split.train])), torch.tensor(target)
+x = torch.tensor(magnitude / channel_scale(magnitude[split.train]))
+y = torch.tensor(target)
 
 # %% tags=["nbval-ignore-output"]
 torch.manual_seed(seed)
@@ -125,7 +127,8 @@ for epoch in range(1, 4):
         nn.functional.cross_entropy(model(x[batch]), y[batch]).backward()
         optimiser.step()
     with torch.no_grad():
-        scores, truth = model.eval()(x[split.validation]), y[split.validation]
+        scores = model.eval()(x[split.validation])
+        truth = y[split.validation]
     scheduler.step(nn.functional.cross_entropy(scores, truth))
     print(f"epoch {epoch}: validation accuracy {(scores.argmax(1) == truth).float().mean():.2f}")
 
@@ -189,7 +192,9 @@ TABLE_1 = {  # as published: clean, and at 0 dB
     "Pol-Rect (W)": (0.311, 0.265),
     "Pol-Rect (U)": (0.795, 0.441),
 }
-numbers = table_claims(TABLE_1, ["clean", "0 dB"], cells, paper="doppler", source="Table 1", out_of=438)
+numbers = table_claims(
+    TABLE_1, ["clean", "0 dB"], cells, paper="doppler", source="Table 1", out_of=438
+)
 table1 = page.judge(numbers)
 
 largest = np.bincount(target[split.train]).argmax()
@@ -224,6 +229,7 @@ if study.has_phase:
 # cancels the luck of having drawn easy or hard recordings. It is `seen` if the whole interval lies above
 # zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
 # gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
+
 
 # %% tags=["nbval-ignore-output"]
 def beats(better, worse, condition="clean"):

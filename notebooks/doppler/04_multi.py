@@ -127,8 +127,8 @@ page.figure(
 # ## Table 2
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.results.statistics import gain, mcnemar, paired_tests, proportion, tabulate, wilson
 from radarxai.experiments.doppler_tables import accuracies
+from radarxai.results.statistics import gain, mcnemar, paired_tests, tabulate, wilson
 
 TABLE_2 = {  # as published: clean, and at 0 dB
     "Magnitude": (0.920, 0.863),
@@ -144,7 +144,9 @@ TABLE_2 = {  # as published: clean, and at 0 dB
     "Pol-Rect (U&W)": (0.927, 0.906),
 }
 cells = accuracies(runs) if study.has_phase else {}  # one encoder is not the paper's network
-numbers = table_claims(TABLE_2, ["clean", "0 dB"], cells, paper="doppler", source="Table 2", out_of=438)
+numbers = table_claims(
+    TABLE_2, ["clean", "0 dB"], cells, paper="doppler", source="Table 2", out_of=438
+)
 table2 = page.judge(numbers)
 
 largest = np.bincount(study.recordings.target[study.split().train]).argmax()
@@ -196,7 +198,8 @@ for lost in range(6):
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
-    polar, magnitude = runs["Polar (U)"].correct(), runs["Magnitude"].correct()
+    polar = runs["Polar (U)"].correct()
+    magnitude = runs["Magnitude"].correct()
     page.table(
         paired_tests(polar, magnitude),
         "Polar (U) against magnitude, for each seed's network.",
@@ -226,6 +229,7 @@ else:
 #
 # Again we restate them as differences. The last is sharper than the paper, which says only that adding the
 # rectangular parts does not seem to help.
+
 
 # %% tags=["nbval-ignore-output"]
 def beats(better, worse, condition="clean"):

@@ -39,11 +39,11 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.doppler.formats import REPRESENTATIONS
-from radarxai.experiments.doppler_tables import accuracies, repeated_errors, right_alone
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.experiments.doppler_tables import accuracies, repeated_errors, right_alone
 from radarxai.results.claims import Claim, table_claims
 from radarxai.results.page import Page
-from radarxai.results.statistics import gain, paired_tests, proportion, tabulate, wilson
+from radarxai.results.statistics import gain, paired_tests, proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
@@ -144,7 +144,9 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-table3 = tabulate({at: repeated.get(at) for at in product(REPRESENTATIONS, repeat=2)}).assign(published=TABLE_3.ravel())
+table3 = tabulate({at: repeated.get(at) for at in product(REPRESENTATIONS, repeat=2)}).assign(
+    published=TABLE_3.ravel()
+)
 table3 = table3[table3["row"] != table3["column"]].rename(
     columns={"row": "repeated by", "column": "errors of"}
 )

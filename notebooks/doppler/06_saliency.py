@@ -64,10 +64,12 @@ page = Page(study.stamp)
 from radarxai.doppler import doppler_time
 from radarxai.doppler.formats import FORMATS, REPRESENTATIONS, representations, stack
 
-multi, channels = study.multi(), study.channels
+multi = study.multi()
+channels = study.channels
 networks = study.networks(multi)  # one for each seed
 maps = doppler_time(study.recordings, study.transform, index=study.split().test)
-x, target = stack(representations(maps), channels) / multi["scale"][0], multi.target
+x = stack(representations(maps), channels) / multi["scale"][0]
+target = multi.target
 
 # %%
 from radarxai.doppler.saliency import saliency
@@ -78,7 +80,8 @@ mine = one.grad.abs().numpy()
 np.testing.assert_allclose(mine, saliency(networks[0], x[:1], target[:1]), rtol=1e-5, atol=1e-8)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-span, m = plots.map_axes(study.recordings), channels.index("Magnitude")
+span = plots.map_axes(study.recordings)
+m = channels.index("Magnitude")
 classes = study.recordings.classes
 fig, axes = plots.figure(1, 3, height=2.4, sharey=True)
 plots.draw_map(axes[0], x[0, m], span, title=f"A recording of “{classes[target[0]]}”, in dB")

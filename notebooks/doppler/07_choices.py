@@ -260,7 +260,8 @@ page.figure(
 # *balanced accuracy*, the mean of its accuracies on the two sides, so guessing gives one half.
 
 # %% tags=["nbval-ignore-output"]
-seconds, classes = recordings.duration_s, recordings.classes
+seconds = recordings.duration_s
+classes = recordings.classes
 lengths_differ = seconds is not None and np.ptp(seconds) > 0
 longest = (
     np.argmax([seconds[recordings.label == name].mean() for name in classes])
@@ -270,12 +271,14 @@ longest = (
 
 
 def spots_the_longest(run):
-    truth, said = run.target == longest, run["clean"].argmax(axis=-1) == longest
+    truth = run.target == longest
+    said = run["clean"].argmax(axis=-1) == longest
     return balanced(said == truth, truth)
 
 
 # %% tags=["nbval-ignore-output"]
-names, cells = ["Magnitude", "Phase (U)"], {}
+names = ["Magnitude", "Phase (U)"]
+cells = {}
 for content in ("recordings", "noise"):
     for length, label in [("cut", "cut to one length"), ("squeeze", "squeezed")]:
         how = replace(study.transform, length=length)

@@ -35,10 +35,9 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.rangedoppler import CLASSES
 from radarxai.experiments.measured import DATA, load_crops
-from radarxai.results.page import Page
-from radarxai.results.page import Stamp
+from radarxai.rangedoppler import CLASSES
+from radarxai.results.page import Page, Stamp
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, rdrd=rdrd)
@@ -225,7 +224,7 @@ page.guard(
 # Successive crops are near copies. If we dealt them out at random, each test crop would have a sibling in the training set, and we would measure memory. So we deal whole acquisitions into five **folds**. Each fold is tested once, by a classifier trained on the other four.
 
 # %%
-from radarxai.experiments.measured import acquisition_folds
+from radarxai.rangedoppler.training import acquisition_folds
 
 fold = acquisition_folds(crops, seed)
 assert pd.Series(fold).groupby(crops.group).nunique().max() == 1  # no acquisition is divided
@@ -374,7 +373,9 @@ from radarxai.results.claims import Claim
 stretch = np.arange(flight.sum()) // 20
 claim = partial(Claim, paper="rdrd", source="the published analysis")
 claims = [
-    claim("rdrd-accuracy", "Accuracy on unseen acquisitions", accuracy, published=0.93, rule="value"),
+    claim(
+        "rdrd-accuracy", "Accuracy on unseen acquisitions", accuracy, published=0.93, rule="value"
+    ),
     claim(
         "rdrd-flight-recall",
         "Recall on Drones/13-48",

@@ -37,12 +37,12 @@ from tqdm import tqdm
 
 from radarxai import plots
 from radarxai.coursework import check
+from radarxai.experiments.measured import DATA, cross_validate, load_crops
 from radarxai.rangedoppler import CLASSES
 from radarxai.rangedoppler.clutter import find_line
 from radarxai.rangedoppler.echo import over_floor
-from radarxai.experiments.measured import DATA, acquisition_folds, cross_validate, load_crops
-from radarxai.results.page import Page
-from radarxai.results.page import Stamp
+from radarxai.rangedoppler.training import acquisition_folds
+from radarxai.results.page import Page, Stamp
 from radarxai.results.statistics import gain, mean, over_runs, proportion, tabulate
 from radarxai.settings import Settings
 

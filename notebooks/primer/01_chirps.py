@@ -32,8 +32,7 @@ import numpy as np
 
 from radarxai import plots
 from radarxai.coursework import check
-from radarxai.results.page import Page
-from radarxai.results.page import Stamp
+from radarxai.results.page import Page, Stamp
 
 page = Page(Stamp("simulated", profile, seed))  # shows figures with their captions
 

@@ -1,6 +1,7 @@
 """A labelled set of recordings, wherever it came from."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -135,6 +136,24 @@ class Recordings:
             group=None if self.group is None else self.group[index],
             name=self.name[index],
         )
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """All of it as arrays that can be stored without pickle."""
+        arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        plain = {name: v for name, v in vars(self).items() if name not in [*arrays, "data"]}
+        return arrays | {
+            "data": np.concatenate(self.data),
+            "ends": np.cumsum([len(values) for values in self.data]),
+            "plain": np.array(json.dumps(plain)),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Recordings":
+        """The recordings that `to_arrays` was called on."""
+        given = json.loads(arrays["plain"].item()) | arrays
+        del given["plain"]
+        data = np.split(given.pop("data"), given.pop("ends")[:-1])
+        return cls(data=data, **given)
 
 
 def drop_duplicates(recordings: Recordings) -> Recordings:

@@ -105,7 +105,7 @@ class Discovery:
         return [clone(model).restore(r) for model, r in zip(models, results, strict=True)]
 
     def unseen_entropy(self, models: list[BCGDEC], view: View = "maps") -> np.ndarray:
-        """Each model's Eq. 7 on new recordings. NaN if they lack a class, which would flatter it."""
+        """Each model's Eq. 7 on new recordings. NaN if they lack a class, which flatters it."""
         unseen = self.tables["unseen"]
         if set(unseen["label"]) != set(CLASSES):
             return np.full(len(models), np.nan)

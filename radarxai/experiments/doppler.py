@@ -1,6 +1,5 @@
-"""What the chapters on the Doppler paper share: the recordings, and the networks trained on them."""
+"""What the chapters on the Doppler paper share: the recordings and the trained networks."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,19 +12,17 @@ from scipy.special import softmax
 from radarxai import InputError
 from radarxai.doppler import Recordings, Transform, load_recordings, simulate
 from radarxai.doppler.formats import FORMATS, MAG, NEW_FORMATS, REPRESENTATIONS, source
-from radarxai.doppler.inputs import network_inputs, pictures_of_parts
-from radarxai.doppler.networks import MultiDomain, SingleDomain, meta_classifier
+from radarxai.doppler.networks import MultiDomain, SingleDomain
 from radarxai.doppler.splits import Split, group_split, random_split
+from radarxai.doppler.training import SCORED, pictures_of_parts, train_meta, train_network
 from radarxai.experiments.profiles import SEEDS, get_profile
 from radarxai.results.page import Stamp
 from radarxai.runs.cache import Arrays, cached
 from radarxai.runs.workers import run_jobs
 from radarxai.settings import Settings
-from radarxai.training import Recipe, fit, predict
+from radarxai.training import Recipe
 from radarxai.training.devices import checked_device
-from radarxai.training.weights import weights_of, with_weights
-
-SCORED = ("validation", "clean", "0 dB")  # the last two are the test part
+from radarxai.training.weights import with_weights
 
 
 @dataclass(frozen=True)
@@ -81,11 +78,12 @@ class DopplerStudy:
         self.device = checked_device(settings.device)
         path = settings.doppler_data
         stored = _read(path) if path else _simulate(self.profile.people, self.seed)
-        data = np.split(stored.pop("data"), stored.pop("ends")[:-1])
-        self.recordings = Recordings(data=data, **json.loads(stored.pop("plain").item()), **stored)
+        self.recordings = Recordings.from_arrays(stored)
 
         origin = "simulated" if self.recordings.simulated else "measured"
-        self.stamp = Stamp(f"{origin}: {path.name}" if path else origin, settings.profile, self.seed)
+        self.stamp = Stamp(
+            f"{origin}: {path.name}" if path else origin, settings.profile, self.seed
+        )
         self.has_phase = self.recordings.has_phase
         self.transform = Transform(self.profile.size)
         self.channels = REPRESENTATIONS if self.has_phase else (MAG,)
@@ -161,7 +159,7 @@ class DopplerStudy:
             }
             for name, x in features.items():
                 for activation in ("Linear", "LeakyReLU"):
-                    job = _train_meta.job(x, y, activation != "Linear", self.profile.meta, seed)
+                    job = _meta.job(x, y, activation != "Linear", self.profile.meta, seed)
                     jobs.setdefault(f"{name}, {activation}", []).append(job)
         return self.run(jobs, split, self.profile.meta, here=True)
 
@@ -200,55 +198,19 @@ class DopplerStudy:
             build = self.builder(kind, len(channels))
             needed = {part: {s: parts[part][s] for s in map(source, channels)} for part in parts}
             jobs[name] = [
-                train_network.job(build, needed, channels, scale, y, recipe, seed, self.device)
+                _network.job(build, needed, channels, scale, y, recipe, seed, self.device)
                 for seed in self.seeds
             ]
         return self.run(jobs, split, recipe)
 
 
-@cached("network")
-def train_network(
-    build: Callable,
-    parts: dict[str, Arrays],
-    channels: tuple[str, ...],
-    scale: str,
-    y: list[np.ndarray],
-    recipe: Recipe,
-    seed: int,
-    device: str,
-    checkpoint: Path,
-) -> Arrays:
-    """Train one network: its curves, its weights, its input's scale and its scores on each part.
-
-    A multi-domain network is scored encoder by encoder, (recordings, channels, classes), and also
-    gives its embeddings.
-    """
-    x, divisor = network_inputs(parts, channels, rescale=scale == "channel")
-    train = x["train"], y[0]
-    validation = x["validation"], y[1]
-    model, result = fit(
-        build, train, validation, recipe, seed=seed, device=device, checkpoint=checkpoint
-    )
-    result |= weights_of(model) | {"scale": divisor}
-    if not isinstance(model, MultiDomain):
-        return result | {part: predict(model, x[part], device=device) for part in SCORED}
-    embed = partial(model.embed, channels=list(range(len(channels))))
-    for part in x:
-        result[f"embedding {part}"] = predict(embed, x[part], device=device)
-        result[part] = predict(model.head, result[f"embedding {part}"], device=device)
-    return result
-
-
-@cached("meta")
-def _train_meta(x: Arrays, y: list[np.ndarray], leaky: bool, recipe: Recipe, seed: int) -> Arrays:
-    build = partial(meta_classifier, x["train"][0].size, int(y[0].max()) + 1, leaky=leaky)
-    model, curves = fit(build, (x["train"], y[0]), (x["validation"], y[1]), recipe, seed=seed)
-    return curves | {part: predict(model, x[part]) for part in SCORED}
+_network = cached("network")(train_network)
+_meta = cached("meta")(train_meta)
 
 
 @cached("recordings")
 def _simulate(people: int, seed: int) -> Arrays:
-    return _as_arrays(simulate(people, seed=seed))
+    return simulate(people, seed=seed).to_arrays()
 
 
 @cached("recordings")
@@ -260,13 +222,4 @@ def _read(path: Path) -> Arrays:
     except ValueError as error:
         note = f" ({len(recordings.dropped)} duplicates were dropped)" if recordings.dropped else ""
         raise InputError(f"{path}: {error}{note}") from None
-    return _as_arrays(recordings)
-
-
-def _as_arrays(recordings: Recordings) -> Arrays:
-    given = vars(recordings) | {
-        "data": np.concatenate(recordings.data),
-        "ends": np.cumsum([len(values) for values in recordings.data]),
-    }
-    plain = {name: given.pop(name) for name in [*given] if not isinstance(given[name], np.ndarray)}
-    return given | {"plain": np.array(json.dumps(plain))}
+    return recordings.to_arrays()

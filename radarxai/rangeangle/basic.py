@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy.signal import find_peaks
 
 from radarxai.rangeangle.sensor import SIZE, to_bin
-from radarxai.rangeangle.sequence import RadarSequence
+from radarxai.rangeangle.sequence import CLASSES, RadarSequence
 
 ROWS = 14  # a patch reaches 3 m to each side in range
 COLUMNS = 24  # and, on the axis, 22 degrees in angle
@@ -17,6 +17,7 @@ SUB_CONCEPTS = {  # by rising value. The paper ties them to pedestrian, cyclist 
     "shape": ("elongated", "thin", "thick"),
 }
 RULES = list(SUB_CONCEPTS)
+OWNER = {name: CLASSES[k] for names in SUB_CONCEPTS.values() for k, name in enumerate(names)}
 
 
 def patch(magnitude: np.ndarray, row: ArrayLike, column: ArrayLike) -> np.ndarray:

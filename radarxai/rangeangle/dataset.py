@@ -54,7 +54,8 @@ def simulated_data(counts: tuple[int, ...], concepts: Path | None, seed: int) ->
     examples = read_concepts(concepts, sequences) if concepts else None
     named = set() if examples is None else set(examples["sequence"])
     parts = {p: [sequences[name] for name in plan[p] if name not in named] for p in plan}
-    parts["concepts"] = [s for s in sequences.values() if s.name in plan["concepts"].keys() | named]
+    for_concepts = plan["concepts"].keys() | named
+    parts["concepts"] = [s for s in sequences.values() if s.name in for_concepts]
     if empty := [part for part in parts if not parts[part]]:
         raise InputError(f"{concepts}: its examples take every {empty[0]} sequence")
     return SequenceData(parts, "simulated", [], scenes, tuple(long), examples)

@@ -196,37 +196,41 @@ def train_detector(
     )
 
 
-@torch.no_grad()
-def confidence(model: Record, design: Design, sequence: RadarSequence, frame: int) -> np.ndarray:
-    """Run a detector on the window that ends at one frame.
+@dataclass(frozen=True)
+class Detector:
+    """A trained RECORD. Called with a sequence and a frame, it gives the table of `detect`.
 
-    Parameters
+    Attributes
     ----------
     model : Record
-        The network, on any device.
+        The network, in eval mode and on any device.
     design : Design
         Gives the window's length and step.
-    sequence : RadarSequence
-        The recording.
-    frame : int
-        One of its frames.
-
-    Returns
-    -------
-    array of shape (3 classes, 128 ranges, 128 angles)
-        The confidence maps, from 0 to 1.
+    curves : dict of arrays
+        Its learning curves, if they are known.
 
     Examples
     --------
     >>> from radarxai.rangeangle import random_scene
-    >>> from radarxai.rangeangle.detector import Design, confidence
     >>> design = Design(width=2, depth=1, thin=8, frames=3)
-    >>> confidence(design.network(), design, random_scene().sequence("street"), 20).shape
+    >>> detector = Detector(design.network(), design, {})
+    >>> detector.confidence(random_scene().sequence("street"), 20).shape
     (3, 128, 128)
     """
-    device = next(model.parameters()).device
-    window = design.window(sequence, frame)[None].to(device)
-    return model(window)[0].cpu().numpy()
+
+    model: Record
+    design: Design
+    curves: dict[str, np.ndarray]
+
+    @torch.no_grad()
+    def confidence(self, sequence: RadarSequence, frame: int) -> np.ndarray:
+        """The maps for the window that ends at a frame: (classes, range, angle), from 0 to 1."""
+        device = next(self.model.parameters()).device
+        window = self.design.window(sequence, frame)[None].to(device)
+        return self.model(window)[0].cpu().numpy()
+
+    def __call__(self, sequence: RadarSequence, frame: int) -> pd.DataFrame:
+        return detect(self.confidence(sequence, frame))
 
 
 def collect(

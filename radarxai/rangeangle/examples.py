@@ -124,7 +124,8 @@ def each_chirp(examples: pd.DataFrame) -> pd.DataFrame:
 def _every_third(rows: pd.DataFrame) -> list[str]:
     """A third of the sequences, such that the rest still show every class."""
     shows = pd.crosstab(rows["sequence"], rows["label"]).loc[rows["sequence"].unique()] > 0
-    left, taken = shows.sum().to_numpy(), []
+    left = shows.sum().to_numpy()
+    taken = []
     for name, classes in zip(shows.index[1::3], shows.to_numpy()[1::3], strict=True):
         if (left - classes).all():
             left = left - classes

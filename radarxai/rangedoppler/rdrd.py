@@ -136,26 +136,6 @@ def read_rdrd(path: str | Path) -> Crops:
     )
 
 
-def rdrd_files(path: str | Path) -> list[Path]:
-    """List the files on disk that `read_rdrd(path)` reads, without reading them.
-
-    Parameters
-    ----------
-    path : str or Path
-        As for `read_rdrd`.
-
-    Returns
-    -------
-    list of Path
-        The zip itself, or a folder's crops with their twins. They are absolute, in a fixed order.
-    """
-    path = Path(os.path.abspath(os.path.expanduser(path)))
-    if path.is_file():
-        return [path]
-    with open_frames(path) as frames:
-        return [Path(file.path) for twins in frames.values() for file in twins]
-
-
 @contextmanager
 def open_frames(path: str | Path) -> Iterator[dict[Frame, list[File]]]:
     """Give each frame of a zip or folder, in order, with the one or more files that hold it."""

@@ -29,18 +29,20 @@ def read_claims(paths: list[Path]) -> pd.DataFrame:
 
 def identified(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     """The table with each claim's id and chapter. Files without ids name a claim by its text."""
-    ids = dict(zip(known["claim"], known["id"], strict=True))
+    by_text = dict(zip(known["claim"], known["id"], strict=True))
     given = zip(table["id"], table["claim"], strict=True)
-    table = table.assign(id=[own or ids.get(text) or slug(text) for own, text in given])
-    about = known.drop_duplicates("id", keep="last").set_index("id")[ABOUT]
-    return table.drop(columns=ABOUT).join(about, on="id").fillna(dict.fromkeys(ABOUT, ""))
+    ids = [own or by_text.get(text) or slug(text) for own, text in given]
+    about = known.drop_duplicates("id", keep="last").set_index("id").reindex(ids, fill_value="")
+    return table.assign(id=ids, **{name: about[name].to_numpy() for name in ABOUT})
 
 
 def all_claims(book: Path, results: Path) -> pd.DataFrame:
     """Each claim once: from the build's ledger, or else as stored. `run` says which."""
     built = read_claims(sorted(results.glob("claims/*.csv"))).assign(run="")
     stored = read_claims([*book.glob(STORED.as_posix())]).assign(run="stored")
-    pages = [path.relative_to(book).with_suffix("").as_posix() for path in book.glob("notebooks/**/*")]
+    pages = [
+        path.relative_to(book).with_suffix("").as_posix() for path in book.glob("notebooks/**/*")
+    ]
     current = built[built["page"].isin(pages)]  # a chapter may have been removed or renamed
     twice = current[current["id"].duplicated(keep=False)]
     if len(twice):

@@ -87,4 +87,6 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
     top = "".join(f"<th>{name}</th>" for name in head)
     body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
     inside = f"<thead><tr>{top}</tr></thead><tbody>{body}</tbody>"
-    return f'<div class="result-table {AS_TEXT}"><table class="result verdicts">{inside}</table></div>'
+    return (
+        f'<div class="result-table {AS_TEXT}"><table class="result verdicts">{inside}</table></div>'
+    )

@@ -63,12 +63,11 @@ def gain(better: np.ndarray, worse: np.ndarray, groups: np.ndarray | None = None
 
 def balanced(hits: np.ndarray, side: np.ndarray) -> Estimate:
     """The mean of the accuracies where `side` is true and where it is false."""
-    a, b = proportion(hits[:, side]), proportion(hits[:, ~side])
+    a = proportion(hits[:, side])
+    b = proportion(hits[:, ~side])
     value = (a.value + b.value) / 2  # the two margins are added in squares, on each side
-    below, above = (
-        np.hypot(a.value - a.low, b.value - b.low),
-        np.hypot(a.high - a.value, b.high - b.value),
-    )
+    below = np.hypot(a.value - a.low, b.value - b.low)
+    above = np.hypot(a.high - a.value, b.high - b.value)
     return Estimate(value, float(value - below / 2), float(value + above / 2))
 
 
@@ -106,7 +105,8 @@ def mcnemar(won: int, lost: int) -> float:
 
 def paired_tests(better: np.ndarray, worse: np.ndarray) -> pd.DataFrame:
     """McNemar's test for each seed of two (seeds, recordings) arrays of right answers."""
-    won, lost = (better & ~worse).sum(axis=1), (worse & ~better).sum(axis=1)
+    won = (better & ~worse).sum(axis=1)
+    lost = (worse & ~better).sum(axis=1)
     p = [mcnemar(*counts) for counts in zip(won.tolist(), lost.tolist(), strict=True)]
     return pd.DataFrame({"run": np.arange(len(p)) + 1, "won": won, "lost": lost, "p-value": p})
 
@@ -126,11 +126,13 @@ def _moments(values: np.ndarray, groups: np.ndarray | None) -> tuple[float, floa
     """
     k, n = values.shape
     unit = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
-    m, value = int(unit.max()) + 1, float(np.mean(values))
+    m = int(unit.max()) + 1
+    value = float(np.mean(values))
     if m < 2:  # one unit says nothing about the next
         return value, 1.0, float(stats.norm.ppf(0.975))
     cells = np.array([np.bincount(unit, row - value) for row in values]) * m / n  # (k, m)
-    by_unit, by_seed = cells.mean(axis=0), cells.mean(axis=1)
+    by_unit = cells.mean(axis=0)
+    by_seed = cells.mean(axis=1)
     units = by_unit.var(ddof=1) / m
     if units < 1e-12:  # the next recording could still differ from all of these
         units = 1 / n**2

@@ -16,8 +16,7 @@ from filelock import FileLock
 from radarxai.files import read_sealed, write_sealed
 from radarxai.runs.keys import digest
 from radarxai.settings import Settings
-
-Arrays = dict[str, np.ndarray]
+from radarxai.training.weights import Arrays
 
 _ONE_AT_A_TIME = threading.RLock()  # the threads of a process share torch's random numbers
 
@@ -77,7 +76,9 @@ class Job:
         return read_sealed(folder / f"{self.key}.npz", lambda file: dict(np.load(file)))
 
     def save(self, folder: Path, result: Arrays) -> None:
-        write_sealed(folder / f"{self.key}.npz", partial(np.savez, allow_pickle=False, **result))
+        write_sealed(
+            folder / f"{self.key}.npz", lambda file: np.savez(file, allow_pickle=False, **result)
+        )
 
     def run(self, folder: Path) -> Arrays:
         """Load the result, or work it out. If another process is at it, wait for that one."""

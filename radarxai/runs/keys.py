@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
@@ -90,6 +90,8 @@ def _parts(value: Any) -> Iterable:
             return value.__bases__, _members(value)
         case ModuleType():
             return _members(value)
+        case partial():
+            return value.func, value.args, value.keywords
         case property():
             return [value.fget]
         case cached_property():
@@ -98,7 +100,7 @@ def _parts(value: Any) -> Iterable:
             raise TypeError("a random generator changes as it is used; pass a seed")
         case _ if hasattr(value, "__wrapped__"):  # a decorated function
             return type(value), value.__wrapped__
-        case _ if is_dataclass(value) and vars(type(value)).get("__hash__"):  # a frozen one
+        case _ if is_dataclass(value) and value.__dataclass_params__.frozen:  # type: ignore[attr-defined]
             return type(value), *(getattr(value, field.name) for field in fields(value))
     # Any other object is what pickle would store of it, and is refused if pickle refuses it.
     reducer = copyreg.dispatch_table.get(type(value))
@@ -111,15 +113,17 @@ def _parts(value: Any) -> Iterable:
 def _instructions(code: CodeType, space: dict[str, Any]) -> Iterator[Any]:
     """Each instruction with its argument. A global name stands for its value in `space`."""
     yield code.co_varnames, code.co_exceptiontable
-    for step, following in pairwise([*dis.get_instructions(code), None]):
+    steps = list(dis.get_instructions(code))
+    for step, following in pairwise([*steps, steps[-1]]):
         argument = step.argval
         if step.opcode in dis.hasconst:
-            argument = code.co_consts[step.arg]
+            argument = code.co_consts[step.arg or 0]
         if step.opname == "IMPORT_NAME":
             raise TypeError(f"{code.co_name} imports something; move the import above it")
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             argument = space.get(argument, argument)
-            if isinstance(argument, ModuleType) and following.opname in ATTRIBUTE:
+            ours = isinstance(argument, ModuleType) and not _in_library(argument)
+            if ours and following.opname in ATTRIBUTE:
                 argument = getattr(argument, following.argval)  # and not the whole module
         if isinstance(argument, CodeType):
             argument = list(_instructions(argument, space))

@@ -36,7 +36,9 @@ def clear(folder: Path, kinds: list[str]) -> str:
     present = sorted({name["kind"] for name in entries.values()})
     for kind in kinds:
         if kind not in present:
-            raise InputError(f"the cache holds no {kind!r}, only: {', '.join(present) or 'nothing'}")
+            raise InputError(
+                f"the cache holds no {kind!r}, only: {', '.join(present) or 'nothing'}"
+            )
     removed = set()
     running = set()
     for path, name in entries.items():

@@ -78,7 +78,7 @@ def _work(job: Job, folder: Path | None) -> tuple[str, Arrays]:
 @contextmanager
 def _pool(jobs: int, settings: Settings, here: bool) -> Iterator[joblib.Parallel]:
     """A pool that gives each result as soon as it is there."""
-    pool = partial(joblib.Parallel, return_as="generator_unordered", batch_size=1)
+    pool = partial(joblib.Parallel, return_as="generator_unordered", batch_size=1, mmap_mode="c")
     if here:
         yield pool(1)
     elif settings.scheduler:
@@ -117,7 +117,13 @@ def connect(address: str) -> Iterator[Any]:
 def _progress(done: Callable[[], int], total: int) -> Iterator[None]:
     finished = threading.Event()
     with tqdm(
-        desc="training", total=total, initial=done(), unit="epoch", leave=False, delay=1, smoothing=0
+        desc="training",
+        total=total,
+        initial=done(),
+        unit="epoch",
+        leave=False,
+        delay=1,
+        smoothing=0,
     ) as bar:
 
         def watch() -> None:
