@@ -53,6 +53,7 @@ parts:
       - file: book/rdrd
       - file: book/long-runs
       - file: book/explainers
+      - file: book/extending
       - file: book/api
       - file: book/choices
       - file: book/claims

@@ -1,6 +1,6 @@
-"""Fail unless a build measured every claim of a paper that its data allow.
+"""Fail unless a build measured each claim of these papers that the book has stored a value for.
 
-Arguments: OUT PAPER [--no-phase]
+Arguments: OUT PAPER... [--no-phase]. Without phase, only Table 1's row for magnitude has a value.
 """
 
 import sys
@@ -8,15 +8,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from radarxai.study.ledger import CLAIMS
+out, *papers = (argument for argument in sys.argv[1:] if argument != "--no-phase")
+stored = pd.read_csv("book/claims.csv", index_col="id")
+card = pd.read_csv(Path(out, "results", "scorecard.csv"), index_col="id")
 
-out, paper = sys.argv[1:3]
-card = pd.read_csv(Path(out, "results", "scorecard.csv"), index_col="claim").query(
-    "paper == @paper"
-)
-untestable = {claim.name for claim in CLAIMS if claim.needs_phase and "--no-phase" in sys.argv}
-without_value = set(card.index[card["ours"].isna()])
-marked = set(card.index[card["verdict"] == "not testable"])
-if card.empty or (wrong := (without_value ^ untestable) | (marked ^ untestable)):
-    sys.exit(f"{out}: wrongly measured or left out: {'all' if card.empty else sorted(wrong)}")
-print(f"{len(card) - len(untestable)} claims measured, {len(untestable)} not testable")
+for paper in papers:
+    claims = stored[stored["paper"] == paper]
+    built = card[card["paper"] == paper]
+    if claims.empty or set(built.index) != set(claims.index):
+        sys.exit(f"{out}: the claims of {paper!r} are not those of book/claims.csv")
+    built = built.loc[claims.index]
+    measured = built["ours"].notna()
+    wrong = built["seed"].isna() | (measured == (built["verdict"] == "not testable"))
+    if "--no-phase" in sys.argv:
+        wrong |= measured != claims["claim"].str.startswith("Table 1: Magnitude")
+    elif paper != "concepts" or "smoke" not in set(built["profile"]):  # too few examples there
+        wrong |= claims["ours"].notna() & ~measured
+    if wrong.any() or not measured.any():
+        sys.exit(f"{out}: wrongly measured or left out: {list(built.index[wrong]) or 'all'}")
+    print(f"{paper}: {measured.sum()} claims measured, {(~measured).sum()} not testable")

@@ -13,11 +13,12 @@ from jupytext import TextFileContentsManager
 from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 
-from radarxai.notebooks import broken_guards, in_step, marks, needs
-from radarxai.publish import chapters
+from radarxai.build.chapters import chapters, in_step, needs
+from radarxai.build.execute import marked
 
 ROOT = Path(__file__).parents[1]
 SOURCES = [ROOT / source for source in chapters(ROOT)]
+ON_RDRD = [source for source in SOURCES if "rdrd" in needs(source)]
 each_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 
 
@@ -73,11 +74,12 @@ def test_it_was_executed_at_laptop_on_the_book_s_data(source):
         o.output_type == "error" or o.get("name") == "stderr" for o in outputs
     )
     text = " ".join(o.get("text", "") + o.get("data", {}).get("text/html", "") for o in outputs)
-    data = "measured: RDRD" if needs(source) else "simulated"
+    data = "measured: RDRD" if source in ON_RDRD else "simulated"
     assert set(re.findall(r"Data: ([^<]*), (\w+) profile", text)) <= {(data, "laptop")}
-    assert broken_guards(source.with_suffix(".ipynb")) == []
+    assert marked(stored(source), "differs") == []
     assert "✗" not in "".join(o.get("text", "") for o in outputs), "a solution fails its check"
-    assert ": False" not in text, "a chapter's check against the package prints False"
+    printed = "".join(o.get("text", "") for o in outputs)
+    assert not re.search(r"(^|: )(True|False)$", printed, re.MULTILINE), "assert it instead"
     assert not re.search(r"/(home|root|tmp|work|Users)/|site-packages", text)
     for cell in cells:
         images = sum(
@@ -87,15 +89,15 @@ def test_it_was_executed_at_laptop_on_the_book_s_data(source):
         assert images == ("mystnb" in cell.metadata), "one figure a cell, with its alt text"
 
 
-@pytest.mark.parametrize("source", [*filter(needs, SOURCES)], ids=lambda source: source.stem)
+@pytest.mark.parametrize("source", ON_RDRD, ids=lambda source: source.stem)
 def test_it_stores_charts_and_averages_but_no_single_crop(source):
     """`plots.crop` marks its figure, so all crops must be drawn through `plots`."""
     assert not re.search("imshow|matshow|pcolor|contour|draw_map", source.read_text("utf-8"))
+    assert marked(stored(source), "single") == []
     pictures = 0
     for cell in stored(source).cells:
         outputs = cell.get("outputs", [])
         images = [o for o in outputs if re.search("image/|<img", str(o.get("data", "")))]
-        assert not any(marks(output).get("single") for output in outputs)
         assert not (images and "plots.crop(" in cell.source)
         pictures += len(images)
     assert pictures >= 4
@@ -103,7 +105,7 @@ def test_it_stores_charts_and_averages_but_no_single_crop(source):
 
 @each_notebook
 def test_it_runs_alone_from_a_cold_cache_and_gives_its_stored_outputs(source, tmp_path, request):
-    data = {"rdrd": str(request.getfixturevalue("rdrd"))} if needs(source) else {}
+    data = {"rdrd": str(request.getfixturevalue("rdrd"))} if source in ON_RDRD else {}
     result = nbval(stored(source), tmp_path, **data)
     assert result.returncode == 0, result.stdout[-4000:]
 

@@ -12,13 +12,20 @@ MIN_GROUPS = 5  # a bootstrap over fewer says next to nothing
 
 
 class Estimate(NamedTuple):
-    """A value with its 95% interval."""
+    """A `value` with its 95% interval, from `low` to `high`.
+
+    Examples
+    --------
+    >>> print(Estimate(0.75, 0.5, 1.0).less(0.5))
+    0.250 (95% interval 0.000 to 0.500)
+    """
 
     value: float
     low: float
     high: float
 
     def less(self, amount: float) -> "Estimate":
+        """The same, less a constant."""
         return Estimate(*(part - amount for part in self))
 
     def __str__(self) -> str:
@@ -39,7 +46,17 @@ def mean(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
 def over_runs(values: ArrayLike, least: float = -np.inf, most: float = np.inf) -> Estimate:
     """The mean of independent runs, with Student's interval cut to the possible values.
 
-    It is NaN if a run is, or is alone.
+    Parameters
+    ----------
+    values : array of shape (runs,)
+        If one is NaN, or there is only one, the result is NaN.
+    least, most : float
+        The range that the mean can lie in.
+
+    Examples
+    --------
+    >>> print(over_runs([0.8, 0.9, 1.0], most=1))
+    0.900 (95% interval 0.652 to 1.000)
     """
     values = np.asarray(values, float)
     if len(values) < 2:
@@ -49,7 +66,20 @@ def over_runs(values: ArrayLike, least: float = -np.inf, most: float = np.inf) -
 
 
 def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
-    """The share of true entries in (seeds, recordings), such as an accuracy."""
+    """A share, such as an accuracy. Its interval counts the luck of the seeds and the recordings.
+
+    Parameters
+    ----------
+    hits : bool array of shape (seeds, recordings)
+        Which recordings each seed's network gets right.
+    groups : array of shape (recordings,), optional
+        The person or series of each recording, if the interval is to speak of new ones.
+
+    Examples
+    --------
+    >>> print(proportion(np.arange(438)[None] < 403))
+    0.920 (95% interval 0.891 to 0.942)
+    """
     p, variance, quantile = _moments(hits, groups)
     units = hits.shape[1] if groups is None else len(set(groups))
     worth = p * (1 - p) / variance if 0 < p < 1 else units  # in independent recordings
@@ -57,7 +87,21 @@ def proportion(hits: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
 
 
 def gain(better: np.ndarray, worse: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
-    """The paired difference of two (seeds, recordings) arrays from one test set."""
+    """The paired difference between two methods on one test set.
+
+    Parameters
+    ----------
+    better, worse : array of shape (seeds, recordings)
+        Each method's right answers, or any other result for each recording.
+    groups : array of shape (recordings,), optional
+        As for `proportion`.
+
+    Examples
+    --------
+    >>> recording = np.arange(438)[None]
+    >>> print(gain(recording < 411, recording < 403))
+    0.018 (95% interval 0.006 to 0.031)
+    """
     return mean(better.astype(float) - worse, groups)
 
 
@@ -72,7 +116,13 @@ def balanced(hits: np.ndarray, side: np.ndarray) -> Estimate:
 
 
 def wilson(p: float, n: float, z: float = 1.959964) -> Estimate:
-    """Wilson's interval for a share p of n independent trials."""
+    """Wilson's interval for a share p of n independent trials.
+
+    Examples
+    --------
+    >>> print(wilson(0.5, 100))
+    0.500 (95% interval 0.404 to 0.596)
+    """
     centre = (p + z**2 / (2 * n)) / (1 + z**2 / n)
     margin = z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     low, high = np.clip([centre - margin, centre + margin], [0, p], [p, 1])
@@ -85,7 +135,13 @@ def bootstrap(
     """Draw whole groups with replacement. With too few groups, the interval is NaN.
 
     `statistic` maps weights, (resamples, items), to a value for each resample. An item's weight
-    is the number of times that its group was drawn.
+    is the number of times that its group was drawn. `groups` is (items,).
+
+    Examples
+    --------
+    >>> x = np.arange(10)
+    >>> bootstrap(lambda weights: weights @ x / weights.sum(axis=1), groups=x // 2).value
+    4.5
     """
     group = np.unique(groups, return_inverse=True)[1]
     m = int(group.max()) + 1
@@ -99,7 +155,13 @@ def bootstrap(
 
 
 def mcnemar(won: int, lost: int) -> float:
-    """The exact two-sided p-value for recordings that only one of two classifiers gets right."""
+    """The exact two-sided p-value for recordings that only one of two classifiers gets right.
+
+    Examples
+    --------
+    >>> mcnemar(won=8, lost=0) == 2 / 2**8
+    True
+    """
     return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
 
 
@@ -112,7 +174,14 @@ def paired_tests(better: np.ndarray, worse: np.ndarray) -> pd.DataFrame:
 
 
 def tabulate(cells: Mapping[tuple[str, str], Estimate | None]) -> pd.DataFrame:
-    """Estimates by (row, column) as a long table. None stands for what the data cannot test."""
+    """Estimates by (row, column) as a long table. None stands for what the data cannot test.
+
+    Examples
+    --------
+    >>> tabulate({("Real", "clean"): Estimate(0.8, 0.7, 0.9)})
+        row column  ours  low  high
+    0  Real  clean   0.8  0.7   0.9
+    """
     rows = [(*at, *(estimate or [np.nan] * 3)) for at, estimate in cells.items()]
     return pd.DataFrame(rows, columns=["row", "column", "ours", "low", "high"])
 

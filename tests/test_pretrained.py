@@ -1,0 +1,60 @@
+"""The networks that come with the book: when they are used, and what they score."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from radarxai.experiments import concepts, discovery, profiles
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.pretrained import FOLDER
+from radarxai.results.folder import write_csv
+from radarxai.settings import Settings
+from tools.pretrain import RECORDED, scores
+
+NETWORKS = ("detector", "autoencoder")
+
+
+@pytest.fixture(scope="module")
+def study():
+    return ConceptStudy(Settings(device="cpu"))
+
+
+def test_they_are_small_and_hold_no_pickle():
+    names = {path.name for path in FOLDER.iterdir()}
+    assert names == {"scores.json", *(f"{name}.safetensors" for name in NETWORKS)}
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 5e6
+
+
+def test_the_default_run_loads_them_and_they_score_what_was_recorded(study, monkeypatch):
+    for module in (concepts, discovery):
+        monkeypatch.delattr(module, "run_jobs")  # nothing may train
+    for name in NETWORKS:
+        assert "comes with the book" in study.origin_of(name), "run: python tasks.py pretrain"
+    recorded = json.loads(RECORDED.read_text(encoding="utf-8"))
+    assert scores(study) == pytest.approx(recorded, abs=0.003)
+
+
+def test_any_other_run_trains_its_own(study, tmp_path, monkeypatch):
+    def example_in(part):
+        row = study.parts[part][0].labels[20:25].assign(sequence=study.parts[part][0].name)
+        write_csv(row.drop(columns="label").assign(concept="mine"), tmp_path / f"{part}.csv")
+        return tmp_path / f"{part}.csv"
+
+    def shipped(**changes):
+        other = ConceptStudy(replace(study.settings, **changes))
+        return [other.shipped(name) is not None for name in NETWORKS]
+
+    assert shipped(concepts=example_in("concepts")) == [True, True]
+    for changes in (
+        {"retrain": True},
+        {"seed": 1},
+        {"profile": "smoke"},
+        {"concepts": example_in("train")},
+    ):
+        assert shipped(**changes) == [False, False], changes
+
+    laptop = profiles.PROFILES["laptop"]
+    wider = replace(laptop.concepts, design=replace(laptop.concepts.design, width=16))
+    monkeypatch.setitem(profiles.PROFILES, "laptop", replace(laptop, concepts=wider))
+    assert shipped() == [False, False]
