@@ -16,11 +16,18 @@ from radarxai.build import outputs
 from radarxai.build.chapters import chapters, check_source, needs, read, select
 from radarxai.build.execute import claims_of, marked
 from radarxai.build.lanes import run_lanes
-from radarxai.results.ledger import write_claims, write_scorecard
+from radarxai.results.ledger import (
+    KEPT,
+    STORED,
+    ledger_of,
+    read_claims,
+    write_claims,
+    write_scorecard,
+)
 from radarxai.settings import FILES, NO_RDRD, Settings
 
 LEFT_OUT = "```{{note}}\nThis build did not run this page.\n{}\n```"
-STORED = "It shows the outputs that are stored in its notebook, each with the data behind it."
+SHOWN = "It shows the outputs that are stored in its notebook, each with the data behind it."
 BARE = "It has no figures or results yet."
 FETCH = " It needs a measured data set, which `radarxai fetch rdrd` downloads."
 
@@ -45,6 +52,8 @@ def build(
             check_source(book / source)
             chosen[source] = needed
 
+    ledgers = out.glob("results/claims/*.csv") if only else []
+    read_claims([*ledgers, *book.glob(STORED), *book.glob(KEPT)])  # to find a bad file at once
     files = [path for name in FILES if (path := getattr(settings, name))]
     outputs.claim(out, book, [settings.cache, *files])
     os.environ["RADARXAI_CACHE"] = str(settings.cache)  # a relative one would move with each page
@@ -106,10 +115,8 @@ def _run(book: Path, stage: Path, results: Path, chosen: Chosen, settings: Setti
     run_lanes(book, stage, list(lanes.values()), settings)
 
     for source in first:
-        ledger = results / "claims" / f"{source.parent.name}-{source.stem}.csv"
-        claims = claims_of(stage, source)
-        if claims or ledger.exists():
-            write_claims(claims, ledger)
+        ledger = ledger_of(source.with_suffix("").as_posix(), results)
+        write_claims(claims_of(stage, source), ledger)
     write_scorecard(stage, results)
     run_lanes(book, stage, [last] if last else [], settings)
 
@@ -147,7 +154,7 @@ def _check_data(settings: Settings, needed: set[str]) -> list[str]:
 def _copy_stored(source: Path, page: Path, settings: Settings) -> None:
     stored = source.with_suffix(".ipynb")
     notebook = read(stored if stored.exists() else source)
-    why = STORED if any(cell.get("outputs") for cell in notebook.cells) else BARE
+    why = SHOWN if any(cell.get("outputs") for cell in notebook.cells) else BARE
     if "rdrd" in needs(source) and not settings.rdrd_data:
         why += FETCH
     title, _, rest = notebook.cells[0].source.partition("\n\n")

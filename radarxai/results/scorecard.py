@@ -7,18 +7,16 @@ from urllib.parse import quote
 import pandas as pd
 
 from radarxai.results.folder import book_folder
-from radarxai.results.ledger import NUMBERS, all_claims, identified, read_claims
+from radarxai.results.ledger import KEPT, NUMBERS, SIGNS, all_claims, identified, read_claims
 from radarxai.results.page import AS_TEXT, readable, show
 from radarxai.settings import Settings
-
-SIGNS = {"seen": "✓", "not seen": "✗", "inconclusive": "?", "not testable": "–", "not run": "·"}
 
 
 def all_runs() -> pd.DataFrame:
     """A row for each claim in each run: the latest build's, and those kept in `book/results`."""
     book = book_folder()
     cards = [all_claims(book, Settings().results or book / "_build" / "results")]
-    for path in sorted(book.glob("book/results/*/scorecard.csv")):
+    for path in sorted(book.glob(KEPT)):
         card = identified(read_claims([path]), cards[0])
         cards.append(card.dropna(subset="ours").assign(run=path.parent.name))
     runs = pd.concat(cards, ignore_index=True)
