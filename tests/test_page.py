@@ -7,10 +7,11 @@ import pytest
 from PIL import Image
 
 from radarxai import plots
-from radarxai.study import page as page_module
-from radarxai.study.page import Page, readable
-from radarxai.study.results import Stamp, results_folder
-from radarxai.study.statistics import Estimate
+from radarxai.results import page as page_module
+from radarxai.results.claims import Claim, table_claims
+from radarxai.results.folder import results_folder
+from radarxai.results.page import Page, Stamp, readable
+from radarxai.results.statistics import Estimate
 
 NASTY = "=<b>$\\oops$</b>"
 
@@ -76,3 +77,19 @@ def test_a_guard_speaks_only_when_it_is_broken(shown, value, limits, holds):
 def test_a_guard_that_cannot_fail_is_refused():
     with pytest.raises(ValueError, match="cannot fail"):
         Page(Stamp("simulated", "laptop", 0)).guard("anything goes", 1)
+
+
+def test_smoke_gives_a_value_but_no_verdict():
+    claim = Claim("wins", "It wins", Estimate(0.85, 0.8, 0.9))
+    table = Page(Stamp("simulated", "smoke", 0)).judge([claim])
+    assert table.loc[0, ["ours", "verdict"]].tolist() == [0.85, "not run"]
+
+
+def test_each_claim_has_one_anchor_in_its_own_row_or_else_at_its_table(shown):
+    page = Page(Stamp("simulated", "laptop", 0))
+    texts = {"long": "Phase beats guessing", "short": "beats guessing", "again": "beats guessing"}
+    page.claims([Claim(name, text, None) for name, text in texts.items()], "")
+    cells = re.findall(r'<td><span id="claim-(\w+)"></span>([^<]*)</td>', shown[0]["text/html"])
+    assert cells == list(texts.items())
+    page.claims(table_claims({"Real": [0.8]}, ["clean"], {}, paper="p", source="T"), "")
+    assert shown[1]["text/html"].count('id="claim-p-t-real-clean"') == 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -97,6 +98,8 @@ def table_claims(
     >>> claim.id, claim.verdict
     ('doppler-table-1-real-clean', 'not testable')
     """
+    if unknown := set(ours) - set(product(published, columns)):
+        raise KeyError(f"{source} has no cells {sorted(unknown)}")
     return [
         Claim(
             slug(f"{paper} {source} {row} {column}"),

@@ -160,8 +160,9 @@ class Page:
         html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
         for claim in claims:  # for the scorecard to link to: the claim's row, or else the table
             anchor = f'<span id="claim-{claim.id}"></span>'
-            cell = f"{escape(claim.text, quote=False)}</td>"
-            html = html.replace(cell, anchor + cell, 1) if cell in html else anchor + html
+            cell = f"<td>{escape(claim.text, quote=False)}</td>"
+            anchored = cell.replace("<td>", f"<td>{anchor}")
+            html = html.replace(cell, anchored, 1) if cell in html else anchor + html
         block = f'<div class="result-table {AS_TEXT}">{html}</div>'
         block += self._caption(caption, data)
         if fold:

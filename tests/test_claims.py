@@ -1,0 +1,65 @@
+"""A claim, and the rule that decides it."""
+
+import pytest
+
+from radarxai.results.claims import Claim, table_claims
+from radarxai.results.statistics import Estimate
+
+NAN = float("nan")
+
+
+@pytest.mark.parametrize(
+    ("rule", "published", "out_of", "low", "high", "expected"),
+    [
+        ("value", 0.856, None, 0.85, 0.9, "seen"),
+        ("value", 0.856, None, 0.86, 0.9, "not seen"),
+        ("value", 0.856, None, 0.80, 0.85, "not seen"),
+        ("value", 0.920, 438, 0.89, 0.93, "seen"),  # published: 0.891 to 0.942 by Wilson
+        ("value", 0.920, 438, 0.86, 0.892, "inconclusive"),
+        ("value", 0.920, 438, 0.941, 0.98, "inconclusive"),
+        ("value", 0.920, 438, 0.86, 0.890, "not seen"),
+        ("value", 0.920, 438, 0.943, 0.98, "not seen"),
+        ("value", 0.920, 438, NAN, NAN, "not testable"),
+        ("effect", 0.018, None, 0.001, 0.005, "seen"),
+        ("effect", 0.018, None, -0.05, -0.01, "not seen"),
+        ("effect", 0.018, None, -0.01, 0.008, "not seen"),
+        ("effect", 0.018, None, -0.01, 0.010, "inconclusive"),
+        ("effect", 0.018, None, NAN, NAN, "not testable"),
+        ("effect", None, None, -0.01, 0.001, "inconclusive"),
+        ("effect", None, None, -0.01, -0.001, "not seen"),
+    ],
+)
+def test_verdicts(rule, published, out_of, low, high, expected):
+    ours = Estimate((low + high) / 2, low, high)
+    claim = Claim("a-claim", "A claim", ours, rule=rule, published=published, out_of=out_of)
+    assert claim.verdict == expected
+
+
+def test_each_cell_of_a_table_is_a_claim_and_one_without_a_value_is_not_testable():
+    ours = {("Real", "0 dB"): Estimate(0.75, 0.7, 0.8)}
+    claims = table_claims({"Real": (0.82, 0.74)}, ["clean", "0 dB"], ours, paper="p", source="T 1")
+    assert [(claim.id, claim.text, claim.published, claim.verdict) for claim in claims] == [
+        ("p-t-1-real-clean", "T 1: Real, clean", 0.82, "not testable"),
+        ("p-t-1-real-0-db", "T 1: Real, 0 dB", 0.74, "seen"),
+    ]
+
+
+def test_a_misspelt_cell_is_an_error():
+    ours = {("Rael", "clean"): Estimate(0.75, 0.7, 0.8)}
+    with pytest.raises(KeyError, match="Rael"):
+        table_claims({"Real": [0.82]}, ["clean"], ours, paper="p", source="T 1")
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "options", "words"),
+    [
+        ("It wins", None, {}, "unlike 'It wins'"),
+        ("", None, {}, "an id is"),
+        ("wins", None, {"rule": "value"}, "with `published`"),
+        ("wins", None, {"rule": "efect"}, "the rule is"),
+        ("wins", 0.5, {}, "must be an Estimate"),
+    ],
+)
+def test_a_claim_that_cannot_be_judged_is_refused(name, ours, options, words):
+    with pytest.raises((ValueError, TypeError), match=words):
+        Claim(name, "It wins", ours, **options)
