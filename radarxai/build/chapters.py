@@ -51,7 +51,7 @@ def select(sources: list[Path], only: list[str]) -> list[Path]:
 def needs(source: Path) -> set[str]:
     """What a chapter's metadata say that it needs."""
     declared = read(source).metadata.get("radarxai", {}).get("needs", [])
-    if not isinstance(declared, list) or not NEEDS.issuperset(declared):
+    if not isinstance(declared, list) or not NEEDS.issuperset(map(str, declared)):
         raise InputError(f"{source}: `needs` is a list out of {sorted(NEEDS)}, not {declared!r}")
     return set(declared)
 

@@ -16,13 +16,17 @@ from radarxai.build.chapters import read
 from radarxai.coursework.student import CLOSES, OPENS
 from radarxai.settings import PARAMETERS
 
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
 
 def execute(source: Path, target: Path, parameters: dict[str, Any], log: TextIO) -> NotebookNode:
     """Run the `.py` source in a new kernel, in `target`'s folder, and write the page there.
 
     Progress bars and warnings go to `log`.
     """
-    nbformat.write(jupytext.read(source), target)
+    notebook = jupytext.read(source)
+    notebook.metadata.setdefault("kernelspec", KERNEL)
+    nbformat.write(notebook, target)
     declared = set(papermill.inspect_notebook(str(target)))
     if unknown := declared - set(PARAMETERS):  # papermill would run a misspelt one at its default
         raise BuildError(f"{source}: unknown parameters {sorted(unknown)}; use {PARAMETERS}")

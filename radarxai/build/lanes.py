@@ -24,7 +24,7 @@ def run_lanes(book: Path, stage: Path, lanes: list[list[Path]], settings: Settin
     The kernels write their progress to files. On a terminal, one line shows the latest of each.
     """
     cores = joblib.cpu_count()
-    variables = {"TQDM_BAR_FORMAT": SHORT_BAR}
+    variables = {"TQDM_BAR_FORMAT": SHORT_BAR, "TQDM_POSITION": "0"}  # nested bars share a line
     if len(lanes) > 1:  # threads change the rounding, so they stay the same when one lane ends
         variables["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS") or str(cores // 2)
 
