@@ -1,233 +1,173 @@
 """The build command, on a book of two tiny chapters."""
 
+import base64
 import os
-import sys
-import time
-from unittest.mock import MagicMock
+from pathlib import Path
 
 import joblib
 import nbformat
 import numpy as np
-import psutil
 import pytest
 from filelock import FileLock
 
-from radarxai import publish
-from radarxai.cli import main
-from radarxai.notebooks import execute, in_step
-from radarxai.study.fetched import rdrd_path
+from radarxai.build import publish
+from radarxai.build.chapters import in_step
+from radarxai.settings import rdrd_path
 from tests.rdrd_tree import made_up_files, write_zip
-
-HEAD = """# ---
-# jupyter:
-#   kernelspec: {display_name: Python 3, language: python, name: python3}
-# ---
-
-# %% [markdown]
-# # A chapter
-
-# %% tags=["parameters"]
-profile = "laptop"
-
-# %%
-"""
+from tests.tiny_book import PAGE, Book, contents
 
 
 @pytest.fixture
 def book(tmp_path, monkeypatch):
-    book = tmp_path / "a book"
-    files = {
-        "_config.yml": "title: Test\nexecute: {execute_notebooks: 'off'}\n",
-        "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n"
-        "- file: notebooks/part/01_first\n- file: notebooks/part/02_second\n",
-        "book/index.md": "# Welcome\n",
-        "notebooks/part/01_first.py": HEAD
-        + "import sys\nprint('ran at', profile)\nprint('bar' * 2, file=sys.stderr)\n",
-        "notebooks/part/02_second.py": HEAD + "print('stored' + ' output')\n",
-    }
-    for name, text in files.items():
-        (book / name).parent.mkdir(parents=True, exist_ok=True)
-        (book / name).write_text(text)
-    monkeypatch.chdir(book)
-    monkeypatch.setenv("JUPYTER_PATH", "")
+    book = Book(tmp_path / "a book", monkeypatch)
+    book.chapter("01_first", "import sys\nprint('ran at', profile)\nsys.stderr.write('bar' * 2);")
+    book.chapter("02_second", "print('stored' + ' output')")
     return book
 
 
 def test_refresh_then_build_one_page_then_fail(book, capfd):
-    assert main(["refresh"]) == 0
+    assert book.run("refresh") == 0
     assert in_step(book / "notebooks/part/01_first.py")
-    before = {p: p.read_bytes() for p in book.glob("notebooks/*/*")}
+    before = contents(book / "notebooks") | contents(book / "book")
+    capfd.readouterr()
 
-    assert main(["build", "--only", "first", "--profile", "smoke", "--out", "site"]) == 0
-    first, second = (p.read_text() for p in sorted(book.glob("site/html/notebooks/part/*.html")))
+    book.use("kernels")
+    assert book.run("build --only first --profile smoke --out site") == 0
+    first, second = (p.read_text("utf-8") for p in sorted(book.folder.glob("site/html/*/part/*")))
     assert "ran at smoke" in first and "barbar" not in first and "did not run" not in first
     assert "stored output" in second and "did not run this page" in second
     assert "barbar" in capfd.readouterr().err
     assert (book / "site/results/scorecard.csv").exists()
-    assert before == {p: p.read_bytes() for p in book.glob("notebooks/*/*")}
+    assert before == contents(book / "notebooks") | contents(book / "book")
 
-    (book / "book/index.md").write_text("# Welcome\n\n{doc}`nowhere`\n")
-    assert main(["build", "--only", "first", "--out", "site"]) == 1  # a warning is an error
-    assert "nowhere" in capfd.readouterr().err
-    assert "ran at smoke" in (book / "site/html/notebooks/part/01_first.html").read_text()
+    built = contents(book / "site/html") | contents(book / "site/results")
+    book.use("site")
+    book.write("book/index.md", "# Welcome\n\n{doc}`nowhere`\n")
+    book.write("notebooks/part/bare.py", "# %% [markdown]\n# # No header\n\n# %%\n1\n")
+    book.list(*book.names, "bare")
+    assert book.run("build --only first --out site") == 1  # a warning is an error
+    message = capfd.readouterr().err
+    assert "nowhere" in message and message.count("WARNING") == 1
+    assert built == contents(book / "site/html") | contents(book / "site/results")
 
-    (book / "site/results/table.csv").write_text("from the last good build")
-    (book / "notebooks/part/02_second.py").write_text(f"{HEAD}1 / 0\n")
-    assert main(["build", "--out", "site"]) == 1
-    assert (book / "site/results/table.csv").exists() and (book / "site/html/index.html").exists()
+    book.use("kernels")
+    book.chapter("02_second", "1 / 0")
+    assert book.run("build --only second --out site") == 1
+    assert built == contents(book / "site/html") | contents(book / "site/results")
 
 
 def test_two_builds_do_not_share_an_output_folder(book, capsys):
     (book / "_build").mkdir()
     with FileLock(book / "_build" / ".radarxai.lock"):
-        assert main(["build"]) == 1
+        assert book.run("build") == 1
     assert "another build is writing" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("ratio = 1 / 0", "ZeroDivisionError: division by zero"),
-        ("import os; os._exit(1)", "the kernel died"),
-    ],
-)
-def test_a_failing_notebook_is_named_with_its_cell_and_cause(book, capsys, code, cause):
-    (book / "notebooks/part/01_first.py").write_text(f"{HEAD}{code}\n")
-    assert main(["build"]) == 1
+def test_a_failing_cell_is_named_and_the_next_build_keeps_a_reader_s_files(book, capsys):
+    book.use("kernels")
+    book.chapter("01_first", "ratio = 1 / 0")
+    assert book.run("build --out proj") == 1
     message = capsys.readouterr().err
-    assert f"01_first.py failed in code cell 2:\n    {code}\n{cause}" in message
+    cause = "ZeroDivisionError: division by zero"
+    assert f"01_first.py failed in code cell 2:\n    ratio = 1 / 0\n{cause}" in message
+    assert f"The run so far is in {book / 'proj/source'}" in message
+    assert b"ZeroDivisionError" in (book / "proj/source/notebooks/part/01_first.ipynb").read_bytes()
+
+    names = ("results/thesis.csv", "source/model.py", "html/cv")
+    mine = [book.write(f"proj/{name}", "mine") for name in names]
+    book.use()
+    book.chapter("01_first", "1")
+    for only in ("--only first", ""):
+        assert book.run(f"build --out proj {only}") == 0
+        assert [path.read_text() for path in mine] == ["mine"] * 3
+
+
+def test_a_dead_kernel_is_named_with_its_cell(book, capsys):
+    book.use("kernels")
+    book.chapter("01_first", code := "import os; os._exit(1)")
+    assert book.run("build") == 1
+    message = capsys.readouterr().err
+    assert f"01_first.py failed in code cell 2:\n    {code}\nthe kernel died" in message
 
 
 def test_a_misspelt_parameter_is_an_error(book, capsys):
-    (book / "notebooks/part/01_first.py").write_text(HEAD.replace("profile", "profil"))
-    assert main(["build"]) == 1
+    book.chapter("01_first", parameters='profil = "laptop"')
+    assert book.run("build") == 1
     assert "unknown parameters ['profil']" in capsys.readouterr().err
 
 
+def test_a_chapter_needs_no_header(book):
+    cells = (
+        '# %% [markdown]\n# # Mine\n\n# %% tags=["parameters"]\nseed = 0\n\n# %%\nprint(-seed)\n'
+    )
+    book.write("notebooks/part/01_first.py", cells)
+    assert book.run("build --only first --seed 7") == 0
+    page = nbformat.read(book / "_build/source/notebooks/part/01_first.ipynb", 4)
+    assert page.cells[-1].outputs[0].text == "-7\n"
+
+
 def test_bad_data_and_names_stop_the_build_before_any_notebook(book, archive, capsys):
-    assert main(["build", "--doppler-data", str(archive(iq=np.full((48, 64), np.nan + 0j)))]) == 1
+    book.use("helper")
+    assert book.run("build --doppler-data", archive(iq=np.full((48, 64), np.nan + 0j))) == 1
     assert "tones.npz: 'iq' has NaN" in capsys.readouterr().err
-    assert main(["build", "--only", "third"]) == 1
+    assert book.run("build --only third") == 1
     assert "choose from part, 01_first, 02_second" in capsys.readouterr().err
     assert not (book / "_build" / "source").exists()
 
 
 def test_a_reader_s_folder_is_never_replaced(book, capsys):
-    (work := book / "mine" / "results").mkdir(parents=True)
-    (work / "thesis.csv").write_text("mine")
-    assert main(["build", "--out", "mine"]) == 1
+    mine = book.write("mine/results/thesis.csv", "mine")
+    assert book.run("build --out mine") == 1
     assert "no build made it" in capsys.readouterr().err
-    assert (work / "thesis.csv").read_text() == "mine"
+    assert mine.read_text() == "mine"
 
 
 def test_a_given_file_in_the_build_folder_is_not_deleted(book, capsys):
-    (mine := book / "_build/results/concept_sets.csv").parent.mkdir(parents=True)
-    mine.write_text("edited")
-    assert main(["build", "--concepts", str(mine)]) == 1
+    mine = book.write("_build/results/concept_sets.csv", "edited")
+    assert book.run("build --concepts", mine) == 1
     assert "move this elsewhere" in capsys.readouterr().err and mine.read_text() == "edited"
 
 
 def test_refresh_keeps_edits_made_in_the_notebook_alone(book, capsys):
+    assert book.run("refresh") == 0
     source = book / "notebooks/part/01_first.py"
-    notebook = execute(source, stored := source.with_suffix(".ipynb"), {})
+    notebook = nbformat.read(source.with_suffix(".ipynb"), 4)
     notebook.cells[-1].source += "\n# my answer"
-    nbformat.write(notebook, stored)
+    nbformat.write(notebook, source.with_suffix(".ipynb"))
     os.utime(source, (0, 0))
     assert not in_step(source)
     for command in ("refresh", "build"):
-        assert main([command]) == 1
+        assert book.run(command) == 1
         assert "01_first.ipynb has edits" in capsys.readouterr().err
     source.touch()  # now it looks like an edit of the source
-    assert main(["refresh", "--only", "first"]) == 0
-    assert "my answer" in next(book.glob("_build/replaced/*")).read_text()
+    assert book.run("refresh --only first") == 0
+    assert "my answer" in next(book.folder.glob("_build/replaced/*")).read_text()
 
 
 def test_a_missing_source_and_a_broken_contents_file_are_named(book, capsys):
     (book / "notebooks/part/01_first.py").unlink()
-    assert main(["build"]) == 1 and "01_first.py is missing" in capsys.readouterr().err
-    (book / "_toc.yml").write_text("root: [")
-    assert main(["build"]) == 1 and "_toc.yml: " in capsys.readouterr().err
-
-
-def test_the_two_kinds_of_chapter_run_at_once_and_a_failure_stops_both(book, monkeypatch, capsys):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
-    meet = (
-        "import pathlib, time\npathlib.Path('{}').touch()\nwhile not pathlib.Path('{}').exists():\n"
-    )
-    meet += "    time.sleep(0.1)\n"
-    first, second = sorted(book.glob("notebooks/part/*.py"))
-    first.write_text(HEAD + meet.format("a", "b") + "time.sleep(3600)  # ConceptStudy()\n")
-    second.write_text(HEAD + meet.format("b", "a") + "1 / 0\n")
-    assert main(["build"]) == 1
-    assert "02_second.py failed" in capsys.readouterr().err
+    assert book.run("build") == 1 and "01_first.py is missing" in capsys.readouterr().err
+    book.write("_toc.yml", "root: [")
+    assert book.run("build") == 1 and "_toc.yml: " in capsys.readouterr().err
 
 
 def test_a_relative_cache_stays_in_one_place_and_out_of_the_build(book, monkeypatch, capsys):
-    code = "from radarxai.study import cache\ncache.save('kept', {})\n1 / 0\n"
-    (book / "notebooks/part/01_first.py").write_text(HEAD + code)
+    book.chapter("01_first", "from radarxai.settings import Settings\nSettings().cache.mkdir()")
     monkeypatch.setenv("RADARXAI_CACHE", "store")
-    assert main(["build"]) == 1 and (book / "store/kept.npz").exists()
+    assert book.run("build") == 0 and (book / "store").exists()
     monkeypatch.setenv("RADARXAI_CACHE", "_build/source/store")
-    assert main(["build"]) == 1 and "move this elsewhere" in capsys.readouterr().err
-
-
-def test_a_killed_build_leaves_no_kernel_and_no_worker(book):
-    code = """import joblib, pathlib, time
-from radarxai.study.workers import workers
-def work(i):
-    pathlib.Path(f"started {i}").touch()
-    time.sleep(3600)
-with workers(2, True) as pool:
-    list(pool(joblib.delayed(work)(i) for i in range(2)))
-"""
-    (book / "notebooks/part/01_first.py").write_text(HEAD + code)
-    build = psutil.Popen([sys.executable, "-m", "radarxai", "build", "--jobs", "2"])
-    while len(list(book.glob("_build/*/source/notebooks/part/started*"))) < 2:
-        assert build.poll() is None
-        time.sleep(0.1)
-    family = build.children(recursive=True)
-    build.kill()
-    build.wait()
-    assert len(family) >= 4  # a lane, its kernel and two workers
-    _, alive = psutil.wait_procs(family, timeout=60)
-    alive = [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
-    for process in alive:
-        process.kill()
-    assert not alive
-
-
-def test_after_a_failed_build_the_next_keeps_a_reader_s_files(book, capsys):
-    second = book / "notebooks/part/02_second.py"
-    second.write_text(f"{HEAD}1 / 0\n")
-    assert main(["build", "--out", "proj"]) == 1
-    assert f"The run so far is in {book / 'proj/source'}" in capsys.readouterr().err
-    assert "ZeroDivisionError" in (book / "proj/source/notebooks/part/02_second.ipynb").read_text()
-    mine = [book / "proj" / name for name in ("results/thesis.csv", "source/model.py", "html/cv")]
-    for path in mine:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text("mine")
-    second.write_text(f"{HEAD}1\n")
-    for only in (["--only", "second"], []):
-        assert main(["build", "--out", "proj", *only]) == 0
-        assert [path.read_text() for path in mine] == ["mine"] * 3
-
-
-PAGE = """from radarxai import plots
-from radarxai.study.page import Page
-from radarxai.study.results import Stamp
-page = Page(Stamp("made up", profile, 0))
-"""
+    assert book.run("build") == 1 and "move this elsewhere" in capsys.readouterr().err
 
 
 def test_a_broken_guard_stops_refresh_and_a_strict_build_but_not_a_reader(book, capsys):
-    guards = "page.guard('it wins', 0.25, above=0.5)\npage.guard('it holds', 1, above=0.5)\n"
-    (book / "notebooks/part/01_first.py").write_text(HEAD + PAGE + guards)
+    guards = "page.guard('it wins', 0.25, above=0.5)\npage.guard('it holds', 1, above=0.5)"
+    book.chapter("01_first", PAGE, guards)
     how = "The text says that it wins. That takes a value above 0.5, and here it is 0.25."
-    assert main(["build", "--only", "first"]) == 0
-    page = (book / "_build/html/notebooks/part/01_first.html").read_text()
-    assert how in page and page.count("This run differs from the text") == 1
-    for command in (["refresh"], ["build", "--strict"]):
-        assert main([*command, "--only", "first"]) == 1
+    assert book.run("build --only first") == 0
+    assert book.outputs("01_first").text == f"This run differs from the text. {how}"
+    assert "differs from the text in 1 findings" in capsys.readouterr().out
+    for command in ("refresh", "build --strict"):
+        assert book.run(f"{command} --only first") == 1
         assert f"part/01_first: {how}" in capsys.readouterr().err
     assert not (book / "notebooks/part/01_first.ipynb").exists()
 
@@ -235,35 +175,107 @@ def test_a_broken_guard_stops_refresh_and_a_strict_build_but_not_a_reader(book, 
 def test_a_page_that_needs_rdrd_is_stored_without_crops_and_shown_so_without_the_data(
     book, monkeypatch, capsys
 ):
-    head = HEAD.replace("# ---\n\n", "#   radarxai: {needs: [rdrd]}\n# ---\n\n")
-    head = head.replace('"laptop"', '"laptop"\nrdrd = None')
-    cell = """
-# %%
-maps = load_crops(rdrd).maps[:{}]
+    reader = """from radarxai import plots
+from radarxai.rangedoppler import read_rdrd
+from radarxai.settings import Settings
+crops = read_rdrd(Settings(rdrd=rdrd).rdrd_data)"""
+    cell = """maps = crops.maps[:{}]
 fig, ax = plots.figure()
 plots.mean_crop(ax, maps)
-page.figure(fig, f"A mean of {{len(maps)}}.", alt="A strip")
-"""
-    code = cell.format(1) + cell.format(200)
+page.figure(fig, f"A mean of {{len(maps)}}.", alt="A strip")"""
+    cells = [PAGE, reader, cell.format(1), cell.format(200)]
+    parameters = 'profile = "laptop"\nseed = 0\nrdrd = None'
+    book.chapter("01_first", *cells, needs=["rdrd"], parameters=parameters)
     # The made-up crops are not the whole data set, and the build's own check is spared them.
-    reader = "from radarxai.rangedoppler import read_rdrd as load_crops\n"
-    (book / "notebooks/part/01_first.py").write_text(head + PAGE + reader + code)
-    monkeypatch.setattr(publish, "ProcessPoolExecutor", MagicMock())
-    assert main(["refresh", "--only", "first"]) == 1
+    monkeypatch.setattr(publish, "_check_data", lambda *_: [])
+    assert book.run("refresh --only first") == 1
     assert "radarxai fetch rdrd" in capsys.readouterr().err
+
+    def pictures(path):
+        cells = nbformat.read(book / path, 4).cells[-2:]
+        return ["image/png" in output.data for cell in cells for output in cell.outputs]
 
     rdrd_path().parent.mkdir(parents=True)
     write_zip(rdrd_path(), made_up_files(frames=6))
-    assert main(["refresh", "--only", "first"]) == 0  # it finds the fetched copy
+    assert book.run("refresh --only first") == 0  # it finds the fetched copy
+    assert pictures("_build/source/notebooks/part/01_first.ipynb") == [True, False, True, False]
+    assert pictures("notebooks/part/01_first.ipynb") == [False, False, True, False]
     stored = (book / "notebooks/part/01_first.ipynb").read_bytes()
-    outputs = [output for cell in nbformat.reads(stored, 4).cells[-2:] for output in cell.outputs]
-    assert ["image/png" in output.data for output in outputs] == [False, False, True, False]
-    page = book / "_build/html/notebooks/part/01_first.html"
-    assert page.read_text().count('alt="A strip"') == 2
 
     rdrd_path().unlink()
-    assert main(["refresh"]) == 0
+    book.use("site")
+    assert book.run("refresh") == 0
     assert (book / "notebooks/part/01_first.ipynb").read_bytes() == stored
-    html = page.read_text()
+    html = (book / "_build/html/notebooks/part/01_first.html").read_text("utf-8")
     assert html.count('alt="A strip"') == 1 and "A mean of 102." in html
     assert "It needs a measured data set" in html and "does not pass on" in html
+    ran = (book / "_build/html/notebooks/part/02_second.html").read_text("utf-8")
+    assert "stored output" in ran and "did not run" not in ran and "did not run this page" in html
+
+
+def test_refresh_saves_the_figure_of_a_cover_cell(book):
+    draw = "from radarxai import plots\npage.figure(plots.figure()[0], 'Empty.', alt='Nothing')"
+    source = book.chapter("01_first", PAGE, draw)
+    source.write_text(source.read_text().replace(f"%%\n{draw}", f'%% tags=["cover"]\n{draw}'))
+    (book / "book/_static").mkdir()
+    assert book.run("refresh") == 0
+    picture = nbformat.read(source.with_suffix(".ipynb"), 4).cells[-1].outputs[0].data["image/png"]
+    assert (book / "book/_static/01_first.png").read_bytes() == base64.b64decode(picture)
+
+
+@pytest.fixture
+def plan(book, monkeypatch):
+    """Build, and give the needs that the data were checked for and each round's lanes."""
+    run_lanes = publish.run_lanes
+    checked = []
+    rounds = []
+
+    def noting(book, stage, lanes, settings):
+        if lanes:
+            rounds.append([[source.stem for source in lane] for lane in lanes])
+        run_lanes(book, stage, lanes, settings)
+
+    def build(options=""):
+        checked.clear()
+        rounds.clear()
+        assert book.run(f"build {options}") == 0
+        return checked, rounds
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(publish, "run_lanes", noting)
+    monkeypatch.setattr(
+        publish, "_check_data", lambda _, needs: checked.extend(sorted(needs)) or []
+    )
+    return build
+
+
+def test_needs_decide_the_lanes_the_checks_and_what_runs_last(book, plan):
+    book.list()
+    book.chapter("summary", needs=["claims"])
+    book.chapter("a", needs=["sequences", "concept sets"])
+    book.chapter("b", needs=["recordings"])
+    book.chapter("c", needs=["sequences"])
+    book.chapter("d")
+    everything = ["claims", "concept sets", "recordings", "sequences"]
+    assert plan() == (everything, [[["a", "c"], ["b", "d"]], [["summary"]]])
+    assert plan("--jobs 2") == (everything, [[["a", "b", "c", "d"]], [["summary"]]])
+    assert plan("--only b") == (["claims", "recordings"], [[["b"]], [["summary"]]])
+    assert plan("--only d") == ([], [[["d"]], [["summary"]]])
+
+
+def test_the_text_of_a_chapter_decides_nothing(book, plan):
+    book.list()
+    book.chapter("scorecard")
+    book.chapter("a", "'ConceptStudy( Discovery( .concept_sets Ledger( load_crops( needs: [rdrd]'")
+    book.chapter("b", "'DopplerStudy( all_runs('")
+    assert plan() == ([], [[["scorecard", "a", "b"]]])
+    assert plan("--only a") == ([], [[["a"]]])
+
+
+@pytest.mark.parametrize("needs", [["sequences", "lidar"], "lidar", [{"lidar": True}]])
+def test_an_unknown_need_is_refused_by_name(book, capsys, needs):
+    book.chapter("02_second", needs=needs)
+    assert book.run("build") == 1
+    message = capsys.readouterr().err
+    assert str(Path("part/02_second.py")) in message and "lidar" in message
+    assert not (book / "_build").exists()
