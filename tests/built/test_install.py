@@ -1,5 +1,6 @@
-"""From a wheel and from a git address to a built primer, in a new environment."""
+"""From a wheel or a git address to a built primer and a reader's chapter, in a new environment."""
 
+import csv
 import os
 import re
 import subprocess
@@ -8,10 +9,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from bootstrap.sources import pip_settings, uv_options, uv_variables
 
 ROOT = Path(__file__).parents[2]
+PACKAGE = ROOT / "radarxai"
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -30,12 +33,18 @@ def call(folder, *command):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_init_and_build(way, tmp_path, sources):
+def test_init_and_build(way, tmp_path, sources, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # only the installed package counts
     wanted = f"radarxai @ git+{ROOT.as_uri()}"
     if way == "wheel":
         call(ROOT, *UV, "build", *sources, "--out-dir", tmp_path / "dist")
         [wanted] = (tmp_path / "dist").glob("*.whl")
         with zipfile.ZipFile(wanted) as wheel:
+            weights = [f"experiments/weights/{n}.safetensors" for n in ("detector", "autoencoder")]
+            modules = [p.relative_to(PACKAGE).as_posix() for p in PACKAGE.glob("build/**/*.py")]
+            assert "build/publish.py" in modules
+            for name in weights + modules:
+                assert wheel.read(f"radarxai/{name}") == (PACKAGE / name).read_bytes()
             for name in wheel.namelist():
                 assert "assignments" not in name
                 assert "/measured/" in name or not name.endswith(".ipynb")
@@ -45,6 +54,7 @@ def test_init_and_build(way, tmp_path, sources):
     call(tmp_path, *UV, "pip", "install", *options, wanted)
 
     radarxai = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "radarxai"
+    installed = snapshot(tmp_path / "env")
     call(tmp_path, radarxai, "init", "my book")
     call(tmp_path / "my book", radarxai, "build", "--only", "primer")
     pages = tmp_path / "my book/_build/html/notebooks"
@@ -55,3 +65,40 @@ def test_init_and_build(way, tmp_path, sources):
     stored = (pages / "measured/03_cure.html").read_text(encoding="utf-8")
     assert "radarxai fetch rdrd" in re.sub("<.*?>", "", stored)
     assert "Data: measured: RDRD, laptop profile" in stored
+    if way == "wheel":
+        add_a_chapter(tmp_path / "my book", radarxai)
+    assert snapshot(tmp_path / "env") == installed
+
+
+def snapshot(folder):
+    """The size and time of every file but Python's own bytecode."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in files}
+
+
+def add_a_chapter(book, *radarxai):
+    """Do as the manual says, and follow the new claim from the scorecard to its chapter."""
+    manual = (book / "book/extending.md").read_text(encoding="utf-8")
+    section = manual.split("\n## Add a chapter with a claim\n")[1]
+    assert "notebooks/beyond/06_mine.py" in section
+    chapter = re.search(r"(?ms)^```python\n(.*?)^```$", section)[1]
+    (book / "notebooks/beyond/06_mine.py").write_text(chapter, encoding="utf-8")
+    toc = (book / "_toc.yml").read_text(encoding="utf-8")
+    toc = re.sub(r"( *- file: notebooks/beyond/)05_own\n", r"\g<0>\g<1>06_mine\n", toc)
+    (book / "_toc.yml").write_text(toc, encoding="utf-8")
+    call(book, *radarxai, "build", "--only", "06_mine")
+
+    with open(book / "_build/results/scorecard.csv", encoding="utf-8", newline="") as file:
+        [claim] = [row for row in csv.DictReader(file) if row["id"] == "my-first-claim"]
+    assert claim["verdict"] in ("seen", "not seen", "inconclusive")
+    pages = book / "_build/html/notebooks/beyond"
+    card = BeautifulSoup((pages / "scorecard.html").read_bytes(), "html.parser")
+    [link] = card.select('a[href$="#claim-my-first-claim"]')
+    assert link.text == claim["claim"]
+    result = link.find_parent("tr").select("td")[-1].text
+    verdict, value = re.match(r"\S (\D+) (−?[\d.]+)", result).groups()
+    assert verdict == claim["verdict"]
+    assert float(value.replace("−", "-")) == pytest.approx(float(claim["ours"]), abs=6e-4)
+    page = (pages / link["href"].partition("#")[0]).resolve()
+    assert page == (pages / "06_mine.html").resolve()
+    assert page.read_text(encoding="utf-8").count('id="claim-my-first-claim"') == 1
