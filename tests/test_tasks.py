@@ -76,6 +76,11 @@ class Clone:
         lines = [f"{k.replace('_', '-')} = {v}" for k, v in (usual | settings).items()]
         (self.folder / "pip.conf").write_text("\n".join(["[global]", *lines]))
 
+    def spare_pip(self):
+        """Put a quick stand-in in pip's place, for a test that is not about pip's settings."""
+        settings = f"global.index-url='{self.address}/mirror'"
+        (self.folder / "pip.py").write_text(f"print({settings!r})")
+
     def start(self, task="setup", *, cpu_index="cpu", card=False, change=""):
         code = [
             "import runpy, venv",
@@ -141,6 +146,7 @@ def test_a_cpu_build_in_pips_sources_is_taken_first(clone, way):
 
 
 def test_behind_a_mirror_without_it_the_usual_torch_comes_with_a_notice(clone):
+    clone.spare_pip()
     assert "gigabytes of CUDA libraries" in clone.run(cpu_index="blocked")
     assert clone.installed() == {"torch-0.1", "nvidia-1"}
 
@@ -163,6 +169,7 @@ def test_no_index_asks_no_server(clone):
 
 @pytest.mark.parametrize("card", [True, False])
 def test_a_card_or_a_wish_gets_cuda_and_an_update_keeps_it(clone, card):
+    clone.spare_pip()
     clone.env["RADARXAI_CUDA"] = "" if card else "1"
     clone.run(card=card)
     clone.env["RADARXAI_CUDA"] = ""
@@ -186,6 +193,7 @@ def test_a_python_without_ensurepip_is_told_what_to_install(clone):
 
 @pytest.mark.parametrize("worked_before", [False, True])
 def test_another_python_replaces_a_failed_venv(clone, worked_before):
+    clone.spare_pip()
     if worked_before:
         clone.run()
     (clone.folder / "constraints.txt").write_text("torch==0.2\n")
@@ -199,6 +207,7 @@ def test_another_python_replaces_a_failed_venv(clone, worked_before):
 
 
 def test_a_venv_whose_python_has_gone_is_replaced(clone):
+    clone.spare_pip()
     clone.run()
     (clone.venv / "bin/python").unlink()
     (clone.venv / "bin/python").symlink_to(clone.folder / "gone")
@@ -219,6 +228,7 @@ def test_what_we_did_not_make_is_never_emptied(clone, kind):
 
 
 def test_a_readers_venv_of_this_python_is_used_and_stays_theirs(clone):
+    clone.spare_pip()
     venv.create(clone.venv, symlinks=True)
     (clone.venv / "thesis.csv").touch()
     clone.run()
@@ -237,6 +247,7 @@ def test_a_readers_venv_of_this_python_is_used_and_stays_theirs(clone):
     ],
 )
 def test_ctrl_c_lets_the_command_clean_up(clone, task, module, send):
+    clone.spare_pip()
     if task != "setup":
         clone.run()
     (clone.folder / f"{module}.py").write_text(SLOW_TO_STOP)
