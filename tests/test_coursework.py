@@ -7,10 +7,10 @@ import jupytext
 import nbformat
 import pytest
 
+from radarxai.build.chapters import chapters
 from radarxai.coursework import check
 from radarxai.coursework.feedback import CHECKS
 from radarxai.coursework.student import CLOSES, EXERCISE, OPENS, blanked, student_version
-from radarxai.publish import chapters
 
 ROOT = Path(__file__).parents[1]
 BOOK = {s.stem: jupytext.read(ROOT / s) for s in chapters(ROOT) if s.stem != "scorecard"}

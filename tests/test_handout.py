@@ -4,9 +4,8 @@ from pathlib import Path
 
 import nbformat
 
+from radarxai.build.chapters import chapters, in_step
 from radarxai.cli import main
-from radarxai.notebooks import in_step
-from radarxai.publish import chapters
 
 ROOT = Path(__file__).parents[1]
 

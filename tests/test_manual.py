@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from radarxai.study.page import readable
+from radarxai.results.page import readable
 
 ROOT = Path(__file__).parents[1]
 

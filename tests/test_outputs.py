@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radarxai.outputs import install
+from radarxai.build.outputs import install
 
 
 def write(folder, files):

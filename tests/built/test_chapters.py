@@ -9,11 +9,12 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_notebook
 
+from radarxai.build.chapters import chapters, needs
 from radarxai.coursework.student import student_version
-from radarxai.notebooks import needs
-from radarxai.publish import chapters
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.doppler_tables import five_tables
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.experiments.doppler_tables import five_tables
+from radarxai.results.statistics import tabulate
+from radarxai.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [source for source in chapters(ROOT) if source.stem != "scorecard"]
@@ -37,7 +38,7 @@ def test_it_runs_with_blank_exercises_and_gives_the_same_backwards(
 ):
     """One kernel runs the student's version, the solutions, and then the chapter from its end."""
     chapter = jupytext.read(ROOT / source)
-    rdrd = str(request.getfixturevalue("rdrd")) if needs(ROOT / source) else None
+    rdrd = str(request.getfixturevalue("rdrd")) if "rdrd" in needs(ROOT / source) else None
     student = code(student_version(chapter), rdrd)
     known = {cell.source: cell for cell in student}
     solutions = [cell for cell in code(chapter, rdrd) if cell.source not in known]
@@ -54,7 +55,8 @@ def test_it_runs_with_blank_exercises_and_gives_the_same_backwards(
 
 
 def test_the_tables_command_gives_the_chapters_tables(smoke):
-    for number, table in enumerate(five_tables(DopplerStudy("smoke"), by_group=False), 1):
+    study = DopplerStudy(Settings(profile="smoke"))
+    for number, table in enumerate(map(tabulate, five_tables(study, by_group=False)), 1):
         theirs = pd.read_csv(smoke / "results" / f"doppler_table{number}.csv")
         theirs = theirs.rename(columns={"repeated by": "row", "errors of": "column"})
         columns = ["ours"] if number == 3 else ["ours", "low", "high"]
