@@ -93,7 +93,8 @@ class Job:
                 threads = torch.get_num_threads()
                 torch.set_num_threads(1)  # threads change the order of sums, and so the result
                 try:
-                    result = {name: np.asarray(values) for name, values in call().items()}
+                    # Copies, like loaded arrays, share no memory with an argument.
+                    result = {name: np.asarray(x).copy("A") for name, x in call().items()}
                 finally:
                     torch.set_num_threads(threads)
                 self.save(folder, result)
