@@ -6,10 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from radarxai.rangeangle import RadarSequence, adc_to_map, basic, open_rod2021
 from radarxai.rangeangle.sensor import ANGLES_RAD, RANGES_M, echo
-from radarxai.study import class_order
+from radarxai.results.statistics import MIN_GROUPS, bootstrap
+from tests.chapter import take
+
+chapter = take("concepts/04_basic", "lead", "exceeds", np=np)
+PAIR = ("car", "cyclist")
 
 
 def measured_at(magnitude, row=50, column=64):
@@ -87,23 +92,60 @@ def test_exceeds_is_mann_and_whitneys_statistic(objects):
     counts = np.random.default_rng(1).integers(0, 3, len(objects))
     repeated = objects.loc[objects.index.repeat(counts)]
     cars, cyclists = (part["striping"] for _, part in repeated.groupby("label"))
-    [ours] = class_order.exceeds(objects, counts[None], "striping", ("car", "cyclist"), alike=False)
+    [ours] = chapter.exceeds(counts[None], objects, "striping", PAIR, np.zeros(900))
     assert ours == pytest.approx(mannwhitneyu(cars, cyclists).statistic / len(cars) / len(cyclists))
+
+
+@pytest.mark.parametrize("rule", ["striping", "size"])  # with ties, and without
+def test_exceeds_is_the_area_under_the_roc_curve_within_strata(objects, rule):
+    objects.loc[::7, "label"] = "pedestrian"
+    stratum = np.where(objects.index < 9, objects.index + 10, objects["range_m"] // 6)
+    weights = np.random.default_rng(1).integers(0, 4, (3, 900))
+    car, cyclist = ((objects["label"] == label).to_numpy() for label in PAIR)
+    objects[rule] += car * stratum / 2
+    for w, ours in zip(
+        weights, chapter.exceeds(weights, objects, rule, PAIR, stratum), strict=True
+    ):
+        parts = [(stratum == s) & (car | cyclist) for s in range(5)]  # a lone object has no rival
+        areas = [roc_auc_score(car[p], objects[rule][p], sample_weight=w[p]) for p in parts]
+        pairs = [w[p & car].sum() * w[p & cyclist].sum() for p in parts]
+        assert ours == pytest.approx(np.average(areas, weights=pairs))
 
 
 def test_strata_undo_a_confounder(objects):
     car = objects["label"] == "car"
     objects["range_m"] = np.where(car, objects["range_m"] * 0.5 + 12.5, objects["range_m"] * 0.7)
     objects["brightness"] = (1 + 0.3 * car) / objects["range_m"]
+    stratum = take("concepts/04_basic", "off_axis", "stratum", np=np, objects=objects).stratum
     order = [
-        class_order.exceeds(objects, np.ones((1, 900)), "brightness", ("car", "cyclist"), alike=a)
-        for a in (False, True)
+        chapter.exceeds(np.ones((1, 900)), objects, "brightness", PAIR, strata)
+        for strata in (np.zeros(900), stratum)
     ]
     assert order[0] < 0.3 and order[1] > 0.95
 
 
-def test_lead_and_too_few_sequences(objects):
+def test_lead_by_hand():
     level, member = np.array([0, 0, 0, 1, 2, 2, 1]), np.arange(7) < 6
-    assert class_order.lead(level, member, np.ones((1, 7)), own=0) == pytest.approx(1 / 6)
-    assert class_order.lead(level, member, np.ones((1, 7)), own=1) == pytest.approx(-2 / 6)
-    assert class_order.over_sequences(objects[:120], lambda w: w.sum(axis=1), "car") is None
+    weights = np.array([[1] * 7, [0, 0, 1, 4, 1, 1, 9]])
+    assert chapter.lead(weights, level, member, own=0) == pytest.approx([1 / 6, -3 / 7])
+    assert chapter.lead(weights, level, member, own=1) == pytest.approx([-2 / 6, 2 / 7])
+
+
+def test_an_interval_draws_whole_sequences_and_needs_enough_of_them(objects):
+    def interval(rows):
+        given = {"objects": rows, "bootstrap": bootstrap, "MIN_GROUPS": MIN_GROUPS}
+        over_sequences = take("concepts/04_basic", "over_sequences", **given).over_sequences
+        return over_sequences(lambda w: np.ptp(w[:, :30], axis=1), "car")  # within one sequence
+
+    assert interval(objects[:120]) is None
+    assert interval(objects[:150]) == (0, 0, 0)
+
+
+def test_balanced_accuracy_equals_scikit_learn_s():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, 200, p=[0.6, 0.3, 0.1])
+    said = np.where(rng.random(200) < 0.4, 0, truth)
+    weights = rng.integers(0, 4, (3, 200))
+    found = take("concepts/04_basic", "balanced_accuracy", np=np, number=pd.Series(truth))
+    peer = [balanced_accuracy_score(truth, said, sample_weight=w) for w in weights]
+    assert found.balanced_accuracy(said == truth, weights) == pytest.approx(peer)

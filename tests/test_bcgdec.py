@@ -1,6 +1,7 @@
 """BCG-DEC: each equation against a worked case, and the estimator on known clusters."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -21,17 +22,19 @@ from radarxai.concepts import (
     train_autoencoder,
 )
 from radarxai.concepts.clusters import concept_samples, cut_off
-from radarxai.study.concept_claims import TABLE_1
+from radarxai.rangeangle import CLASSES
+from tests.chapter import take
 
 
 def test_table_1_of_the_paper():
-    counts = TABLE_1[["car", "cyclist", "pedestrian"]].stack()
+    paper = take("concepts/09_entropy", "TABLE_1", "CAI", pd=pd, CLASSES=CLASSES)
+    counts = paper.TABLE_1.stack()
     clusters, classes = (counts.index.get_level_values(i).repeat(counts) for i in (0, 1))
     assert len(clusters) == 6384 and clustering_entropy(clusters, classes) == pytest.approx(
         0.122602, abs=1e-6
     )
-    assert category_association(clusters, classes).tolist() == TABLE_1["CAI"].tolist()
-    assert TABLE_1.index[counts.groupby(level=0).sum() < cut_off(6384)].tolist() == [12]
+    assert category_association(clusters, classes).tolist() == paper.CAI
+    assert np.flatnonzero(paper.TABLE_1.sum(axis=1) < cut_off(6384)).tolist() == [11]  # the last
     assert (cut_off(638), cut_off(10), cut_off(10**6)) == (10, 1, 100)
 
 

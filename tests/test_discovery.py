@@ -1,21 +1,26 @@
 """What the concept chapters feed to TCAV and to BCG-DEC."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import clone
+from sklearn.linear_model import LinearRegression
 
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.discovery import Discovery, cluster_sets
+from radarxai.experiments.explainer import Explainer, lead
+from radarxai.experiments.profiles import get_profile
 from radarxai.rangeangle import CLASSES, Scene, random_scene, views
+from radarxai.rangeangle.dataset import SequenceData
+from radarxai.rangeangle.examples import Windows, bursts, example_tables
 from radarxai.rangeangle.simulation.scenes import circling_scene
-from radarxai.study import discovery as module
-from radarxai.study.concept_data import SequenceData
-from radarxai.study.concepts import ConceptStudy, burst
-from radarxai.study.discovery import METHODS, Discovery, Setup
-from radarxai.study.discovery_data import example_tables
-from radarxai.study.profiles import get_profile
-from radarxai.study.statistics import over_runs
-from radarxai.study.tcav_runs import Explainer, Windows, lead
+from radarxai.results.statistics import over_runs
+from radarxai.settings import Settings
+from tests.chapter import take
+from tests.studies import smoke_study, stored
 
 
 def recorded(scene, frames):
@@ -54,7 +59,7 @@ def test_patches_undo_the_range_and_motion_the_direction():
 
 def test_the_papers_sizes_and_protocol():
     assert get_profile("paper").concepts.discovery.epochs == 100
-    discovery = Discovery(ConceptStudy("laptop"))
+    discovery = Discovery(ConceptStudy(Settings()))
     one, many, unseen = (discovery.examples(s) for s in ("one recording", "many", "unseen"))
     assert one.groupby(["label", "sequence"]).size().tolist() == [2128] * 3
     assert len(many) == 6384 and many.groupby("label")["sequence"].nunique().min() > 100
@@ -62,28 +67,89 @@ def test_the_papers_sizes_and_protocol():
     assert not set(unseen["sequence"]) & {*one["sequence"], *many["sequence"]}
 
 
-def test_the_methods_share_their_start_and_are_cached(monkeypatch):
-    setups = [Setup(method=method) for method in METHODS]
-    [k_means], [dec], [guided] = Discovery(ConceptStudy("smoke")).cluster(*setups, seeds=1)
+def test_the_methods_share_their_start_and_are_cached():
+    study = ConceptStudy(Settings(profile="smoke"))
+    study.survey = smoke_study().survey
+    discovery = Discovery(study)
+    examples = discovery.examples("one recording")
+    x, guides, model = discovery.pictures(examples), discovery.guides(), discovery.estimators()[0]
+
+    def fit(model, concepts):
+        return discovery.fit([model], x, concepts=concepts, classes=examples["label"])[0].history_
+
+    k_means = fit(clone(model).set_params(epochs=0), None)
+    dec, guided = fit(model, None), fit(model, guides)
     assert np.array_equal(k_means.z[0], guided.z[0]) and len(k_means.z) == 1 < len(dec.z)
     assert dec.confidence[0] != guided.confidence[0]
-    monkeypatch.setattr(module, "_cluster", None)
-    [[again]] = Discovery(ConceptStudy("smoke")).cluster(Setup(), seeds=1)
+    before = stored("*")
+    again = fit(Discovery(study).estimators()[0], guides)
     assert np.array_equal(again.labels, guided.labels)
+    assert len(stored("clustering")) == 3 and stored("*") == before
+
+
+def test_unseen_entropy_is_equation_7_of_the_predictions_and_needs_every_class():
+    discovery = Discovery(smoke_study())
+    unseen = discovery.tables["unseen"]
+    label, pictures = unseen["label"].to_numpy(), discovery.pictures(unseen, "patches")
+    assert unseen["label"].value_counts().tolist() == [6] * 3
+
+    def saying(clusters):
+        def predict(x):
+            np.testing.assert_array_equal(x, pictures)
+            return clusters
+
+        return SimpleNamespace(predict=predict)
+
+    models = [saying(label), saying(label == "car"), saying(np.zeros(18))]
+    expected = [0, 2 / 3 * np.log(2), np.log(3)]
+    assert discovery.unseen_entropy(models, "patches") == pytest.approx(expected)
+    discovery.tables["unseen"] = unseen[label != "car"]
+    np.testing.assert_equal(discovery.unseen_entropy(models), [np.nan] * 3)
+
+
+def test_cluster_sets_by_hand():
+    labels = ["car"] * 6 + ["cyclist"] * 3 + ["car"] + ["cyclist"] * 2
+    examples = pd.DataFrame({"label": labels, "frame": range(12)}, index=range(50, 62))
+    model = SimpleNamespace(
+        labels_=np.repeat([0, 1, 3], [9, 1, 2]),
+        kept_=np.array([0, 3]),
+        cai_=pd.Series({0: "car", 1: "car", 3: "cyclist"}),
+    )
+    sets = cluster_sets(model, examples, 3)
+    assert sets.groupby(["concept", "cai", "label"]).size().to_dict() == {
+        ("cluster 1", "car", "car"): 2,
+        ("cluster 1", "car", "cyclist"): 1,
+        ("cluster 4", "cyclist", "cyclist"): 2,
+    }
+    assert sets["frame"].is_unique and model.labels_[sets["frame"]].tolist() == [0, 0, 0, 3, 3]
+    some = cluster_sets(model, examples, 3, among=examples["frame"].isin([1, 7, 9]))
+    assert set(some["concept"]) == {"cluster 1"} and sorted(some["frame"]) == [1, 7]
+
+
+def test_coherence_is_the_share_of_the_variance_that_the_clusters_explain():
+    rng = np.random.default_rng(0)
+    clusters, some = rng.integers(4, size=200), rng.permutation(200)[:80]
+    measures = pd.DataFrame(rng.normal(size=(80, 3)) + np.outer(clusters[some], [0, 1, 5]), some)
+    coherence = take("concepts/09_entropy", "coherence", measures=measures).coherence
+    members = np.eye(4)[clusters[some]]
+    peer = LinearRegression().fit(members, measures).score(members, measures)
+    assert coherence(clusters) == pytest.approx(peer)
+    assert [coherence(np.zeros(200)), coherence(np.arange(200))] == pytest.approx([0, 1])
 
 
 def test_tcavs_examples_are_strangers_to_the_detector_and_to_each_other():
-    explainer = Explainer(study := ConceptStudy("smoke"))
+    explainer = Explainer(study := smoke_study())
     sets = pd.concat([study.concept_sets, explainer.controls])
     pool, inputs = explainer.pool(sets), pd.concat(explainer.inputs.values())
-    assert not set(pool["burst"]) & {burst(row.sequence, row.frame) for row in sets.itertuples()}
+    assert not set(pool["burst"]) & set(bursts(sets))
     assert not set(inputs["sequence"]) & {*sets["sequence"], *pool["sequence"]}
     assert not {s.name for s in study.parts["train"]} & set(
         pd.concat([sets, pool, inputs])["sequence"]
     )
     assert list(explainer.inputs) == list(CLASSES)
 
-    plain, centred = (Windows(study, inputs, centred=c) for c in (False, True))
+    design = study.profile.design
+    plain, centred = (Windows(study.sequences, design, inputs, centred=c) for c in (False, True))
     row, column = plain.cells[0]
     assert (centred.cells == 64).all() and centred[0][..., 64, 64].equal(plain[0][..., row, column])
 
@@ -91,7 +157,8 @@ def test_tcavs_examples_are_strangers_to_the_detector_and_to_each_other():
 def test_lead_and_its_interval_by_hand():
     rows = [("a", "car", 0, 0.9), ("b", "car", 0, 0.4), ("a", "car", 1, 0.7), ("b", "car", 1, 0.6)]
     table = pd.DataFrame(
-        [*rows, ("c", "car", 1, 0.0)], columns=["concept", "target", "part", "score"]
+        [*rows, ("c", "car", 1, 0.0), ("a", "car", 2, 1.0)],
+        columns=["concept", "target", "part", "score"],
     )
     leads = lead(table, {"a": "car", "b": "cyclist"})
     assert leads.tolist() == pytest.approx([0.5, 0.1])
@@ -108,7 +175,7 @@ def test_mixed_sequences_still_give_every_class_its_share(seed):
         "concepts": [replace(sequences[0], labels=alone), *sequences[1:3]],
         "test": sequences[3:],
     }
-    tables = example_tables(SequenceData(parts, "", "", [], {}, (), None), 30, seed)
+    tables = example_tables(SequenceData(parts, "", [], {}, (), None), 30, seed)
     counts = [table["label"].value_counts().tolist() for table in tables.values()]
     assert counts == [[30] * 3, [30] * 3, [15] * 3]
     assert not set(tables["unseen"]["sequence"]) & set(tables["many"]["sequence"])

@@ -11,9 +11,10 @@ from radarxai.doppler.edits import ECHOES, with_echo
 from radarxai.doppler.formats import log_magnitude, phase_difference
 from radarxai.doppler.timeline import Timeline, augment, band_edges
 from radarxai.doppler.transform import averager, stft, unwrap
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.doppler_extras import BEST, SNR_DB, snr_sweep, timelines
-from radarxai.study.shortcut import Shortcut
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.settings import Settings
+from tests.chapter import take
+from tests.studies import timeline
 
 
 def test_log_magnitude_ignores_the_gain_and_survives_an_empty_map():
@@ -70,31 +71,25 @@ def test_augmentation_moves_time_and_never_doppler_and_stops_in_eval_mode():
     assert torch.equal(network(x), network(x))
 
 
-def test_the_sweep_at_0_db_is_the_column_of_tables_1_and_2(archive):
-    study = DopplerStudy("smoke", archive())
-    sweep = snr_sweep(study, ["Polar (U)", "Phase difference"])
-    runs = study.single(["Polar (U)", "Phase difference"])
-    for name, run in (runs | {BEST: study.multi_formats()["Polar (U)"]}).items():
-        assert np.array_equal(sweep[name][SNR_DB.index(0)], run.correct("0 dB"))
-
-
 def test_a_timeline_learns_nothing_from_the_test_people(archive):
-    study = DopplerStudy("smoke", archive())
+    study = DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
     iq = np.stack(study.recordings.data)
     iq[study.split(True).test] *= 50
-    a, b = (
-        timelines(s, ["Magnitude"], by_group=True)["Magnitude"]
-        for s in (study, DopplerStudy("smoke", archive("louder.npz", iq=iq)))
-    )
+    louder = DopplerStudy(Settings(profile="smoke", doppler_data=archive("louder.npz", iq=iq)))
+    a, b = (timeline(s, by_group=True) for s in (study, louder))
     assert np.array_equal(a["validation"], b["validation"])
     assert not np.array_equal(a["clean"], b["clean"])
 
 
 def test_the_line_marks_one_class_in_one_row(archive):
-    data = Shortcut(DopplerStudy("smoke", archive()))
-    added = data.planted**2 - data.clean**2
+    study = DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
+    target, classes = study.recordings.target, ["falling", "drinking", "walking"]
+    clean = np.random.default_rng(0).random((48, 1, 32, 32))
+    given = {"np": np, "study": study, "target": target, "classes": classes, "clean": clean}
+    data = take("beyond/02_shortcut", "cheat", "row", "with_line", "planted", **given)
+    added = data.planted**2 - clean**2
     expected = np.zeros_like(added)
-    expected[data.target == data.marked, :, 25] = 4
+    expected[target == 1, :, 25] = 4
     np.testing.assert_allclose(added, expected, atol=1e-3)
 
 

@@ -4,12 +4,14 @@ from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import balanced_accuracy_score
 
-from radarxai.study.statistics import (
+from radarxai.results.statistics import (
+    Estimate,
     balanced,
     bootstrap,
     gain,
     mcnemar,
     mean,
+    over_runs,
     paired_tests,
     proportion,
     wilson,
@@ -95,3 +97,64 @@ def test_one_seed_gets_students_interval_over_the_recordings():
     np.testing.assert_allclose(
         mean(values)[1:], stats.ttest_1samp(values[0], 0).confidence_interval()
     )
+
+
+def test_over_runs_is_students_interval_cut_to_what_is_possible():
+    values = [0.9, 1.0, 0.7, 1.0]
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert over_runs(values) == pytest.approx((0.9, low, high)) and high > 1
+    assert over_runs(values, 0.7, 1) == pytest.approx((0.9, 0.7, 1))
+    assert np.isnan([over_runs([0.5]), over_runs([0.5, np.nan, 0.7])]).all()
+
+
+def test_less_moves_the_whole_interval():
+    shifted = Estimate(0.75, 0.25, 1.0).less(0.5)
+    assert isinstance(shifted, Estimate) and shifted == (0.25, -0.25, 0.5)
+
+
+def test_a_gain_is_the_paired_t_interval():
+    better, worse = np.random.default_rng(0).random((2, 1, 60)) < [[[0.8]], [[0.5]]]
+    peer = stats.ttest_rel(1.0 * better[0], 1.0 * worse[0]).confidence_interval()
+    assert gain(better, worse) == pytest.approx((better.mean() - worse.mean(), *peer))
+    by_group = (1.0 * hits.reshape(10, 6).mean(axis=1) for hits in (better, worse))
+    peer = stats.ttest_rel(*by_group).confidence_interval()
+    assert gain(better, worse, np.arange(60) // 6)[1:] == pytest.approx(peer)
+
+
+def test_with_equal_groups_it_is_the_t_interval_of_their_means():
+    values = np.random.default_rng(0).normal(size=(8, 5))
+    peer = stats.ttest_1samp(values.mean(axis=0), 0).confidence_interval()
+    groups = np.tile(list("edcba"), 8)
+    assert mean(values.reshape(1, -1), groups) == pytest.approx((values.mean(), *peer))
+
+
+def test_with_unequal_groups_it_is_the_cluster_robust_interval():
+    values, groups = np.array([[1.0, 3, 2, 6, 0, 0]]), np.array([7, 7, 7, 8, 9, 9])
+    sums = np.array([0, 4, -4])  # of each group's distances from the mean of 2
+    margin = stats.t.ppf(0.975, 2) * np.sqrt(3 / 2 * (sums**2).sum()) / 6
+    assert mean(values, groups) == pytest.approx((2, 2 - margin, 2 + margin))
+
+
+def test_groups_that_agree_within_themselves_count_as_one_trial_each():
+    groups = np.arange(200) // 10
+    hits = np.tile(groups < 15, (3, 1))
+    t, n = stats.t.ppf(0.975, 19), 19  # as a sample's variance divides by 20 - 1
+    # Wilson's limits are the shares q for which (0.75 - q)² = t² q (1 - q) / n.
+    limits = np.sort(np.roots([1 + t**2 / n, -1.5 - t**2 / n, 0.75**2]))
+    assert proportion(hits, groups) == pytest.approx((0.75, *limits))
+    assert proportion(hits | True, groups) == pytest.approx((1, 20 / (20 + t**2), 1))
+
+
+def test_the_bootstrap_equals_scipy_s_over_the_groups():
+    sums = np.random.default_rng(0).exponential(size=30)
+    values, groups = np.tile(sums / 4, 4), np.tile(np.arange(30), 4)
+    ours = bootstrap(lambda weights: weights @ values, groups, times=20_000)
+    peer = stats.bootstrap([sums], np.sum, method="percentile", random_state=1)
+    assert ours.value == pytest.approx(sums.sum())
+    assert ours[1:] == pytest.approx(peer.confidence_interval, rel=0.02)
+
+
+def test_the_bootstrap_passes_over_resamples_that_lack_a_class():
+    first = np.arange(6) == 0
+    assert bootstrap(lambda w: 3 * (w @ first) / (w @ first), np.arange(6)) == (3, 3, 3)
+    assert np.isnan(bootstrap(lambda w: 0 * w[:, 0] / (0 * w[:, 0]), np.arange(6))).all()
