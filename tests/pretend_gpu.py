@@ -32,7 +32,7 @@ class PretendGPU(TorchFunctionMode):
         gpu = any(map(on_gpu, tensors))
         if name == "__get__" and func.__self__.__name__ == "device" and gpu:
             return CUDA
-        if gpu and name in ("numpy", "__array__"):
+        if gpu and name in ("numpy", "__array__") and not given[1].get("force"):
             raise TypeError("can't convert a cuda tensor to numpy")
         if gpu and name == "__getitem__":
             if not on_gpu(args[0]):

@@ -8,82 +8,96 @@ import pytest
 import torch
 
 from radarxai import InputError
+from radarxai.build.preflight import check_data
 from radarxai.cli import main
+from radarxai.concepts import tcav
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.explainer import Explainer, paper_names
 from radarxai.rangeangle import Record
+from radarxai.rangeangle.detector import collect
+from radarxai.rangeangle.examples import logit_at_object
 from radarxai.rangeangle.splits import PAPER_CONCEPTS
-from radarxai.study import detector_runs
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.results import write_csv
-from radarxai.study.tcav_runs import Explainer, logit_at_object
+from radarxai.results.folder import write_csv
+from radarxai.settings import Settings
 from tests.download import write_download
+from tests.studies import smoke_study, stored
 
 ROOT = Path(__file__).parents[1]
 
 
+def smoke(**options):
+    return ConceptStudy(Settings(profile="smoke", **options))
+
+
 def test_simulated_parts_share_no_scene_and_the_sets_come_from_the_concept_part():
-    study = ConceptStudy("smoke")
+    study = smoke_study()
     assert len({scene.seed for scene in study.data.scenes.values()}) == len(study.sequences)
     assert len(study.sequences) == sum(map(len, study.parts.values()))
     assert set(study.concept_sets["sequence"]) <= {s.name for s in study.parts["concepts"]}
     assert study.concept_sets["concept"].nunique() == 12
-    assert not ConceptStudy("smoke", seed=1).sequences.keys() & study.sequences.keys()
+    assert not smoke(seed=1).sequences.keys() & study.sequences.keys()
 
 
 def test_the_saved_sets_read_back_and_a_readers_sequences_are_never_trained_on(tmp_path):
-    ours = ConceptStudy("smoke")
-    sets, taken = ours.concept_sets.copy(), ours.parts["train"][0].name
+    ours = smoke()
+    sets, taken = smoke_study().concept_sets.copy(), ours.parts["train"][0].name
     sets.loc[0, "sequence"] = taken
     write_csv(sets, tmp_path / "mine.csv")
-    mine = ConceptStudy("smoke", concepts=tmp_path / "mine.csv")
+    mine = smoke(concepts=tmp_path / "mine.csv")
     pd.testing.assert_frame_equal(mine.concept_sets, sets, atol=1e-4)
     assert [part for part in mine.parts if mine.sequences[taken] in mine.parts[part]] == [
         "concepts"
     ]
-    assert mine.detector.key != ours.detector.key
+    assert mine.description != ours.description  # so no detector that saw it is loaded
+    assert not np.array_equal(*(study.detector.curves["train loss"] for study in (ours, mine)))
+    assert len(stored("detector")) == 2
 
 
-def test_the_detector_is_trained_once_and_given_weights_not_at_all(tmp_path, monkeypatch):
-    first = ConceptStudy("smoke").detector
-    monkeypatch.setattr(detector_runs, "train_detector", None)
-    torch.testing.assert_close(
-        ConceptStudy("smoke").detector.model.state_dict(), first.model.state_dict()
-    )
+def test_the_detector_is_trained_once_and_given_weights_not_at_all(tmp_path):
+    first = smoke().detector
+    before = stored("detector")
+    torch.testing.assert_close(smoke().detector.model.state_dict(), first.model.state_dict())
     torch.save(state := Record().state_dict(), tmp_path / "record.pt")
-    given = ConceptStudy("smoke", record_weights=tmp_path / "record.pt").detector
+    given = smoke(record_weights=tmp_path / "record.pt").detector
     torch.testing.assert_close(given.model.state_dict(), state)
     assert given.design.frames == 12 and not given.curves
+    assert len(before) == 1 and stored("detector") == before
 
 
 def test_a_download_is_split_and_a_changed_file_is_checked_again(tmp_path):
     write_download(tmp_path / "rod")
-    study = ConceptStudy("smoke", tmp_path / "rod")
+    study = smoke(rod2021=tmp_path / "rod")
     assert study.stamp.data == "simulated: rod" and study.data.protocol == PAPER_CONCEPTS
     assert set(study.concept_sets["sequence"]) >= set(PAPER_CONCEPTS[:1])
-    assert len(study.detections().columns) == 6
+    assert len(collect(study.detector, study.test_moments).columns) == 6
     next((tmp_path / "rod").rglob("000003_0000.npy")).write_bytes(b"")
     with pytest.raises(InputError, match="000003_0000"):
-        ConceptStudy("smoke", tmp_path / "rod")
+        smoke(rod2021=tmp_path / "rod")
 
 
-@pytest.mark.parametrize("option", ["--rod2021", "--record-weights", "--concepts"])
-def test_a_missing_file_stops_the_build_and_is_never_replaced(option, tmp_path, capsys):
+@pytest.mark.parametrize("name", ["rod2021", "record_weights", "concepts"])
+def test_a_missing_file_is_never_replaced(name, tmp_path):
+    with pytest.raises(InputError, match="absent: there is no such"):
+        check_data(Settings(profile="smoke", **{name: tmp_path / "absent"}), set())
+
+
+def test_a_missing_file_stops_the_build(tmp_path, capsys):
     arguments = ["build", "--book", str(ROOT), "--profile", "smoke", "--out", str(tmp_path / "out")]
-    assert main([*arguments, option, str(tmp_path / "absent")]) == 1
+    assert main([*arguments, "--record-weights", str(tmp_path / "absent")]) == 1
     assert "absent: there is no such" in capsys.readouterr().err
     assert not (tmp_path / "out/source").exists()
 
 
-def test_tcav_tables_tell_two_lambdas_apart_and_name_any_layer():
-    study = ConceptStudy("smoke")
+def test_the_explainers_arguments_can_be_given_another_output_and_any_layer():
+    study = smoke_study()
     sets = study.concept_sets[
         study.concept_sets["concept"] == study.concept_sets["concept"].iloc[0]
     ]
 
     def scores(sign):
-        options = {"layers": ["decoder.up_conv2"], "runs": 2, "permutations": 0}
-        return Explainer(study).scores(
-            sets, output=lambda *x: sign * logit_at_object(*x), **options
-        )
+        options = {"layers": ["decoder.up_conv2"], "output": lambda *x: sign * logit_at_object(*x)}
+        arguments = Explainer(study).arguments(sets) | options
+        return paper_names(tcav(**arguments, runs=2, permutations=0))
 
     up = scores(1)
     assert set(up["layer"]) == {"decoder.up_conv2"} and up["sensitivity"].abs().min() > 0

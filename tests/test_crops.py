@@ -8,19 +8,26 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from radarxai import InputError, plots
+from radarxai.experiments import measured as study
 from radarxai.rangedoppler import read_rdrd
 from radarxai.rangedoppler.clutter import find_line
 from radarxai.rangedoppler.echo import cfar_threshold, describe_echo, over_floor
 from radarxai.rangedoppler.network import lead
 from radarxai.rangedoppler.sets import draw_apart
-from radarxai.study import measured as study
+from radarxai.rangedoppler.training import acquisition_folds
+from radarxai.settings import Settings
 from radarxai.training import seeding
 from tests.pretend_gpu import PretendGPU
 from tests.rdrd_tree import made_up_files, write_zip
+from tests.studies import stored
 
 
 def noise(count, seed=0):
     return 10 * np.log10(np.random.default_rng(seed).exponential(size=(count, 11, 61))) - 113
+
+
+def smoke(seed=0):
+    return Settings(profile="smoke", device="cpu", seed=seed)
 
 
 @pytest.fixture
@@ -65,25 +72,24 @@ def test_the_lead_ignores_what_all_logits_share():
 
 def test_without_the_whole_data_set_nothing_is_made_up(zipped):
     with pytest.raises(InputError, match="radarxai fetch rdrd"):
-        study.load_crops()
+        study.load_crops(Settings())
     with pytest.raises(InputError, match=r"rdrd\.zip: it has 24 car crops; RDRD has 5,720"):
-        study.load_crops(zipped)
+        study.load_crops(Settings(rdrd=zipped))
     with pytest.raises(InputError, match="no such zip or folder"):
-        study.load_crops(zipped.with_name("missing"))
+        study.load_crops(Settings(rdrd=zipped.with_name("missing")))
 
 
-def test_no_network_sees_a_crop_of_the_acquisitions_that_test_it(zipped, monkeypatch):
+def test_no_network_sees_a_crop_of_the_acquisitions_that_test_it(zipped, capsys):
     crops = read_rdrd(zipped)
-    fold = study.acquisition_folds(crops)
+    fold = acquisition_folds(crops)
     groups = {crop.tobytes(): group for crop, group in zip(crops.maps, crops.group, strict=True)}
-    seen = []
 
     def watch(maps, rng):
-        seen.append({groups[crop.tobytes()] for crop in maps})
+        print(*{groups[crop.tobytes()] for crop in maps})
         return maps
 
-    monkeypatch.setattr(study, "digest", lambda _: "watched")
-    trained = study.cross_validate(crops, fold, augment=watch, profile="smoke", device="cpu")
+    trained = study.cross_validate(crops, fold, smoke(), augment=watch)
+    seen = [set(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert seen == [set(crops.group) - set(crops.group[fold == k]) for k in range(5)] * 2
 
     for k in range(5):  # and each fold is put to its own network
@@ -91,12 +97,12 @@ def test_no_network_sees_a_crop_of_the_acquisitions_that_test_it(zipped, monkeyp
     np.testing.assert_array_equal(trained.predict(crops.maps)[1], fold)
 
 
-def test_stored_networks_are_reused_for_the_same_inputs_alone(zipped, monkeypatch):
+def test_stored_networks_are_reused_for_the_same_inputs_alone(zipped):
     crops = read_rdrd(zipped)
-    fold = study.acquisition_folds(crops) % 2
+    fold = acquisition_folds(crops) % 2
 
-    def weight(fold=fold, **options):
-        trained = study.cross_validate(crops, fold, profile="smoke", device="cpu", **options)
+    def weight(fold=fold, seed=0, augment=None):
+        trained = study.cross_validate(crops, fold, smoke(seed=seed), augment=augment)
         return trained.networks[0][0].head[1].weight.sum().item()
 
     first = weight()
@@ -107,8 +113,8 @@ def test_stored_networks_are_reused_for_the_same_inputs_alone(zipped, monkeypatc
         weight(augment=lambda maps, rng: maps + 20),
     ]
     assert len({first, *others}) == 5
-    monkeypatch.setattr(study, "optimise", None)
-    assert weight() == first
+    before = stored("cropnet")
+    assert weight() == first and stored("cropnet") == before
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a real GPU needs no stand-in")
@@ -117,7 +123,7 @@ def test_training_mixes_no_devices(zipped, monkeypatch):
     monkeypatch.setattr(study, "checked_device", lambda _: "cuda")
     monkeypatch.setattr(seeding, "GPUS", ())
     with PretendGPU() as gpu:
-        trained = study.cross_validate(crops, np.arange(len(crops)) % 2, profile="smoke")
+        trained = study.cross_validate(crops, np.arange(len(crops)) % 2, smoke())
         assert trained.predict(crops.maps).shape == (2, len(crops))
     assert gpu.used
 
@@ -131,12 +137,12 @@ def test_a_mean_of_few_crops_counts_as_single_recordings(count, single):
 
 
 def test_on_the_real_data_people_and_one_drone_flight_have_the_line(rdrd):
-    crops = study.load_crops(rdrd)
+    crops = study.load_crops(Settings(rdrd=rdrd))
     has_line, _ = find_line(crops.maps)
     assert np.bincount(crops.target[has_line]).tolist() == [110, 323, 6186]  # as an exercise says
     assert set(crops.group[has_line & (crops.label == "drone")]) == {"Drones/13-48"}
     for seed in range(5):
-        fold = study.acquisition_folds(crops, seed)
+        fold = acquisition_folds(crops, seed)
         assert len(set(zip(fold, crops.group, strict=True))) == 52
         assert len(set(zip(fold, crops.label, strict=True))) == 15
 

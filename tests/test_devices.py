@@ -5,12 +5,15 @@ import pytest
 import torch
 
 from radarxai import InputError
-from radarxai.study import concepts, doppler, doppler_extras
-from radarxai.study.discovery import Discovery, Setup
-from radarxai.study.options import checked_device
-from radarxai.study.tcav_runs import Explainer
+from radarxai.concepts import tcav
+from radarxai.experiments import concepts, doppler
+from radarxai.experiments.discovery import Discovery
+from radarxai.experiments.explainer import Explainer
+from radarxai.settings import Settings
 from radarxai.training import seeding
+from radarxai.training.devices import checked_device
 from tests.pretend_gpu import PretendGPU
+from tests.studies import smoke_study, timeline
 
 
 @pytest.fixture
@@ -36,17 +39,32 @@ def test_it_refuses_what_cuda_refuses(gpu):
 
 
 def test_the_doppler_steps(gpu, archive):
-    study = doppler.DopplerStudy("smoke", archive())
-    runs = study.meta() | doppler_extras.timelines(study, ["Magnitude"], by_group=False)
-    assert study.device == "cuda" and all(np.isfinite(run["clean"]).all() for run in runs.values())
+    study = doppler.DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
+    study.seeds = study.seeds[:1]
+    runs = [*study.meta().values(), timeline(study, by_group=False)]
+    assert study.device == "cuda" and all(np.isfinite(run["clean"]).all() for run in runs)
 
 
-def test_the_concept_steps(gpu):
-    study = concepts.ConceptStudy("smoke")
-    [[clustering]] = Discovery(study).cluster(Setup(), seeds=1)
-    scores = Explainer(study).scores(study.concept_sets, runs=2, permutations=0)
+@pytest.fixture
+def survey():
+    return smoke_study().survey
+
+
+def test_the_concept_steps(survey, gpu):
+    study = concepts.ConceptStudy(Settings(profile="smoke"))
+    study.survey = survey  # which uses no device
+    discovery = Discovery(study)
+    examples = discovery.examples("one recording")
+    models = discovery.fit(
+        discovery.estimators()[:1],
+        discovery.pictures(examples),
+        concepts=discovery.guides(),
+        classes=examples["label"],
+    )
+    explainer = Explainer(study)
+    scores = tcav(**explainer.arguments(explainer.controls), runs=2, permutations=0)
     assert study.device == "cuda" and scores["score"].between(0, 1).all()
-    assert np.isfinite(clustering.entropy)
+    assert np.isfinite([models[0].entropy_, *discovery.unseen_entropy(models)]).all()
 
 
 @pytest.fixture

@@ -11,12 +11,13 @@ import numpy as np
 import py7zr
 import pytest
 
+from radarxai.build.fetch import glasgow
 from radarxai.cli import main
 from radarxai.doppler import load_recordings, write_dat
 from radarxai.doppler.radar import Radar
-from radarxai.fetch import glasgow
-from radarxai.study import doppler_data
-from radarxai.study.doppler import DopplerStudy
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.settings import Settings
+from tests.studies import stored
 
 
 def seven_zip(add):
@@ -67,15 +68,16 @@ def server(original, tmp_path, monkeypatch):
         http.shutdown()
 
 
-def test_it_downloads_once_and_prepares_once(server, original, capsys, monkeypatch):
+def test_it_downloads_once_and_prepares_once(server, original, capsys):
     assert server.fetch() == 0
     printed = capsys.readouterr()
     assert "8 recordings are ready" in printed.out and "100%" in printed.err
     assert [path.name for path in server.out.iterdir()] == ["Dataset_848"]
 
-    monkeypatch.setattr(doppler_data, "load_recordings", None)  # reading again would fail
+    read = stored("recordings")
     assert server.fetch() == 0 and server.gets == 1
-    recordings = DopplerStudy("smoke", server.out).recordings
+    recordings = DopplerStudy(Settings(profile="smoke", doppler_data=server.out)).recordings
+    assert len(read) == 1 and stored("recordings") == read
     np.testing.assert_equal(recordings.data, load_recordings(original).data)
     assert recordings.group[0] == "c1p00"
 

@@ -22,11 +22,11 @@ from filelock import FileLock
 from kagglesdk import kaggle_env
 from rdrd_tree import doubled, made_up_files, write_tree, write_zip
 
+from radarxai import settings
+from radarxai.build.fetch import rdrd
 from radarxai.cli import main
-from radarxai.fetch import rdrd
 from radarxai.rangedoppler import contents, read_rdrd
-from radarxai.study import fetched
-from radarxai.study.fetched import fetched_rdrd, rdrd_path
+from radarxai.settings import Settings, rdrd_path
 
 FILES = made_up_files()
 ONE = "Drones/13-48/002.csv"
@@ -77,7 +77,7 @@ def kaggle(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE", "KAGGLE_CONFIG_DIR", "KAGGLEHUB_CACHE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(fetched, "user_data_path", lambda name: tmp_path / "home" / name)
+    monkeypatch.setattr(settings, "user_data_path", lambda name: tmp_path / "home" / name)
 
     state = SimpleNamespace(status=200, cut=0, md5=None, silent=False, downloads=0, asked=[])
     state.version = b'{"currentVersionNumber": 3}'
@@ -113,6 +113,10 @@ def mine(tmp_path, monkeypatch):
 
 def fetch(*options):
     return main(["fetch", "rdrd", *map(str, options)])
+
+
+def fetched_rdrd():
+    return Settings().rdrd_data
 
 
 def assert_fetched(kaggle):
@@ -264,9 +268,9 @@ def test_the_other_data_set_s_options_are_refused(kaggle, name, option, capsys):
 def test_finding_the_copy_is_light_and_follows_the_environment(tmp_path):
     copy = write_tree(tmp_path, {"radarxai/rdrd.zip": b""}) / "radarxai" / "rdrd.zip"
     code = (
-        "import os, sys; from radarxai.study.fetched import fetched_rdrd; "
+        "import os, sys; from radarxai.settings import Settings; "
         "os.environ['XDG_DATA_HOME'] = sys.argv[1]; "
-        "print(fetched_rdrd(), {'torch', 'kagglehub'} & set(sys.modules))"
+        "print(Settings().rdrd_data, {'torch', 'kagglehub'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, tmp_path]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], encoding="utf-8")

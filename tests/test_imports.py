@@ -5,8 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 
 
@@ -21,18 +19,24 @@ def test_the_rules_hold():
     assert result.returncode == 0, result.stdout
 
 
-@pytest.mark.parametrize(
-    ("file", "module"),
-    [
-        ("concepts/cav.py", "radarxai.doppler.formats"),
-        ("doppler/dat.py", "radarxai.study.cache"),
-        ("study/page.py", "matplotlib"),
-    ],
-)
-def test_a_breach_is_noticed(tmp_path, file, module):
-    shutil.copytree(ROOT / "radarxai", tmp_path / "radarxai")
+BREACHES = [
+    ("concepts/cav.py", "radarxai.doppler.formats"),
+    ("doppler/io/dat.py", "radarxai.runs.cache"),
+    ("rangeangle/basic.py", "radarxai.settings"),
+    ("runs/keys.py", "radarxai.rangeangle.sensor"),
+    ("results/page.py", "matplotlib"),
+]
+
+
+def test_each_breach_is_noticed(tmp_path):
+    unwanted = shutil.ignore_patterns("__pycache__", "*.safetensors")
+    shutil.copytree(ROOT / "radarxai", tmp_path / "radarxai", ignore=unwanted)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    with open(tmp_path / "radarxai" / file, "a") as source:
-        source.write(f"import {module}\n")
+    for file, module in BREACHES:
+        with open(tmp_path / "radarxai" / file, "a") as source:
+            source.write(f"import {module}\n")
     result = lint_imports(tmp_path)
-    assert result.returncode == 1 and f"-> {module}" in result.stdout
+    assert result.returncode == 1 and "0 kept" in result.stdout
+    for file, module in BREACHES:
+        importer = file.removesuffix(".py").replace("/", ".")
+        assert f"radarxai.{importer} -> {module}" in " ".join(result.stdout.split())

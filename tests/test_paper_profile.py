@@ -5,6 +5,7 @@ The sources are the two papers, and for RECORD its authors' code. `test_detectio
 """
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,15 +15,20 @@ from torch import nn
 from radarxai.concepts import dec
 from radarxai.concepts.autoencoder import Autoencoder, train_autoencoder
 from radarxai.concepts.clusters import cut_off
+from radarxai.doppler import training as doppler_training
+from radarxai.doppler.formats import FORMATS
 from radarxai.doppler.networks import meta_classifier
+from radarxai.doppler.simulation.scenes import Take
 from radarxai.doppler.transform import window_and_hop
+from radarxai.experiments import discovery, doppler
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.experiments.profiles import get_profile
 from radarxai.rangeangle import basic, detector, views
+from radarxai.rangeangle.examples import each_chirp
 from radarxai.rangeangle.record import LAYERS
 from radarxai.rangeangle.splits import PAPER_CONCEPTS
-from radarxai.study import discovery, doppler_runs
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.profiles import get_profile
+from radarxai.settings import Settings
 from radarxai.training import loop as training
 
 PAPER = get_profile("paper")
@@ -42,21 +48,23 @@ def arguments(monkeypatch, module, name, step):
     return reached.value.args
 
 
-def test_the_doppler_data():
-    study = DopplerStudy("paper")
+def test_the_doppler_data(monkeypatch):
+    steady = SimpleNamespace(slow_time=lambda: np.ones(5000, np.complex64))
+    monkeypatch.setattr(Take, "scene", lambda _: steady)  # no echo matters here
+    study = DopplerStudy(Settings(profile="paper"))
     assert (len(study.recordings), len(study.recordings.classes)) == (1752, 6)
     assert [len(part) for part in study.split()] == [876, 438, 438]
     window, hop = np.divide(window_and_hop(study.recordings), study.recordings.sample_rate_hz)
     assert (window, window - hop) == pytest.approx((0.2, 0.19))
-    assert len(study.formats) == 11 and len(study.channels) == 5
+    assert len(study.possible(list(FORMATS))) == 11 and len(study.channels) == 5
 
 
 @pytest.mark.parametrize(("multi", "channels", "epochs"), [(False, 4, 50), (True, 5, 125)])
 def test_the_doppler_networks(multi, channels, epochs, archive, monkeypatch):
     monkeypatch.setenv("RADARXAI_JOBS", "1")
-    study = DopplerStudy("paper", archive())
+    study = DopplerStudy(Settings(profile="paper", doppler_data=archive()))
     step = study.multi if multi else lambda: study.single(["Pol-Rect (U)"])
-    (build, (x, _), _, recipe), _ = arguments(monkeypatch, doppler_runs, "fit", step)
+    (build, (x, _), _, recipe), _ = arguments(monkeypatch, doppler_training, "fit", step)
     assert x.shape[1:] == (channels, 128, 128)
     assert (recipe.epochs, recipe.stop_after, recipe.schedule) == (epochs, None, "plateau")
 
@@ -79,16 +87,23 @@ def test_the_meta_classifier():
     assert PAPER.doppler.meta.epochs == 10
 
 
-def test_paper_once_differs_only_in_its_seeds_and_shares_their_runs(archive):
+def test_paper_once_differs_only_in_its_seeds_and_shares_their_runs(archive, monkeypatch):
     once = get_profile("paper-once")
-    assert once == PAPER._replace(doppler=replace(PAPER.doppler, seeds=1))
-    one, three = (DopplerStudy(name, archive(), seed=2) for name in ("paper-once", "paper"))
-    assert one.seeds == three.seeds[:1] and one.key("network") == three.key("network")
+    assert once == replace(PAPER, doppler=replace(PAPER.doppler, seeds=1))
+    path = archive()
+
+    def keys(profile):
+        study = DopplerStudy(Settings(profile=profile, doppler_data=path, seed=2))
+        (jobs, _), _ = arguments(monkeypatch, doppler, "run_jobs", lambda: study.single(["Real"]))
+        return [job.key for job in jobs]
+
+    three = keys("paper")
+    assert len(set(three)) == 3 and keys("paper-once") == three[:1]
 
 
 @pytest.fixture(scope="module")
 def study():
-    return ConceptStudy("paper")
+    return ConceptStudy(Settings(profile="paper"))
 
 
 def test_record_and_its_training(study, monkeypatch):
@@ -124,7 +139,7 @@ def test_bcg_dec(study, monkeypatch):
     [every], _ = arguments(monkeypatch, discovery, "train_autoencoder", steps.autoencoder)
     assert len(every) == 4 * sum(len(sequence.frames) for sequence in study.sequences.values())
     monkeypatch.setattr(steps, "autoencoder", lambda _: (Autoencoder((1, 8, 8)), None))
-    model = steps._model(discovery.Setup(), 0)
+    model = steps.estimators()[0]
     assert (model.n_clusters, model.sigma, model.threshold, model.epochs) == (12, 10, 0.3, 100)
 
     x = np.random.default_rng(0).random((30, 8, 8))
@@ -137,7 +152,7 @@ def test_bcg_dec(study, monkeypatch):
 def test_maps_read_batch_by_batch_train_the_same_autoencoder_as_an_array(study):
     name, sequence = next(iter(study.sequences.items()))
     rows = sequence.labels[["frame"]].drop_duplicates().assign(sequence=name)
-    array = views.maps(discovery.each_chirp(rows), study.sequences, 16)
+    array = views.maps(each_chirp(rows), study.sequences, 16)
     held, read = (
         train_autoencoder(x, epochs=2)[1] for x in (array, views.EveryMap({name: sequence}, 16))
     )

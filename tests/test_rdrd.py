@@ -13,7 +13,6 @@ from rdrd_tree import as_csv, doubled, made_up_crops, made_up_files, write_tree,
 
 from radarxai import InputError
 from radarxai.rangedoppler import CLASSES, listing, rdrd, read_rdrd
-from radarxai.rangedoppler.rdrd import rdrd_files
 from radarxai.rangedoppler.table import parse_crop
 
 CROPS = made_up_crops()
@@ -244,12 +243,6 @@ def test_a_zip_of_very_many_files_is_not_even_listed(tmp_path, monkeypatch):
     monkeypatch.setattr(zipfile, "ZipFile", None)
     with pytest.raises(InputError, match="limit of 33 files"):
         read_rdrd(path)
-
-
-def test_the_files_that_a_read_depends_on(tmp_path):
-    folder = write_tree(tmp_path / "rdrd", doubled(FILES) | {"notes.csv": b"mine"})
-    assert sorted(rdrd_files(folder)) == sorted(folder / name for name in doubled(FILES))
-    assert rdrd_files(write_zip(tmp_path / "rdrd.zip")) == [tmp_path / "rdrd.zip"]
 
 
 @given(data=st.data())

@@ -1,6 +1,5 @@
 """Broken runs go on from their last epoch, and end as if they had never stopped."""
 
-import os
 import subprocess
 import sys
 import time
@@ -13,12 +12,12 @@ from torch import nn
 
 from radarxai.concepts import BCGDEC, train_autoencoder
 from radarxai.doppler.networks import MultiDomain
+from radarxai.experiments.profiles import get_profile
 from radarxai.rangeangle.detector import train_detector
 from radarxai.rangeangle.simulation.scenes import random_scene
-from radarxai.study import cache
-from radarxai.study.profiles import get_profile
-from radarxai.study.weights import weights_of
+from radarxai.settings import Settings
 from radarxai.training import Recipe, checkpoints, fit
+from radarxai.training.weights import weights_of
 
 
 def noise(*shape):
@@ -104,41 +103,52 @@ STEP = """
 import sys
 from dataclasses import replace
 import numpy as np
-from radarxai.training import checkpoints
-from radarxai.study.doppler import DopplerStudy
-from radarxai.training import Recipe
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.settings import Settings
+from radarxai.training import Recipe, checkpoints
 
 save = checkpoints.save
 checkpoints.save = lambda *given: (save(*given), print(given[1], flush=True))
-study = DopplerStudy("smoke", sys.argv[1], device="cpu")
+study = DopplerStudy(Settings(profile="smoke", doppler_data=sys.argv[1], device="cpu"))
 study.profile = replace(study.profile, single=Recipe(60, 3e-3))
 np.save(sys.argv[2], study.single(["Real"])["Real"]["clean"])
 """
 
 
-def start(path, out, **env):
+def start(path, out):
     command = [sys.executable, "-c", STEP, str(path), str(out)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | env)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
-def test_a_killed_process_is_resumed_by_two_that_share_the_work(archive, tmp_path):
+def test_a_killed_process_is_resumed_by_two_that_share_the_work(
+    archive, tmp_path, monkeypatch, capsys
+):
+    def here(out):
+        with monkeypatch.context() as patch:
+            patch.setattr(checkpoints, "save", checkpoints.save)  # the script replaces it
+            patch.setattr(sys, "argv", ["", path, out])
+            exec(STEP, {"__name__": "__main__"})
+        return capsys.readouterr().out.split()
+
     path = archive()
-    unbroken = start(path, tmp_path / "unbroken", RADARXAI_CACHE=str(tmp_path / "other"))
     with start(path, tmp_path / "killed") as killed:
         epochs = [killed.stdout.readline() for _ in range(10)]
         time.sleep(0.005)  # into the middle of something
         killed.kill()
         epochs += killed.stdout.readlines()
-    assert killed.returncode and list(cache.folder().glob("network-*.run/*.epoch"))
+    assert killed.returncode and list(Settings().cache.glob("network-*.run/*.epoch"))
 
-    for process in [start(path, tmp_path / name) for name in ("first", "second")]:
-        epochs += process.communicate()[0].split()
-        assert process.returncode == 0
-    assert len(unbroken.communicate()[0].split()) == 120
+    with start(path, tmp_path / "first") as first:
+        epochs.append(first.stdout.readline())  # it is at work, and now this process joins in
+        epochs += here(tmp_path / "second")
+        epochs += first.stdout.readlines()
+    assert first.returncode == 0 and not list(Settings().cache.glob("*.run"))
     assert len(epochs) in (119, 120)  # the kill may fall between a checkpoint and its line
+
+    monkeypatch.setenv("RADARXAI_CACHE", str(tmp_path / "other"))
+    assert len(here(tmp_path / "unbroken")) == 120
     for name in ("first", "second"):
         assert np.array_equal(*(np.load(tmp_path / f"{n}.npy") for n in (name, "unbroken")))
-    assert not list(cache.folder().glob("*.run"))
 
 
 def test_a_checkpoint_folder_is_never_reused_for_other_data_or_settings(tmp_path):

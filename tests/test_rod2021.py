@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from radarxai import InputError
+from radarxai.experiments.concepts import ConceptStudy
 from radarxai.rangeangle import CLASSES, open_rod2021, random_scene
 from radarxai.rangeangle.io.rod2021 import write_simulated
 from radarxai.rangeangle.splits import PAPER_CONCEPTS, split_sequences
-from radarxai.study.concepts import ConceptStudy
+from radarxai.settings import Settings
 
 SEQUENCE = random_scene(frames=3).sequence("2019_A")
 MAPS, LABELS = "TRAIN_RAD_H/2019_A/RADAR_RA_H", "TRAIN_RAD_H_ANNO/2019_A.txt"
@@ -75,7 +76,7 @@ def test_maps_are_read_only_when_asked_for(folder):
 def test_a_bad_map_is_named_before_any_training(folder, damage, cause):
     damage(folder / MAPS / "000001_0128.npy")
     with pytest.raises(InputError, match=rf"000001_0128\.npy{cause}"):
-        ConceptStudy("smoke", folder)
+        ConceptStudy(Settings(profile="smoke", rod2021=folder))
 
 
 def test_other_faults_are_named(folder):
@@ -87,7 +88,7 @@ def test_other_faults_are_named(folder):
         ("", "is empty"),
     ]:
         with pytest.raises(InputError, match=cause):
-            ConceptStudy("smoke", path)
+            ConceptStudy(Settings(profile="smoke", rod2021=path))
     with pytest.raises(FileExistsError):
         write_simulated(folder, SEQUENCE)
     shutil.copytree(folder / "TRAIN_RAD_H", folder / "sequences")
@@ -101,7 +102,7 @@ def test_the_measured_frame_opens_and_is_too_little_to_train_on(measured):
     assert sorted(download.sequences[0].objects(12)["label"]) == sorted(CLASSES)
     assert download.notes == ["2019_04_30_MLMS001 has maps for only 3 of its 2415 labels"]
     with pytest.raises(InputError, match="rod2021: too little data"):
-        ConceptStudy("smoke", measured / "rod2021")
+        ConceptStudy(Settings(profile="smoke", rod2021=measured / "rod2021"))
 
 
 SINGLE = [random_scene([label], frames=12).sequence("") for label in CLASSES]

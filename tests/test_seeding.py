@@ -9,14 +9,15 @@ from torch import nn
 
 import radarxai
 from radarxai.concepts import tcav
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.explainer import Explainer
 from radarxai.rangeangle.io.checkpoint import load_record
 from radarxai.rangeangle.record import Record
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.tcav_controls import untrained
-from radarxai.study.tcav_runs import Explainer
+from radarxai.settings import Settings
 from radarxai.training import Recipe, optimise
 from radarxai.training.seeding import seeded
 from tests.pretend_gpu import PretendGPU
+from tests.studies import smoke_study
 
 
 @pytest.fixture
@@ -98,8 +99,10 @@ def test_tcav_seeds_the_card_of_the_model(cards):
 
 
 def test_a_study_on_the_cpu_never_starts_cuda(old_driver):
-    study = untrained(ConceptStudy("smoke", device="cpu"))
-    scores = Explainer(study).scores(study.concept_sets, runs=2, permutations=0)
+    study = ConceptStudy(Settings(profile="smoke", device="cpu"))
+    study.survey = smoke_study().survey  # which uses no device
+    explainer = Explainer(study)
+    scores = tcav(**explainer.arguments(explainer.controls), runs=2, permutations=0)
     assert scores["score"].between(0, 1).all()
 
 

@@ -3,28 +3,22 @@ import pytest
 import torch
 
 from radarxai import InputError
-from radarxai.doppler import Transform, doppler_time
+from radarxai.doppler import Transform, doppler_time, training
 from radarxai.doppler.formats import representations, stack
-from radarxai.study import cache, doppler
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.doppler_runs import restore
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.settings import Settings
+from tests.studies import stored
 
 
-@pytest.fixture
-def trained(monkeypatch):
-    """The seeds of the networks that really get trained."""
-    seeds, train = [], doppler.train_network
-    monkeypatch.setattr(
-        doppler, "train_network", lambda *a, **k: seeds.append(k["seed"]) or train(*a, **k)
-    )
-    return seeds
+def smoke(path, seed=0):
+    return DopplerStudy(Settings(profile="smoke", doppler_data=path, seed=seed))
 
 
-def test_a_step_runs_once_and_again_when_anything_behind_it_changes(archive, trained, monkeypatch):
+def test_a_step_runs_once_and_again_when_anything_behind_it_changes(archive, monkeypatch):
     def scores(path, seed=0, **options):
-        before = len(trained)
-        result = DopplerStudy("smoke", path, seed).single(["Real"], **options)["Real"]["clean"]
-        return result, len(trained) - before
+        before = stored("network")
+        result = smoke(path, seed).single(["Real"], **options)["Real"]["clean"]
+        return result, len(stored("network") - before)
 
     path = archive()
     first, count = scores(path)
@@ -34,29 +28,29 @@ def test_a_step_runs_once_and_again_when_anything_behind_it_changes(archive, tra
         {"seed": 1},
         {"by_group": True},
         {"transform": Transform(32, reference="window")},
-        {"noise_only": True},
-        {"noisy_training": True},
+        {"noise": "alone"},
+        {"noise": "in training"},
         {"scale": "peak"},
     ):
         result, count = scores(path, **change)
         assert count == 2 and not np.array_equal(result, first)
     assert scores(archive(label=np.arange(48) % 2))[0].shape[-1] == 2  # the same path, other data
-    monkeypatch.setattr(cache, "source_key", lambda *_: "edited")
+    monkeypatch.setattr(training, "SCORED", ("clean",))  # as if the code were edited
     assert scores(path)[1] == 2
 
 
 def test_a_damaged_entry_is_computed_again(archive):
-    first = DopplerStudy("smoke", path := archive()).single(["Real"])["Real"]["clean"]
-    for entry in cache.folder().glob("*.npz"):
+    first = smoke(path := archive()).single(["Real"])["Real"]["clean"]
+    for entry in Settings().cache.glob("*.npz"):
         entry.write_bytes(entry.read_bytes()[:-100])
-    assert np.array_equal(DopplerStudy("smoke", path).single(["Real"])["Real"]["clean"], first)
+    assert np.array_equal(smoke(path).single(["Real"])["Real"]["clean"], first)
 
 
 def test_test_recordings_play_no_part_in_training(archive):
-    study = DopplerStudy("smoke", archive())
+    study = smoke(archive())
     iq = np.stack(study.recordings.data)
     iq[study.split().test] *= 50
-    other = DopplerStudy("smoke", archive("louder.npz", iq=iq))
+    other = smoke(archive("louder.npz", iq=iq))
     for a, b in [
         (study.multi(), other.multi()),
         (study.meta()["Embedding, Linear"], other.meta()["Embedding, Linear"]),
@@ -66,18 +60,18 @@ def test_test_recordings_play_no_part_in_training(archive):
 
 
 def test_a_restored_network_gives_the_stored_scores_of_a_format(archive):
-    study = DopplerStudy("smoke", archive())
+    study = smoke(archive())
     result = study.multi().results[1]
     maps = doppler_time(study.recordings, study.transform, index=study.split().test)
     x = torch.tensor(stack(representations(maps), study.channels) / result["scale"])
-    network = restore(result, study.profile)
+    network = study.networks(study.multi())[1]
     scores = network.head(network.embed(x, [2, 4]).sum(dim=1)).detach()
     np.testing.assert_allclose(scores, study.multi_formats()["Polar (U)"]["clean"][1], atol=1e-4)
 
 
 def test_magnitudes_allow_one_format(archive):
     magnitude = np.random.default_rng(0).random((48, 9, 9))
-    study = DopplerStudy("smoke", archive(iq=None, magnitude=magnitude, group=None))
+    study = smoke(archive(iq=None, magnitude=magnitude, group=None))
     assert list(study.single(["Magnitude", "Real"])) == list(study.multi_formats()) == ["Magnitude"]
     assert study.stamp.data == "measured: tones.npz"
     assert study.why_no_group_split == "the recordings have no groups"
@@ -89,7 +83,7 @@ def test_magnitudes_allow_one_format(archive):
 )
 def test_classes_that_cannot_be_split_are_refused_at_once(archive, label, cause):
     with pytest.raises(InputError, match=rf"tones\.npz: .*{cause}"):
-        DopplerStudy("smoke", archive(label=np.array(label)))
+        smoke(archive(label=np.array(label)))
 
 
 @pytest.mark.parametrize(
@@ -97,4 +91,4 @@ def test_classes_that_cannot_be_split_are_refused_at_once(archive, label, cause)
 )
 def test_bad_parameters(bad):
     with pytest.raises(InputError):
-        DopplerStudy(**bad)
+        DopplerStudy(Settings(**bad))
