@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from radarxai.study.ledger import CLAIMS
-from radarxai.study.page import readable
+from radarxai.results.ledger import read_claims
+from radarxai.results.page import readable
 
 
 def radarxai(*arguments: str) -> None:
@@ -26,8 +26,9 @@ def radarxai(*arguments: str) -> None:
 def scorecard(profile: str) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as out:
         radarxai("build", "--profile", profile, "--only=doppler", "--out", out)
-        card = pd.read_csv(Path(out, "results", "scorecard.csv"), index_col="claim")
-    return readable(card.loc[card["paper"] == "doppler", ["ours", "low", "high", "verdict"]])
+        card = read_claims(sorted(Path(out, "results", "claims").glob("*.csv")))
+    card = card[card["paper"] == "doppler"].set_index(["rule", "claim"])
+    return readable(card[["ours", "low", "high", "verdict"]])
 
 
 if __name__ == "__main__":
@@ -36,5 +37,5 @@ if __name__ == "__main__":
             radarxai("tables", "--profile", profile, "--split=random", path)
     both = pd.concat({profile: scorecard(profile) for profile in ("laptop", "paper-once")}, axis=1)
     print(both.to_string())
-    conclusions = both[both.index.isin([claim.name for claim in CLAIMS if claim.rule != "value"])]
+    conclusions = both.loc["effect"]
     print(pd.crosstab(*(conclusions[profile, "verdict"] for profile in ("laptop", "paper-once"))))

@@ -17,10 +17,11 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from radarxai.concepts import BCGDEC
 from radarxai.doppler import simulate
+from radarxai.experiments.concepts import ConceptStudy
+from radarxai.experiments.doppler import DopplerStudy
 from radarxai.rangeangle import CLASSES, random_scene
 from radarxai.rangeangle.io.rod2021 import RADAR, write_simulated
-from radarxai.study.concepts import ConceptStudy
-from radarxai.study.doppler import DopplerStudy
+from radarxai.settings import Settings
 
 
 def write_recordings(folder: Path, times: int) -> None:
@@ -35,7 +36,7 @@ def write_recordings(folder: Path, times: int) -> None:
 
 def recordings(folder: Path, times: int) -> str:
     """Read an archive, make the maps, and train and test one `laptop` network."""
-    study = DopplerStudy(doppler_data=folder / "a.npz", device="cpu")
+    study = DopplerStudy(Settings(doppler_data=folder / "a.npz", device="cpu"))
     study.seeds = study.seeds[:1]
     study.single(["Magnitude"])
     count = len(study.recordings)
@@ -62,7 +63,7 @@ def write_frames(folder: Path, times: int) -> None:
 
 def frames(folder: Path, times: int) -> str:
     """Open a download, check each map's header, read the labels, and split it."""
-    sequences = ConceptStudy(rod2021=folder / "download", device="cpu").sequences.values()
+    sequences = ConceptStudy(Settings(rod2021=folder / "download", device="cpu")).sequences.values()
     labels = sum(sequence.labels.memory_usage(deep=True).sum() for sequence in sequences)
     return (
         f"{sum(len(s.frames) for s in sequences):,} frames, whose labels take {labels / 1e9:.2f} GB"

@@ -13,9 +13,10 @@ from torch.nn.functional import cross_entropy
 
 from radarxai.doppler.formats import FORMATS, channel_scale, stack
 from radarxai.doppler.networks import SingleDomain
-from radarxai.study.doppler import DopplerStudy
-from radarxai.study.doppler_claims import TABLE_1
-from radarxai.study.doppler_runs import Setup, pictures_of_parts
+from radarxai.doppler.training import pictures_of_parts
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.experiments.doppler_tables import TABLE_1_FORMATS
+from radarxai.settings import Settings
 
 
 def plain(study: DopplerStudy) -> float:
@@ -23,10 +24,10 @@ def plain(study: DopplerStudy) -> float:
     split = study.split()
     size = study.profile
     recipe = study.profile.single
-    parts = pictures_of_parts(study.recordings, split, Setup(study.transform), seed=study.seed)
+    parts = pictures_of_parts(study.recordings, split, study.transform, seed=study.seed)
     y_train, y_validation, y_test = (torch.tensor(study.recordings.target[i]) for i in split)
     accuracies = []
-    for channels in (FORMATS[name] for name in TABLE_1):
+    for channels in (FORMATS[name] for name in TABLE_1_FORMATS):
         scale = channel_scale(stack(parts["train"], channels))
         x = {part: torch.tensor(stack(parts[part], channels) / scale) for part in parts}
         for seed in study.seeds:
@@ -49,12 +50,12 @@ def plain(study: DopplerStudy) -> float:
 
 def ours(study: DopplerStudy) -> float:
     """With the workers' start, the checkpoints and the cache."""
-    return float(np.mean([run.correct() for run in study.single(list(TABLE_1)).values()]))
+    return float(np.mean([run.correct() for run in study.single(TABLE_1_FORMATS).values()]))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["RADARXAI_CACHE"]:
-        laptop = DopplerStudy(device="cpu")
+        laptop = DopplerStudy(Settings(device="cpu"))
         seconds = {}
         for way in (plain, ours):
             start = time.perf_counter()
