@@ -225,15 +225,15 @@ def test_refresh_saves_the_figure_of_a_cover_cell(book):
 
 @pytest.fixture
 def plan(book, monkeypatch):
-    """Build, and give the needs that the data were checked for and each round's lanes."""
-    run_lanes = publish.run_lanes
+    """Build, and give the needs that the data were checked for and each round's queues."""
+    run_queues = publish.run_queues
     checked = []
     rounds = []
 
-    def noting(book, stage, lanes, settings):
-        if lanes:
-            rounds.append([[source.stem for source in lane] for lane in lanes])
-        run_lanes(book, stage, lanes, settings)
+    def noting(book, stage, queues, settings):
+        if queues:
+            rounds.append([[source.stem for source in queue] for queue in queues])
+        run_queues(book, stage, queues, settings)
 
     def build(options=""):
         checked.clear()
@@ -242,14 +242,14 @@ def plan(book, monkeypatch):
         return checked, rounds
 
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
-    monkeypatch.setattr(publish, "run_lanes", noting)
+    monkeypatch.setattr(publish, "run_queues", noting)
     monkeypatch.setattr(
         publish, "_check_data", lambda _, needs: checked.extend(sorted(needs)) or []
     )
     return build
 
 
-def test_needs_decide_the_lanes_the_checks_and_what_runs_last(book, plan):
+def test_needs_decide_the_queues_the_checks_and_what_runs_last(book, plan):
     book.list()
     book.chapter("summary", needs=["claims"])
     book.chapter("a", needs=["sequences", "concept sets"])

@@ -19,7 +19,7 @@ import papermill
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from radarxai.build import lanes, publish
+from radarxai.build import publish, queues
 from radarxai.build.execute import KERNEL
 from radarxai.cli import main
 from radarxai.results import page
@@ -75,7 +75,7 @@ def copy_pages(stage, into):
 
 
 PARTS = {  # where it is, the real thing, and its stand-in
-    "lanes": (lanes, "ProcessPoolExecutor", lanes.ProcessPoolExecutor, OneThread),
+    "queues": (queues, "ProcessPoolExecutor", queues.ProcessPoolExecutor, OneThread),
     "helper": (publish, "ProcessPoolExecutor", publish.ProcessPoolExecutor, OneThread),
     "kernels": (papermill, "execute_notebook", papermill.execute_notebook, run_here),
     "site": (publish, "_make_site", publish._make_site, copy_pages),

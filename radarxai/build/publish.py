@@ -15,7 +15,7 @@ from radarxai import BuildError
 from radarxai.build import outputs
 from radarxai.build.chapters import chapters, check_source, needs, read, select
 from radarxai.build.execute import claims_of, marked
-from radarxai.build.lanes import run_lanes
+from radarxai.build.queues import run_queues
 from radarxai.results.ledger import (
     KEPT,
     STORED,
@@ -109,16 +109,16 @@ def _run(book: Path, stage: Path, results: Path, chosen: Chosen, settings: Setti
     last = [source for source in chosen if "claims" in chosen[source]]
     first = [source for source in chosen if source not in last]
     shared = joblib.cpu_count() > 1 and not (settings.jobs or settings.scheduler)
-    lanes: dict[bool, list[Path]] = {}  # by data, so that two never wait for the same training
+    queues: dict[bool, list[Path]] = {}  # by data, so that two never wait for the same training
     for source in first:
-        lanes.setdefault(shared and "sequences" in chosen[source], []).append(source)
-    run_lanes(book, stage, list(lanes.values()), settings)
+        queues.setdefault(shared and "sequences" in chosen[source], []).append(source)
+    run_queues(book, stage, list(queues.values()), settings)
 
     for source in first:
         ledger = ledger_of(source.with_suffix("").as_posix(), results)
         write_claims(claims_of(stage, source), ledger)
     write_scorecard(stage, results)
-    run_lanes(book, stage, [last] if last else [], settings)
+    run_queues(book, stage, [last] if last else [], settings)
 
 
 def _check_findings(stage: Path, chosen: Chosen, *, strict: bool) -> None:

@@ -18,29 +18,29 @@ from radarxai.settings import Settings
 SHORT_BAR = "{desc} {percentage:.0f}%, {remaining} left"  # two of them fit on a line
 
 
-def run_lanes(book: Path, stage: Path, lanes: list[list[Path]], settings: Settings) -> None:
-    """Execute each lane's sources in turn into `stage`. The first that fails stops the others.
+def run_queues(book: Path, stage: Path, queues: list[list[Path]], settings: Settings) -> None:
+    """Execute each queue's sources in turn into `stage`. The first that fails stops the others.
 
     The kernels write their progress to files. On a terminal, one line shows the latest of each.
     """
     cores = joblib.cpu_count()
     variables = {"TQDM_BAR_FORMAT": SHORT_BAR, "TQDM_POSITION": "0"}  # nested bars share a line
-    if len(lanes) > 1:  # threads change the rounding, so they stay the same when one lane ends
+    if len(queues) > 1:  # threads change the rounding, so they stay the same when one queue ends
         variables["OMP_NUM_THREADS"] = os.environ.get("OMP_NUM_THREADS") or str(cores // 2)
 
     pool = ProcessPoolExecutor(2, initializer=end_with, initargs=(os.getpid(),))
     running: dict[Any, list[Path]] = {}
     status = tqdm(bar_format="{desc}", leave=False, dynamic_ncols=True, disable=None)
     try:
-        while lanes or running:
-            if "OMP_NUM_THREADS" in variables:  # the lanes share the cores for their workers
-                variables["LOKY_MAX_CPU_COUNT"] = str(min(cores, 4) // (len(lanes) + len(running)))
-            for lane in lanes:
-                source = lane[0]
+        while queues or running:
+            if "OMP_NUM_THREADS" in variables:  # the queues share the cores for their workers
+                variables["LOKY_MAX_CPU_COUNT"] = str(min(cores, 4) // (len(queues) + len(running)))
+            for queue in queues:
+                source = queue[0]
                 tqdm.write(f"running {_name(source)}")
                 job = pool.submit(_timed, book / source, stage / source, settings, dict(variables))
-                running[job] = lane
-            lanes = []
+                running[job] = queue
+            queues = []
             for job in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 source, *rest = running.pop(job)
                 for line in filter(str.strip, _messages(stage / source)):
@@ -48,7 +48,7 @@ def run_lanes(book: Path, stage: Path, lanes: list[list[Path]], settings: Settin
                 _log(stage / source).unlink(missing_ok=True)
                 tqdm.write(f"  {_name(source)} took {job.result():.0f} s")
                 if rest:
-                    lanes.append(rest)
+                    queues.append(rest)
             now = [f"{s.stem} {_messages(stage / s)[-1].strip()}" for s, *_ in running.values()]
             status.set_description_str(" | ".join(now))
             sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""Real kernels in their lanes: what a build prints of them, and how they end."""
+"""Real kernels in their queues: what a build prints of them, and how they end."""
 
 import os
 import re
@@ -38,10 +38,10 @@ def book(tmp_path, monkeypatch):
     return Book(tmp_path / "a book", monkeypatch)
 
 
-def test_two_lanes_run_at_once_and_a_failure_stops_both(book, monkeypatch, capsys):
+def test_two_queues_run_at_once_and_a_failure_stops_both(book, monkeypatch, capsys):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
     monkeypatch.setattr(publish, "_check_data", lambda *_: [])
-    book.use("lanes", "kernels")
+    book.use("queues", "kernels")
     meet = "pathlib.Path('{}').touch()\nwait_for('{}')"
     book.chapter("01_first", WAIT, meet.format("a", "b"), "time.sleep(3600)", needs=["sequences"])
     book.chapter("02_second", WAIT, meet.format("b", "a"), "1 / 0")
@@ -68,7 +68,7 @@ run_jobs([work.job(0), work.job(1)], Settings(), epochs=1)
     family = build.children(recursive=True)
     build.kill()
     build.wait()
-    assert len(family) >= 4  # a lane, its kernel and two workers
+    assert len(family) >= 4  # a queue, its kernel and two workers
     for _ in range(600):
         if not (alive := [process for process in family if working(process)]):
             break
