@@ -14,7 +14,7 @@ import pytest
 from radarxai.build import publish
 from tests.tiny_book import Book
 
-TWO_LANES = """
+TWO_QUEUES = """
 import sys, joblib
 from concurrent.futures import ThreadPoolExecutor
 from radarxai.build import publish
@@ -47,6 +47,17 @@ def test_two_queues_run_at_once_and_a_failure_stops_both(book, monkeypatch, caps
     book.chapter("02_second", WAIT, meet.format("b", "a"), "1 / 0")
     assert book.run("build") == 1
     assert "02_second.py failed" in capsys.readouterr().err
+
+
+def test_a_queue_that_is_done_takes_the_last_chapter_of_the_other(book, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(publish, "_check_data", lambda *_: [])
+    book.use("queues", "kernels")
+    book.chapter("01_first", "1", needs=["sequences"])
+    wait = "for _ in range(1200):\n    time.sleep(0 if pathlib.Path('third').exists() else 0.05)"
+    book.chapter("02_second", WAIT, wait, "assert pathlib.Path('third').exists()")
+    book.chapter("03_third", WAIT, "pathlib.Path('third').touch()")
+    assert book.run("build") == 0
 
 
 def test_a_killed_build_leaves_no_kernel_and_no_worker(book):
@@ -121,7 +132,7 @@ with tqdm(desc="{name}", total=100, mininterval=0, miniters=1) as bar:
 
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 200))
-    command = [sys.executable, "-c", TWO_LANES]
+    command = [sys.executable, "-c", TWO_QUEUES]
     build = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs)
     os.close(theirs)
     sent = bytearray()

@@ -176,7 +176,7 @@ print(
 )
 
 # %% [markdown]
-# `BCGDEC` does all of this, with a new P for each epoch. It is an estimator in the style of scikit-learn. The classes enter no loss: they only judge the result, as the [next chapter](09_entropy.ipynb) explains.
+# `BCGDEC` does all of this, with a new P for each epoch. It is an estimator in the style of scikit-learn. The classes enter no loss: they only judge the result, and it warns if that is too mixed to pass the test of the [next chapter](09_entropy.ipynb).
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import BCGDEC

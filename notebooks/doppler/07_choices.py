@@ -190,14 +190,14 @@ accuracies = {}
 for name, transform in readings.items():
     # An archive of finished STFTs has its convention built in.
     possible = study.has_phase and (recordings.kind == "iq" or transform.reference == "recording")
-    # Wrapped phase depends on the reference alone, so one network serves both orders.
-    for phase, how in [
-        ("Phase (U)", transform),
-        ("Phase (W)", replace(transform, unwrap="before")),
-    ]:
-        accuracies[name, phase] = (
-            proportion(study.single([phase], transform=how)[phase].correct()) if possible else None
-        )
+    if not possible:
+        by_phase = {}
+    elif transform.unwrap == "before":
+        by_phase = study.single(["Phase (U)", "Phase (W)"], transform=transform)
+    else:  # wrapped phase depends on the reference alone, so one network serves both orders
+        by_phase |= study.single(["Phase (U)"], transform=transform)
+    for phase in ("Phase (U)", "Phase (W)"):
+        accuracies[name, phase] = proportion(by_phase[phase].correct()) if possible else None
 unwrapping = tabulate(accuracies)
 
 page.figure(

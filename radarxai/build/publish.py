@@ -44,13 +44,16 @@ def build(
     """
     wanted = select(chapters(book), only)
     chosen: Chosen = {}
+    without_data = False
     for source in chapters(book):
         needed = needs(book / source)
         if source in wanted and "rdrd" in needed and not settings.rdrd_data:
-            print(f"{source.stem} shows its stored results, since {NO_RDRD}.")
+            without_data = True
         elif source in wanted or "claims" in needed:
             check_source(book / source)
             chosen[source] = needed
+    if without_data:
+        print(f"Some pages show their stored results, since {NO_RDRD}.")
 
     ledgers = out.glob("results/claims/*.csv") if only else []
     read_claims([*ledgers, *book.glob(STORED), *book.glob(KEPT)])  # to find a bad file at once

@@ -47,6 +47,9 @@ def run_queues(book: Path, stage: Path, queues: list[list[Path]], settings: Sett
                     tqdm.write(line, file=sys.stderr)
                 _log(stage / source).unlink(missing_ok=True)
                 tqdm.write(f"  {_name(source)} took {job.result():.0f} s")
+                for other in running.values():
+                    if not rest and len(other) > 1:  # this queue is done, so it helps the other
+                        rest = [other.pop()]
                 if rest:
                     queues.append(rest)
             now = [f"{s.stem} {_messages(stage / s)[-1].strip()}" for s, *_ in running.values()]

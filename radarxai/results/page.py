@@ -180,7 +180,7 @@ class Page:
     def judge(self, claims: Sequence[Claim]) -> pd.DataFrame:
         """Claims as a table: their text, or their row and column, then values and verdicts."""
         entries = pd.DataFrame(map(self._entry, claims))
-        values = entries[["published", "ours", "low", "high"]].astype(float)
+        values = entries[["published", "ours", "low", "high"]].apply(pd.to_numeric)
         names = entries[["claim"]]
         if all(claim.cell for claim in claims):
             names = pd.DataFrame([claim.cell for claim in claims], columns=["row", "column"])
