@@ -30,8 +30,9 @@ def nbval(notebook, folder, **data):
     parameters = {"profile": "smoke", "device": "cpu"} | data
     nbformat.write(parameterize_notebook(notebook, parameters), folder / "copy.ipynb")
     command = [sys.executable, "-m", "pytest", "--nbval-lax" if data else "--nbval"]
-    command += ["--nbval-current-env", "-x", "copy.ipynb"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    command += ["-p", "nbval.plugin", "--nbval-current-env", "-x", "copy.ipynb"]
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # the others only cost time
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
 def stored(source):

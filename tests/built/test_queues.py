@@ -158,6 +158,8 @@ with tqdm(desc="{name}", total=100, mininterval=0, miniters=1) as bar:
         build.kill()
         build.wait()
         os.close(ours)
+    # Now and then, ZeroMQ says this straight to the terminal as a kernel shuts down.
+    sent = re.sub(rb"Assertion failed: .*?signaler.cpp:\d+\)\r\n", b"", sent)
     lines = [re.sub(r"\d+ s$|\d\d:\d\d", "…", line) for line in screen(sent) if line]
     assert lines == [
         "running part/left",
