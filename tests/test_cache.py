@@ -190,3 +190,9 @@ def test_list_and_clear_touch_only_what_the_cache_made(folder, capsys):
     assert done.load(folder) is None and survey.load(folder) == {} and run.exists()
     assert main(["cache", "clear"]) == 0
     assert list(folder.iterdir()) == [mine]
+
+
+@pytest.mark.parametrize("kind", [lambda: {}, "", "../elsewhere"])
+def test_the_decorator_takes_one_word(kind):
+    with pytest.raises(TypeError, match="takes one word"):
+        cached(kind)

@@ -3,7 +3,7 @@
 from radarxai.doppler.io.dat import read_dat, write_dat
 from radarxai.doppler.io.loading import load_recordings
 from radarxai.doppler.recordings import ACTIVITIES, Recordings
-from radarxai.doppler.simulation.scenes import simulate, simulate_scene
+from radarxai.doppler.simulation.scenes import plan, simulate, simulate_scene, write_simulated
 from radarxai.doppler.transform import Transform, doppler_time
 
 __all__ = [
@@ -12,8 +12,10 @@ __all__ = [
     "Transform",
     "doppler_time",
     "load_recordings",
+    "plan",
     "read_dat",
     "simulate",
     "simulate_scene",
     "write_dat",
+    "write_simulated",
 ]

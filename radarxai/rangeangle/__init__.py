@@ -2,7 +2,7 @@
 
 from radarxai.rangeangle.io.checkpoint import load_record
 from radarxai.rangeangle.io.labels import read_labels
-from radarxai.rangeangle.io.rod2021 import open_rod2021
+from radarxai.rangeangle.io.rod2021 import open_rod2021, write_simulated
 from radarxai.rangeangle.record import Record
 from radarxai.rangeangle.scoring import score_detections
 from radarxai.rangeangle.sensor import adc_to_map
@@ -20,4 +20,5 @@ __all__ = [
     "random_scene",
     "read_labels",
     "score_detections",
+    "write_simulated",
 ]

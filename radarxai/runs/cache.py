@@ -45,6 +45,8 @@ def cached(kind: str) -> Callable[[Callable[..., Arrays]], "Step"]:
     >>> squares(n=3)
     {'y': array([0, 1, 4])}
     """
+    if not isinstance(kind, str) or not kind.isidentifier():
+        raise TypeError(f'`cached` takes one word, as in @cached("network"), not {kind!r}')
     return partial(Step, kind)
 
 
