@@ -15,12 +15,13 @@ parts:
       - file: notebooks/concepts/03_tcav
       - file: notebooks/concepts/04_basic
       - file: notebooks/concepts/05_basic_tcav
-      - file: notebooks/concepts/06_autoencoder
+      - file: notebooks/concepts/06_toy
       - file: notebooks/concepts/07_centroids
       - file: notebooks/concepts/08_clustering
       - file: notebooks/concepts/09_entropy
       - file: notebooks/concepts/10_composite_tcav
       - file: notebooks/concepts/11_ablation
+      - file: notebooks/concepts/12_remedy
   - caption: Input formats for micro-Doppler
     chapters:
       - file: notebooks/doppler/01_signatures

@@ -19,11 +19,11 @@ for paper in papers:
         sys.exit(f"{out}: the claims of {paper!r} are not those of book/claims.csv")
     built = built.loc[claims.index]
     measured = built["ours"].notna()
-    wrong = built["seed"].isna() | (measured == (built["verdict"] == "not testable"))
+    wrong = built["seed"].isna() | (~measured & (built["verdict"] != "not testable"))
     if "--no-phase" in sys.argv:
         wrong |= measured != claims["claim"].str.startswith("Table 1: Magnitude")
     elif paper != "concepts" or "smoke" not in set(built["profile"]):  # too few examples there
         wrong |= claims["ours"].notna() & ~measured
     if wrong.any() or not measured.any():
         sys.exit(f"{out}: wrongly measured or left out: {list(built.index[wrong]) or 'all'}")
-    print(f"{paper}: {measured.sum()} claims measured, {(~measured).sum()} not testable")
+    print(f"{paper}: {measured.sum()} claims measured, {(~measured).sum()} not")

@@ -55,6 +55,9 @@ def parser() -> argparse.ArgumentParser:
     for name, meaning in FILES.items():
         build.add_argument(f"--{name.replace('_', '-')}", type=_path, metavar="PATH", help=meaning)
     build.add_argument(
+        "--unseen", metavar="A,B,C", help="the sequences that the checkpoint was not trained on"
+    )
+    build.add_argument(
         "--retrain", action="store_true", help="train the networks that come with the book again"
     )
     build.add_argument("--out", type=_path, metavar="DIR", help="instead of _build")

@@ -38,6 +38,8 @@ class Settings:
         Train the detector and the autoencoder, even where the book comes with them.
     doppler_data, rod2021, record_weights, concepts, rdrd : str or Path, optional
         Your own files, in place of the book's data, detector and concept sets.
+    unseen : str, optional
+        The sequences of `rod2021` that `record_weights` were not trained on, parted by commas.
 
     Attributes
     ----------
@@ -60,6 +62,7 @@ class Settings:
     record_weights: Path | None = None
     concepts: Path | None = None
     rdrd: Path | None = None
+    unseen: str | None = None
 
     cache: Path = field(init=False)
     results: Path | None = field(init=False)
@@ -69,6 +72,8 @@ class Settings:
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
             raise InputError(f"the seed must be a whole number below 2**31, not {self.seed!r}")
+        if self.unseen is not None and not (self.rod2021 and self.record_weights):
+            raise InputError("--unseen goes with both --rod2021 and --record-weights")
         jobs = os.environ.get("RADARXAI_JOBS", "").strip()
         if jobs and not (jobs.isdecimal() and 1 <= int(jobs) <= 256):
             raise InputError(f"the number of jobs must be from 1 to 256, not {jobs!r}")

@@ -29,6 +29,7 @@
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -50,6 +51,7 @@ settings = Settings(
     device=device,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -325,15 +327,15 @@ page.figure(
 # during training, one tests it, and the last supplies the examples of concepts.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+from collections import Counter
+
 import pandas as pd
 
 rows = []
 for part, members in study.parts.items():
-    counts = pd.concat([s.labels for s in members])["label"].value_counts()
+    counts = Counter(label for s in members for label in s.labels["label"])
     sizes = {"sequences": len(members), "frames": sum(len(s.frames) for s in members)}
-    rows.append(
-        {"part": part} | sizes | {f"{label} labels": counts.get(label, 0) for label in CLASSES}
-    )
+    rows.append({"part": part} | sizes | {f"{label} labels": counts[label] for label in CLASSES})
 page.table(
     pd.DataFrame(rows), "The four parts. No sequence is in two of them.", save="rangeangle_parts"
 )
@@ -342,7 +344,7 @@ if study.data.notes:
 
 # %% [markdown]
 # The real set has 40 labelled sequences, most of half a minute. The simulated ones are many and short, since variety teaches a
-# detector more than length does. [Range-angle data](../../book/rod2021.md) explains how to run these chapters on the download.
+# detector more than length does. Forty long ones stand beside them, for [BCG-DEC](07_centroids.ipynb). [Range-angle data](../../book/rod2021.md) explains how to run these chapters on the download.
 #
 # ## Exercises
 

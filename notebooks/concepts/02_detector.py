@@ -18,15 +18,16 @@
 #
 # ```{admonition} In this chapter
 # - You will see how a list of objects becomes a training target and back, look inside RECORD (the paper's Section 2.2 and
-#   Fig. 1), train it, and score it by the rules of the ROD2021 challenge.
+#   Fig. 1), follow its training, and score it by the rules of the ROD2021 challenge.
 # - You need [Range-angle maps](01_maps.ipynb), and to know what a convolution is.
-# - It loads a trained network, and runs in under a minute. With `retrain = True` it trains that network, in about four minutes.
+# - It loads a trained network, and runs in under a minute. With `retrain = True` it trains one more briefly, in about four minutes.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -40,7 +41,7 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
-from radarxai.rangeangle import CLASSES, Record, sensor
+from radarxai.rangeangle import CLASSES, Record, random_scene, sensor
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -51,6 +52,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -152,7 +154,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 torch.manual_seed(seed)
 tiny = Record(width=2, depth=1, thin=8)
-first = study.parts["train"][0]
+first = random_scene(seed=seed).sequence("one scene")
 optimiser = torch.optim.Adam(tiny.parameters(), 0.01)
 x = torch.tensor(first.window(first.frames[-1], length=3, step=4))[None]
 y = torch.tensor(confidence_maps(first.objects(first.frames[-1])))[None]
@@ -177,7 +179,7 @@ for step in range(21):
 # | Optimiser | Adam | Adam and [Muon](../../book/references.md#methods) | It learns more from each window. |
 # | Mirroring | yes | no | It sees each window once or twice, so there is little to memorise. Mirroring only slowed it down. |
 #
-# We chose these on simulated validation scenes, after the simulator was fixed.
+# We chose these on simulated validation scenes, after the simulator was fixed. A detector that you train sees 10,000 windows. Nobody waits for the one that comes with the book, so it saw 120,000, from 18,000 scenes.
 
 # %% tags=["nbval-ignore-output"]
 detector = study.detector
@@ -197,13 +199,13 @@ if curves := detector.curves:
     right.set(xlabel="epoch", ylabel="validation AP", ylim=(0, 1))
     page.figure(
         fig,
-        f"Training a RECORD of {size}, on {detector.design.windows or 'all'} windows an epoch. The loss cannot reach zero, since most cells of a blob lie between 0 and 1. AP, the challenge's score, is explained below.",
+        f"Training a RECORD of {size}. The loss cannot reach zero, since most cells of a blob lie between 0 and 1. AP, the challenge's score, is explained below.",
         alt="Training and validation loss, and the validation AP, against the epoch.",
     )
 else:
     page.say(
-        f"Your checkpoint has {size}. If it was trained on sequences that are in our "
-        "test or concept part, the scores here are too high and the later chapters explain it on data that it has seen."
+        f"Your checkpoint has {size}. It is scored and explained only on simulated scenes, "
+        "or on the sequences that you named as unseen."
     )
 
 # %% [markdown]
@@ -356,6 +358,15 @@ page.table(
 )
 
 # %% [markdown]
+# RECORD beats the baseline by far, and does best on cars.
+
+# %% tags=["nbval-ignore-output"]
+ap = {name: match.score() for name, match in matches.items()}
+page.guard("RECORD beats the baseline by far", ap["RECORD"].ap - ap["baseline"].ap, above=0.35)
+pedestrian_ap, cyclist_ap, car_ap = ap["RECORD"].class_ap
+page.guard("it does best on cars", car_ap - max(pedestrian_ap, cyclist_ap), above=0)
+
+# %% [markdown]
 # RECORD is reported to reach an AP of 0.728 on ROD2021's own test set, whose labels are not public. That figure cannot be compared
 # with ours, on either kind of data.
 #
@@ -386,7 +397,7 @@ page.figure(
 
 # %% [markdown]
 # The last column is about *finding* and the others are about *naming*. The concept paper is about naming: what is it in an echo that
-# makes the network say “cyclist”? Where the network names classes much better than the rule about depth does, it must be using
+# makes the network say “cyclist”? The network names the classes much better than the rule about depth does, so it must be using
 # something more.
 #
 # ## Exercises

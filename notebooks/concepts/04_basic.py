@@ -28,7 +28,7 @@
 # cannot be swayed by knowing the class.
 #
 # ```{admonition} In this chapter
-# - You will measure the four concepts, build the twelve sets of examples (the paper's Sections 3 and 5.2, and Fig. 4), and test
+# - You will measure the four concepts, pick clear cases for the twelve sets of examples (the paper's Sections 3 and 5.2, and Fig. 4), and test
 #   whether the table above holds.
 # - You need [Range-angle maps](01_maps.ipynb).
 # - It trains no network and runs in under a minute.
@@ -38,12 +38,14 @@
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -62,6 +64,7 @@ settings = Settings(
     device=device,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -70,16 +73,17 @@ page = Page(study.stamp)
 # %% [markdown]
 # ## Four rules
 #
-# We cut a **patch** of 29 rows and 49 columns round an object, from the magnitude of one chirp. A cell is **lit** if it reaches a third
-# of the patch's peak and four times the **floor**, which is the median of the whole map. The first condition drops side lobes, and the
-# second drops clutter.
+# A rule must measure the object and not its surroundings. In the magnitude of one chirp, a post beside a faint car looks like one more stripe. So we measure the object's
+# **own echo**: the [map of what moves](01_maps.ipynb), in which everything that stands still has cancelled.
+#
+# We cut a **patch** of 29 rows and 49 columns round the object. A cell is **lit** if it reaches a third of the patch's peak and four times the **floor**, which is the median of the
+# whole map. The first condition drops side lobes, and the second drops noise.
 
 # %% tags=["nbval-ignore-output"]
 cars = study.survey.query("label == 'car'")
-car = cars.sort_values(
-    ["striping", "brightness"], key=lambda c: c.clip(upper=3), na_position="first"
-).iloc[-1]
-magnitude = np.abs(study.sequences[car["sequence"]].read(car["frame"])[0])  # a bright, stripy one
+car = cars.sort_values(["clear", "striping", "brightness"], na_position="first").iloc[-1]
+chirps = study.sequences[car["sequence"]].read(car["frame"])  # a clear, stripy one
+magnitude = chirps.std(axis=0)  # its own echo
 
 cells = basic.patch(magnitude, *sensor.to_bin(car["range_m"], car["angle_rad"]))
 lit = cells > max(cells.max() / 3, 4 * np.median(magnitude))
@@ -168,7 +172,7 @@ page.table(
 
 # %% tags=["nbval-ignore-output"]
 objects = study.objects  # one row for each object that can be measured
-borders = basic.cuts(objects)  # thirds; for striping, one, two, or more
+borders = study.borders  # thirds; for striping, one, two, or more
 level = basic.levels(objects, borders)  # 0, 1 or 2 for each rule
 sets = study.concept_sets  # sequence, frame, range_m, angle_rad, concept
 
@@ -192,9 +196,9 @@ page.say(
 write_csv(sets, results_folder() / "concept_sets.csv")
 
 # %% [markdown]
-# Examples are drawn at random from within each level, from the concept sequences, and from as many different ones as possible. Otherwise
-# “high brightness” might come to mean “that one car park”. The class plays no part. The sets are saved as `concept_sets.csv`, and
-# you can [supply your own](../../book/rod2021.md#your-own-concept-sets) in the same form.
+# The paper's authors picked clear cases, and so do we. A low or a high set takes the very end of its scale, and a middle set the objects nearest to its level's median. For striping, size and
+# shape, the echo must stand well above the noise. Each example comes from another sequence where possible, so that “high brightness” cannot come to mean “that one car park”. The class plays no
+# part. The sets are saved as `concept_sets.csv`, and you can [supply your own](../../book/rod2021.md#your-own-concept-sets) in the same form.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 names = list(sets["concept"].unique())[:12]
@@ -202,15 +206,16 @@ rows = -(-len(names) // 3)
 fig, axes = plots.figure(rows, 3, height=0.3 + 1.45 * rows, squeeze=False)
 for ax, name in zip(axes.flat, names, strict=False):
     own_scale = not concepts and "brightness" not in name
+    members = sets[sets["concept"] == name]
     image = plots.gallery(
-        ax, sets[sets["concept"] == name], study.sequences, title=name, own_scale=own_scale
+        ax, members, study.sequences, title=name, own_scale=own_scale, moving=not concepts
     )
 for ax in axes.flat:
     ax.set_axis_off()
 plots.colourbar(image, axes[0], "magnitude")
 page.figure(
     fig,
-    "Our version of the paper's Fig. 4: the first six examples of each set, not picked for their looks. Each patch is 6 m deep and about 45° wide."
+    "Our version of the paper's Fig. 4: six random examples of each set. Each patch is 6 m deep and about 45° wide."
     + (
         ""
         if concepts
@@ -220,6 +225,9 @@ page.figure(
 )
 
 # %% [markdown]
+# From left to right, the top row grows brighter, the second gains stripes, the third grows and the last deepens. The right-hand sets are easy to recognise. But they also look much like each other, and so do the sets
+# of single stripes: “minimal striping”, “small size”, “medium size” and “elongated” differ by a row of cells or less.
+#
 # ## What else do the concepts measure?
 #
 # If we later find that the detector responds to “large size”, we want to know what else came with those examples. Rank correlations
@@ -272,10 +280,19 @@ page.figure(
 )
 
 # %% [markdown]
-# A concept that follows range is **confounded** with it. Its “high” set is largely a set of near objects, and a network that responds to
-# the set may be responding to nearness. The rules add links of their own: beside a faint echo, a post or a patch of clutter is lit
-# too, and counts as one more stripe.
-#
+# Striping, size and shape rise together, and cars lead in all three. Brightness is different: it follows the range and hardly the class. We say that it is **confounded** with range. Its “high” set is a set of near
+# objects, and a network that responds to that set may be responding to nearness.
+
+# %% tags=["nbval-ignore-output"]
+form = ["striping", "size", "shape"]
+page.guard(
+    "striping, size and shape go together", correlation.loc[form, form].min(axis=None), above=0.3
+)
+page.guard("they go with the class", correlation.loc[form, "class"].min(), above=0.2)
+page.guard("brightness follows the range", correlation.loc["brightness", "range"], below=-0.4)
+page.guard("and hardly the class", abs(correlation.loc["brightness", "class"]), below=0.2)
+
+# %% [markdown]
 # ## Does the paper's table hold?
 #
 # The paper says that the classes show their levels “in most cases”, “typically” or “generally”. We read that as a modest claim: of the
@@ -320,15 +337,17 @@ def over_sequences(statistic, *classes):
     return bootstrap(statistic, objects["sequence"].to_numpy())
 
 
-leads = {}
-for rule in basic.RULES:
-    for k, label in enumerate(CLASSES):
-        member = (objects["label"] == label).to_numpy()
-        statistic = partial(lead, level=level[rule].to_numpy(), member=member, own=k)
-        leads[label, basic.SUB_CONCEPTS[rule][k]] = over_sequences(statistic, label)
+def mean_lead(weights):
+    cases = product(basic.RULES, enumerate(CLASSES))
+    labels = objects["label"].to_numpy()
+    leads = [lead(weights, level[r].to_numpy(), labels == label, k) for r, (k, label) in cases]
+    return np.mean(leads, axis=0)
+
+
+typical = over_sequences(mean_lead, *CLASSES)
 
 # %% [markdown]
-# This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
+# We average the lead over all classes and concepts. This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
 # our borders. And of brightness, the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders. We
 # apply it to all four concepts.
 #
@@ -336,8 +355,6 @@ for rule in basic.RULES:
 # compare like with like, we draw both from one **stratum**: a band that is 3 m deep, and 20° wide in the angle from straight ahead.
 
 # %% tags=["nbval-ignore-output"]
-from itertools import product
-
 off_axis = np.degrees(objects["angle_rad"].abs())
 stratum = (objects["range_m"] // 3 * 10 + off_axis // 20).to_numpy(int)
 wins = 0
@@ -400,12 +417,22 @@ page.figure(
 )
 
 # %% [markdown]
+# Size and shape put the classes in the paper's order. Brightness does so weakly for cars, and cannot tell a cyclist from a pedestrian.
+
+# %% tags=["nbval-ignore-output"]
+within = {key: chance.value for key, chance in chances.items() if chance and "strata" in key[0]}
+by_form = [value for (name, _), value in within.items() if name.startswith(("size", "shape"))]
+by_brightness = [value for (name, _), value in within.items() if name.startswith("brightness")]
+page.guard("size and shape order the classes", min(by_form, default=np.nan), above=0.53)
+page.guard("brightness does not order them all", min(by_brightness, default=np.nan), below=0.57)
+
+# %% [markdown]
 # Last, the paper calls the link between concepts and classes significant but not absolute. How much do the four numbers say together?
 # We let a logistic regression name the class from them, and test it on sequences that it was not fitted on. Its **balanced accuracy** is the mean of
 # the three classes' accuracies.
 #
 # Then we collect the verdicts. A claim is `seen` if its 95% interval lies above zero, `not seen` if it lies below, and otherwise `inconclusive`
-# ([the rules](../../book/claims.md)).
+# ([the rules](../../book/claims.md)). But we decided ourselves how long a simulated car is and how much it reflects. On simulated data these values are **true by construction**, so they get no verdict.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.linear_model import LogisticRegression
@@ -437,22 +464,22 @@ accuracy = None
 if all(objects["sequence"][number == k].nunique() >= MIN_GROUPS for k in range(3)):
     accuracy = over_sequences(partial(balanced_accuracy, right_answers(basic.RULES)))
 
+
 # %% tags=["nbval-ignore-output"]
-claim = partial(Claim, paper="concepts", source="Section 5.2")
+def in_order(weights):
+    cases = product(basic.RULES, NEIGHBOURS)
+    return np.mean([exceeds(weights, objects, *case, stratum) for case in cases], axis=0) - 0.5
+
+
+built_in = "the simulator decides it" if study.stamp.data.startswith("simulated") else ""
+claim = partial(Claim, paper="concepts", source="Section 5.2", untestable=built_in)
 claims = [
+    claim("typical-levels", "Each class most often shows its own level of a concept", typical),
     claim(
-        f"typical-{concept.replace(' ', '-')}",
-        f"{label.capitalize()}s most often show: {concept}",
-        ours,
-    )
-    for (label, concept), ours in leads.items()
-]
-for rule, (higher, lower) in product(basic.RULES, NEIGHBOURS):
-    chance = chances[f"{rule}, within strata", f"{higher} above {lower}"]
-    measure = "thickness" if rule == "shape" else rule
-    text = f"{higher.capitalize()}s exceed {lower}s in {measure}, at like range and angle"
-    claims.append(claim(f"order-{rule}-{higher}", text, chance and chance.less(0.5)))
-claims += [
+        "order-of-classes",
+        "Cars exceed cyclists, and cyclists pedestrians, at like range and angle",
+        over_sequences(in_order, *CLASSES),
+    ),
     claim(
         "order-clearer",
         "The order in brightness is clearer at like range and angle",
@@ -472,16 +499,12 @@ if accuracy:
     )
 page.claims(
     claims,
-    "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the lead of the class's own level over the next commonest; a chance less 0.5; the gain in that chance within strata; and the accuracy less a third.",
+    "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the mean lead; the mean chance of the higher value, less 0.5; the gain in that chance within strata; and the accuracy less a third.",
 )
 
 
 # %% [markdown]
-# ```{admonition} On simulated data, these verdicts describe the simulator
-# We built its cars longer than its bicycles and gave them more reflectors, so an order in striping, size or shape is **true by construction**.
-# Its brightness follows a handful of measured peaks, which cannot rank the classes, and it has no polarisation. Only a run on
-# ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
-# ```
+# The simulator's brightness follows a handful of measured peaks, which cannot rank the classes, and it has no polarisation. Only a run on ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
 #
 # ## Exercises
 
@@ -527,27 +550,29 @@ print(
 #
 # *Implementation; medium; 20 minutes.*
 #
-# Measure some objects again on the *last* chirp of the same frame, 23 ms later. How often does each rule give the same level? What does
-# that mean for a set that was picked on one chirp, when the detector reads many?
+# Measure some objects again four frames *earlier*, which is an eighth of a second. How often does each rule give the same level? What does
+# that mean for a set that was picked on one frame, when the detector reads several?
 # ```
 #
 # ```{solution-start} basic-steady
 # :class: dropdown
 # ```
 #
-# Chance agreement is at least a third. Whatever is missing to 1 is fading and noise. A set that was picked on one chirp shows its concept
+# Chance agreement is at least a third. Whatever is missing to 1 is fading and noise. A set that was picked on one frame shows its concept
 # more weakly in the others, so it is a noisy example of it for the detector.
 
 # %% tags=["nbval-ignore-output"]
 some = objects.sample(min(300, len(objects)), random_state=seed)
-later = pd.DataFrame(
+earlier = pd.DataFrame(
     [
-        basic.measure(np.abs(study.sequences[o.sequence].read(o.frame)[-1]), o.range_m, o.angle_rad)
+        basic.measure(
+            basic.own_echo(study.sequences[o.sequence].read(o.frame - 4)), o.range_m, o.angle_rad
+        )
         for o in some.itertuples()
     ],
     index=some.index,
 ).dropna()
-print((basic.levels(later, borders) == level.loc[later.index]).mean().round(2).to_string())
+print((basic.levels(earlier, borders) == level.loc[earlier.index]).mean().round(2).to_string())
 
 # %% [markdown]
 # ```{solution-end}
@@ -580,9 +605,8 @@ if len(mix):
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Four short rules turn brightness, striping, size and shape into numbers, and those into twelve sets of examples, blind to the class.
-# - The concepts overlap with each other and with range. A set of examples carries all of that along.
-# - Comparing classes within strata of range and angle removes the confounder, and needs no borders between levels.
+# - **Four short rules turn the paper's concepts into numbers,** and those into twelve sets of clear examples, blind to the class.
+# - **The four overlap.** Striping, size and shape rise together and go with the class. Brightness goes with the range.
 # - That a concept goes with a class does not show that the *detector* uses it. That takes [TCAV](05_basic_tcav.ipynb).

@@ -13,13 +13,11 @@
 # %% [markdown]
 # # TCAV of basic concepts
 #
-# We have a detector, twelve concepts and a way to test them. In the paper, each class scores high on its own four
-# concepts: cars on high brightness, high striping, large size and thick, and so on down to pedestrians. The authors find that “consistent with our visual
-# analytical experience”. They also note two blemishes: pedestrians score high on medium size and thin too, and at the encoder every concept scores. We run
-# the same experiment, and check what the instrument is able to tell us. We probe their four layers: the deepest, `ir_block4`, which they call “the encoder”, and `up_conv3`, `conv_head1` and `conv_head2` in the decoder.
+# We have a detector, twelve concepts and a way to test them. In the paper, each class scores high on its own four concepts: cars on high brightness, high striping, large size and thick, and so on
+# down to pedestrians. If that holds, the detector reads a map as a radar expert does. Does it?
 #
 # ```{admonition} In this chapter
-# - You will apply TCAV to a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and use controls to learn what they can show.
+# - You will make TCAV work on a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and see which scores survive a calibrated test.
 # - You need [The RECORD detector](02_detector.ipynb), [TCAV from scratch](03_tcav.ipynb) and [Basic concepts](04_basic.ipynb).
 # - It trains nothing, and takes about a minute and a half.
 # ```
@@ -28,6 +26,7 @@
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -36,14 +35,15 @@ retrain = False  # load the networks that come with the book; or train them
 # %% tags=["nbval-ignore-output"]
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from radarxai import plots
+from radarxai.concepts import tcav
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.explainer import Explainer, paper_names
 from radarxai.rangeangle import CLASSES
+from radarxai.rangeangle.basic import OWNER
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
@@ -55,6 +55,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -62,12 +63,12 @@ page = Page(study.stamp)
 explainer = Explainer(study)  # chooses the inputs and the random pool
 page.say(study.origin_of("detector"))
 
-
 # %% [markdown]
-# ## Three things that the paper does not say
+# ## From a classifier to a detector
 #
-# **What is a class's logit?** TCAV was made for classifiers, which give one number for “car”. RECORD gives 16,384. We take the one that decides
-# whether this car is reported: the car map's logit in the cell of its label.
+# We probe the paper's four layers: the deepest, `ir_block4`, which it calls “the encoder”, and `up_conv3`, `conv_head1` and `conv_head2` in the decoder. Three things need deciding first.
+#
+# **What is a class's logit?** TCAV was made for classifiers, which give one number for “car”. RECORD gives 16,384. We take the one that decides whether this car is reported: the car map's logit in the cell of its label.
 
 
 # %%
@@ -78,264 +79,277 @@ def logit_at_object(logits, label, cells):  # (batch, 3, 128, 128), a class's na
 # %% [markdown]
 # **What is fed in?** A concept's example is one map, but the detector reads a window. We give it the window that ends at that frame.
 #
-# **What is random?** Objects of any class and level, drawn like the concepts' own examples. Pure noise would be a poor contrast, since every CAV would then mean
-# “there is an object”. The detector was trained on none of these sequences. Examples within two seconds of one sequence form a **burst**, and the test
-# shuffles whole bursts.
-
-# %% tags=["nbval-ignore-output"]
-from radarxai.concepts import tcav
-
-sets = pd.concat([study.concept_sets, explainer.controls])
-first = sets[sets["concept"] == sets["concept"].iloc[0]]  # one concept, to see the call
-arguments = explainer.arguments(first) | {"layers": ["decoder.up_conv3"], "output": logit_at_object}
-one = tcav(**arguments, permutations=0)
-print(
-    one[["concept", "target", "score", "sensitivity", "cav_accuracy"]]
-    .round(3)
-    .to_string(index=False)
-)
-
-# %% [markdown]
-# We have added three sets that the paper does not have. “Any car” is simply a set of cars, and likewise for the other classes. If anything matters for detecting
-# cars, being a car does. These **positive controls** show what a true finding looks like with this instrument.
+# **What is random?** As in the paper, examples *without the concept*: objects of any class at its other two levels. The detector was trained on none of them. Examples within two seconds of one sequence form a **burst**,
+# and the permutation test shuffles whole bursts.
 #
-# ## The paper's figures
+# ## First, a case that must work
+#
+# If anything matters for detecting cars, being a car does. So we add three sets that the paper does not have: “any car”, “any cyclist” and “any pedestrian”. An instrument that misses these
+# **positive controls** can tell us nothing about subtler concepts.
+#
+# The paper does not say what its CAVs do about *position*. A layer's activations are a map too, and each example lights up other cells of it. We try three readings. The CAV sees the **whole** feature maps;
+# or their **mean** over space; or maps that are **centred**, by rolling each window round until its object lies in the middle.
 
 # %% tags=["nbval-ignore-output"]
-table = paper_names(tcav(**explainer.arguments(sets)))  # all sets, at the paper's four layers
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.rangeangle.basic import OWNER
-
-owner = OWNER | {f"any {label}": label for label in CLASSES}
-page.figure(
-    plots.tcav_grid(table, owner),
-    "Our version of the paper's Fig. 8, 7 and 6 in one, with our controls at the bottom. A box marks each set under its own class, where the paper finds high scores for its concepts. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
-    alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns.",
+controls = explainer.controls
+few = {"layers": ["decoder.up_conv3"], "output": logit_at_object, "permutations": 0}
+as_recorded = explainer.arguments(controls, centred=False) | few
+readings = {
+    "whole maps": tcav(**as_recorded),
+    "mean over space": tcav(**as_recorded, pooling="mean"),
+    "centred": tcav(**explainer.arguments(controls, centred=True) | few),
+}
+own_scores = pd.DataFrame(
+    {
+        name: found[found["concept"] == "any " + found["target"]].set_index("concept")["score"]
+        for name, found in readings.items()
+    }
 )
 
-
 # %% tags=["hide-input", "nbval-ignore-output"]
-def tally(table):
-    control = table["concept"].str.startswith("any ")
-    basic = table[~control]
-    own = table[control & (table["concept"].map(owner) == table["target"])]
-    framed = basic[(basic["concept"].map(owner) == basic["target"]) & (basic["layer"] != "encoder")]
-    leaning = (framed.groupby("concept")["score"].mean() > 0.5).sum()
-    agree = f"In the decoder, {leaning} of {framed['concept'].nunique()} concepts score above 0.5 for the class that the paper ties them to. "
-    return agree * bool(len(framed)) + (
-        f"Of the {len(basic)} scores of concepts, {(basic['p_ttest'] <= 0.05).sum()} pass the t-test. {(basic['p_value'] <= 0.05).sum()} pass "
-        f"the permutation test singly, where chance alone would pass {len(basic) / 20:.0f}, and {basic['significant'].sum()} after the correction. "
-        f"Of the {len(own)} boxed controls, {(own['significant'] & (own['sensitivity'] > 0)).sum()} pass it with the expected sign, "
-        f"and {(own['significant'] & (own['sensitivity'] < 0)).sum()} with the opposite one."
-    )
-
-
-page.say(tally(table))
-page.table(table, "All scores, on whole feature maps.", save="basic_tcav", fold=True)
+page.table(
+    own_scores.reset_index(),
+    "The TCAV score of each control for its own class, at up_conv3. All should be near 1.",
+    save="basic_tcav_controls",
+)
+page.guard("centred, all controls count for their class", own_scores["centred"].min(), above=0.6)
+page.guard(
+    "otherwise a control fails",
+    own_scores[["whole maps", "mean over space"]].min().max(),
+    below=0.5,
+)
 
 # %% [markdown]
-# The paper shows only scores that pass the t-test, so every cell with a dagger would be a bar in its figures. We saw in the toy what a dagger is worth.
+# In the first two readings, the instrument gets a sure thing wrong. A linear classifier has a separate weight for each cell, so what it learns about a pedestrian at 8 m is no use at 15 m. And the mean mixes the object's few cells with thousands of empty ones. **With centred objects all three
+# controls count for their class,** so that is our reading from here on.
 #
 # ## Is there a concept in the CAV?
 #
-# A CAV can only be as good as the classifier behind it. The paper does not report how well its classifiers do on examples that they were not fitted on.
+# A CAV is only as good as the classifier behind it, and the paper does not report how good its classifiers are. We call a concept **learned** at a layer if its CAV reaches an accuracy of 0.85 on bursts that it was not
+# fitted on. One that falls short gets no score.
 
 # %% tags=["nbval-ignore-output"]
-centred = explainer.arguments(sets, centred=True)  # this variant is explained below
-sharp = paper_names(tcav(**centred, cav="means", statistic="strength"))
+from radarxai.experiments.explainer import judged
+
+sets = pd.concat([study.concept_sets, controls])
+table = judged(tcav(**explainer.arguments(sets)))  # blanks the scores of what is not learned
+
+accuracy = table.pivot_table("cav_accuracy", "concept", "layer", sort=False, dropna=False)
+at_layer = accuracy["up_conv3"].reindex(list(OWNER))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-names = list(table["concept"].unique())
-fig, axes = plots.figure(1, 2, height=1.2 + 0.2 * len(names), sharex=True, sharey=True)
-for ax, (title, found) in zip(
-    axes,
-    {"whole maps, linear classifier": table, "centred objects, difference of means": sharp}.items(),
-    strict=True,
-):
-    for marker, (layer, part) in zip("os^v", found.groupby("layer", sort=False), strict=True):
-        accuracy = part.groupby("concept")["cav_accuracy"].first()[names]
-        ax.plot(
-            accuracy,
-            range(len(names)),
-            marker,
-            ms=5,
-            color="black",
-            fillstyle="full" if layer == "encoder" else "none",
-            label=layer,
-        )
-    ax.axvline(0.5, color=plots.GREY, linestyle=":")
-    ax.set(
-        title=title,
-        xlabel="held-out accuracy of the CAV",
-        xlim=(0.3, 1),
-        ylim=(len(names) - 0.5, -0.5),
+accuracy_shown = accuracy.reindex(table["concept"].unique())
+fig, ax = plots.figure(height=1.2 + 0.2 * len(accuracy))
+for marker, layer in zip("so^v", accuracy_shown, strict=True):
+    filled = "full" if layer == "up_conv3" else "none"
+    ax.plot(
+        accuracy_shown[layer],
+        accuracy_shown.index,
+        marker,
+        ms=5,
+        color="black",
+        fillstyle=filled,
+        label=layer,
     )
-    ax.set_yticks(range(len(names)), names)
-    ax.grid(axis="y")
-fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+ax.axvline(0.85, color=plots.GREY, linestyle=":", label="learned from here on")
+ax.set(
+    xlabel="held-out accuracy of the CAV (0.5 is guessing)",
+    xlim=(0.45, 1.02),
+    ylim=(len(accuracy) - 0.5, -0.5),
+)
+ax.grid(axis="y")
+fig.legend(loc="outside upper center", ncols=5)
 page.figure(
     fig,
-    "How well each CAV tells its concept from random examples; the dotted line is guessing. The right panel is the variant of the next section. Where a third of the pool has the concept too, even a perfect CAV reaches only 0.83: it is right on all of the concept and two thirds of the pool.",
-    alt="Held-out CAV accuracy for each concept at four layers, in two panels.",
+    "How well each CAV tells its concept from objects without it.",
+    alt="Held-out CAV accuracy for each concept at four layers. The high end of each scale and the controls lie farthest to the right.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    accuracy_shown.reset_index().rename_axis(columns=None),
+    "The numbers behind the figure.",
+    save="basic_tcav_accuracy",
+    fold=True,
+)
+learned = list(at_layer.index[at_layer >= 0.85])
+page.say(
+    f"At up_conv3, {len(learned)} of the paper's twelve concepts are learned: {', '.join(learned) or 'none'}."
+)
+of_class = at_layer.groupby(OWNER)
+page.guard("the cars' concepts are read best", of_class.mean()["car"], above=0.83)
+page.guard(
+    "both ends of brightness are learned",
+    at_layer[["low brightness", "high brightness"]].min(),
+    above=0.83,
+)
+page.guard("small and elongated are not", at_layer[["small size", "elongated"]].max(), below=0.85)
+page.guard("no middle level is learned", of_class.max()["cyclist"], below=0.85)
+
+# %% [markdown]
+# The detector's layers do hold what stands out in [the gallery](04_basic.ipynb): bright echoes and faint ones, and those that are large, thick or striped, though these last lie close to the line. They do not hold any middle level.
+# That is no surprise, since one direction cannot have “low” and “high” on the same side of “moderate”. Nor do they hold “small size” and “elongated”, which we could hardly see ourselves.
+#
+# ## The paper's figures
+#
+# The paper shows a score only if it passes a t-test against random CAVs. Here are ours, made the same way.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+owner = OWNER | {f"any {label}": label for label in CLASSES}
+
+
+def as_in_the_paper(table):
+    passing = table.assign(score=table["score"].where(table["p_ttest"] <= 0.05))
+    return plots.tcav_grid(passing.drop(columns=["p_ttest", "p_value"]), owner)
+
+
+page.figure(
+    as_in_the_paper(table),
+    "Our version of the paper's Fig. 8, 7 and 6 in one, with the controls at the bottom. A white cell fails the t-test. The boxes mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
+    alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns. Many rows are grey.",
 )
 
 # %% [markdown]
-# Where the accuracy is near guessing, there is no concept in the CAV, and its score describes an accident. The detector may simply not represent the concept. Or the set may
-# show it only weakly: we measured it on one chirp, the detector reads several frames, and [echoes fade](01_maps.ipynb). Two more things bear on the scores, whatever the sets.
+# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and purple outside. Most of the paper's concepts have no score at all. The others pass the t-test in most cells, inside the boxes and out.
 #
-# **Position.** A layer's activations are a map too. An object lights up only a few cells, and different ones in each example. A linear classifier has a separate weight
-# for each cell, so what it learns about a large echo at 8 m is no use at 15 m. And the gradient is concentrated on the cell of one object. The score then depends on
-# whether the concept's examples happened to lie *where the inputs do*.
+# ## What survives a calibrated test
 #
-# **A linear head.** After `conv_head1` come only linear steps. There, and at `conv_head2`, which is the output itself, the gradient does not depend on what the input
-# holds, only on which cell we asked about. Two of the paper's four layers can therefore tell us where the concept's examples raised the confidence maps, and nothing more.
+# [The t-test passes meaningless concepts](03_tcav.ipynb), so we test again by permutation. The statistic is the concept's **shift**: how far its examples lie beyond the others along the logit's gradient, in
+# standard deviations. A score survives if that shift is significant, after the correction for all the cells of the figure, and points the same way as the score.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+survivors = table.assign(score=table["score"].where(table["significant"]))
+page.figure(
+    plots.tcav_grid(survivors.drop(columns="p_ttest"), owner),
+    "The same figure, with only the scores that survive.",
+    alt="The three heat maps again, with fewer cells filled.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.experiments.explainer import failed_controls
+
+scored = table[table["concept"].isin(list(OWNER)) & table["learned"]]
+page.say(
+    f"The learned concepts have {len(scored)} scores. The t-test passes {(scored['p_ttest'] <= 0.05).sum()}, and {scored['significant'].sum()} survive."
+)
+page.table(table, "All scores.", save="basic_tcav", fold=True)
+page.guard("the t-test passes most", (scored["p_ttest"] <= 0.05).mean(), above=0.5)
+page.guard("fewer than half survive", scored["significant"].mean(), below=0.5)
+page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.explainer import mean_shift
+
+probed = table[table["layer"] == "up_conv3"]
+form = probed[probed["concept"].isin(["high striping", "large size", "thick"])]
+form_for = {label: mean_shift(form[form["target"] == label]) for label in CLASSES}
+bright = probed[(probed["concept"] == "high brightness") & (probed["target"] == "car")]
+page.guard("deep echoes count for cars", form_for["car"].low, above=0.5)
+page.guard("and against pedestrians", form_for["pedestrian"].high, below=0)
+page.guard(
+    "brightness counts far less for cars", bright["shift"].mean() / form_for["car"].value, below=0.5
+)
+
+# %% [markdown]
+# Fewer than half of those scores survive, and the controls do. What is left agrees with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
+# in our simulator that says more about the range than about the class.
 #
-# ## A sharper instrument
+# ## If the picker knows the class
 #
-# We can remove position. A convolution treats all places alike, so we roll every window round until its object lies in the middle. Two more changes help.
-#
-# - **The CAV** becomes the plain difference of the two sets' means. A classifier plays down any direction in which the pool varies much. The pool holds all
-#   three classes, so the directions that we care about are among those.
-# - **The test** also counts how *far* apart the two means are, and not only in which direction.
-#
-# We picked this variant among ten, by how many controls it found on the simulated data. So there, its controls are no independent check of it.
+# The authors picked their examples by eye, with the camera's image beside each map, and they tie each level to a class. Suppose that every “moderate brightness” that they chose was a cyclist, every “high brightness” a car,
+# and so on. We pick the clear cases again, now within each concept's own class.
+
+# %% tags=["nbval-ignore-output"]
+by_class = study.candidates.groupby("label")
+tied = pd.concat([study.clear_cases(objects) for _, objects in by_class])
+tied = tied[tied["concept"].map(OWNER) == tied["label"]]
+tied = tied.sort_values("concept", key=lambda name: name.map(list(OWNER).index), kind="stable")
+tied_table = paper_names(tcav(**explainer.arguments(tied), permutations=0))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
-    plots.tcav_grid(sharp, owner),
-    "The same experiment with centred objects and the difference of means. All gradients now lie at one place, so scores are more extreme, and at the last two layers each run gives 0 or 1.",
-    alt="Three heat maps of TCAV scores for centred objects.",
+    as_in_the_paper(tied_table),
+    "The paper's figures once more, from sets that each hold one class. As in the paper, every score that passes the t-test is shown, however accurate its CAV.",
+    alt="Three heat maps in which the boxed rows are orange in the decoder's layers.",
 )
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-page.say(tally(sharp))
-found = sharp[sharp["significant"] & ~sharp["concept"].str.startswith("any ")]
-for (concept, target, helps), part in found.groupby(
-    ["concept", "target", found["sensitivity"] > 0], sort=False
-):
-    page.say(
-        f"“{concept.capitalize()}” {'raises' if helps else 'lowers'} the logit of {target}s, at {', '.join(part['layer'])}."
-    )
-page.table(sharp, "All scores, for centred objects.", save="basic_tcav_centred", fold=True)
+# %% tags=["nbval-ignore-output"]
+decoder = tied_table[tied_table["layer"] != "encoder"]
+boxed = decoder["concept"].map(OWNER) == decoder["target"]
+page.guard("the boxed cells score high", decoder["score"][boxed].mean(), above=0.7)
+page.guard("and the others low", decoder["score"][~boxed].mean(), below=0.45)
 
 # %% [markdown]
-# If the controls pass and a concept does not, the instrument works and that concept's effect is too small for it, or absent. A score of 1.00 without a star is a hint and no more. If a concept does pass, remember
-# [what came with it](04_basic.ipynb): a set of large echoes is also a set with many cars.
+# Now the paper's pattern appears for all three classes: in the decoder, the boxes are mostly orange and the rest mostly purple. Even “medium size” counts for cyclists, though no CAV could learn that concept a moment ago. What these CAVs have learnt is the class.
+# We cannot know how the paper's sets were mixed. But its figures look the same whether the detector uses the concepts or only tells the classes apart.
 #
 # ## The paper's claims
 #
-# We judge the claims on the first variant, which is our plainest reading of the paper. They need intervals, and the spread between runs cannot supply one, because all runs share their examples. So we cut each
-# set into five parts that share no burst, and repeat the experiment on each. A fifth of the examples gives a noisier CAV, which pulls scores towards 0.5. The pool, the
-# inputs and the detector stay the same, so their luck is not counted.
+# We judge the claims on the sets that were picked blind, and by the shift, since that is what the calibrated test is about. A concept that is not learned takes no part.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.experiments.explainer import lead
-from radarxai.results.statistics import over_runs
+from radarxai.experiments.explainer import excess, lead
 
-parts = explainer.replicates(study.concept_sets)
-known = parts[parts["concept"].isin(list(OWNER))]
-encoder = known[known["layer"] == "encoder"]
-decoder = known[known["layer"] != "encoder"]
-
-
-def by_part(rows):
-    return rows.groupby("part")["score"].mean()
-
-
-def foreign(rows):
-    return by_part(rows[rows["concept"].map(OWNER) != rows["target"]])
-
-
-# %% tags=["nbval-ignore-output"]
-claim = partial(Claim, paper="concepts", source="Section 5.3.1")
-claims = []
-for concept, label in [*OWNER.items(), ("medium size", "pedestrian"), ("thin", "pedestrian")]:
-    rows = known[(known["concept"] == concept) & (known["target"] == label)]
-    text = f"“{concept.capitalize()}” counts for detecting {label}s"
-    name = f"tcav-{concept.replace(' ', '-')}-{label}"
-    claims.append(claim(name, text, over_runs(by_part(rows) - 0.5)))
-for label in CLASSES:
-    text = f"{label.capitalize()}s score higher on their own basic concepts than on the others"
-    own_lead = lead(known[known["target"] == label], OWNER)
-    claims.append(claim(f"tcav-own-{label}", text, over_runs(own_lead)))
-
-cars = decoder[decoder["target"] == "car"]
-shown = cars.assign(score=((cars["p_ttest"] <= 0.05) & (cars["score"] > 0.5)).astype(float))
-cyclist = encoder["target"] == "cyclist"
-claims += [
+basic = table[table["concept"].isin(list(OWNER))]
+failed = failed_controls(table)
+claim = partial(Claim, paper="concepts", source="Section 5.3.1", untestable=failed)
+middle = probed[
+    probed["concept"].isin(["medium size", "thin"]) & (probed["target"] == "pedestrian")
+]
+claims = [
     claim(
-        "tcav-foreign-encoder",
-        "Other classes' concepts score higher at the encoder than in the decoder",
-        over_runs(foreign(encoder) - foreign(decoder)),
+        "tcav-own",
+        "A basic concept counts more for its own class than for the others",
+        lead(table, OWNER),
+    ),
+    claim(
+        "tcav-pedestrian-middle",
+        "“Medium size” and “thin” count for pedestrians too",
+        mean_shift(middle),
+        untestable=failed or ("" if middle["learned"].any() else "neither is learned"),
+    ),
+    claim(
+        "tcav-encoder-high",
+        "At the encoder, concepts count for other classes too",
+        mean_shift(
+            basic[(basic["layer"] == "encoder") & (basic["concept"].map(OWNER) != basic["target"])]
+        ),
     ),
     claim(
         "tcav-decoder-sharper",
         "The decoder tells a class's concepts from the others better than the encoder",
-        over_runs(lead(decoder, OWNER) - lead(encoder, OWNER)),
-    ),
-    claim(
-        "tcav-car-t-test",
-        "Cars' own concepts pass the t-test in more of the decoder than the others",
-        over_runs(lead(shown, OWNER)),
-    ),
-    claim(
-        "tcav-encoder-high",
-        "At the encoder, concepts of every kind score high",
-        over_runs(by_part(encoder) - 0.5),
-    ),
-    claim(
-        "tcav-encoder-cyclist",
-        "At the encoder, cars and pedestrians score higher than cyclists",
-        over_runs(by_part(encoder[~cyclist]) - by_part(encoder[cyclist])),
+        excess(lead(table, OWNER), lead(table, OWNER, layer="encoder")),
     ),
 ]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-own = table[table["concept"] == "any " + table["target"]].groupby("target")["score"].mean()
-for label in own.index[own <= 0.5]:
-    page.say(
-        f"Even the control “any {label}” scores only {own[label]:.2f} for {label}s in this variant. So the verdicts on {label}s judge the instrument more than the concepts."
-    )
 page.claims(
     claims,
-    "The claims of Section 5.3.1. Each holds if its value is above zero: a score less 0.5, as the mean over the four layers, or the difference of two such means or shares. We do not have the paper's figures, so there are no published values.",
+    "The claims of Section 5.3.1. Each value is a mean shift in standard deviations, or the difference of two. The decoder is probed at up_conv3. We do not have the paper's figures, so there are no published values.",
 )
 
 # %% [markdown]
-# The paper explains its high scores at the encoder by calling that layer primitive. There is another reading. It is the *deepest* layer, and it lies beside two skip
-# connections, so it need not carry the class at all. If it mainly reports that an object is there, any set of conspicuous objects will raise every class's logit alike. Look for
-# rows whose encoder cell has the same colour in all three panels, and for a control with the wrong sign there.
-#
-# None of this shows that the paper is wrong about its own detector. Its sets were picked by eye, and may be much purer than ours. But scores and a t-test alone cannot show that it is right.
+# One caveat bears on every figure here. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. Those columns say whether the concept's
+# examples had a higher logit than the others, and nothing about how the detector got there. That is why we judge at `up_conv3`.
 #
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} Average the position away
-# :label: basic-tcav-pooled
+# ```{exercise} Leave the concept in the pool
+# :label: basic-tcav-pool
 #
 # *Implementation; easy; 10 minutes.*
 #
-# The usual cure for position is to average each channel over the map. Call `tcav(**explainer.arguments(explainer.controls), pooling="mean")`. Why does that weaken the test?
+# Pass `lacks=None` to `tcav`, so that the random examples may show the concept too, and watch the controls' `cav_accuracy`. What is the most that a perfect CAV could reach now?
 # ```
 #
-# ```{solution-start} basic-tcav-pooled
+# ```{solution-start} basic-tcav-pool
 # :class: dropdown
 # ```
 #
-# Each layer is left with a few numbers, and `conv_head2` with three. In so few dimensions a random direction often lies close to the gradient, so no direction is a surprise. Pooling also mixes the few cells of
-# the object with thousands of empty ones.
+# A third of the pool is then of the control's own class. A perfect CAV is right on all of the concept and on two thirds of the pool, which gives a balanced accuracy of 5/6, or 0.83.
 
 # %% tags=["nbval-ignore-output"]
-if len(explainer.controls) >= 15:
-    pooled = paper_names(tcav(**explainer.arguments(explainer.controls), pooling="mean"))
-    own = pooled[pooled["concept"].map(owner) == pooled["target"]]
-    print(
-        own.pivot_table("p_value", "concept", "layer", sort=False, dropna=False)
-        .round(3)
-        .to_string()
-    )
+mixed_pool = tcav(**explainer.arguments(controls) | few | {"lacks": None})
+print(mixed_pool.groupby("concept", sort=False)["cav_accuracy"].first().round(2).to_string())
 
 # %% [markdown]
 # ```{solution-end}
@@ -378,37 +392,33 @@ print(f"{shuffles:,} shuffles, and {bursts} bursts a side")
 #
 # *Interpretation; hard; 25 minutes.*
 #
-# Suppose the detector ignored our concepts and only the mix of classes in each set counted. Predict the sensitivities of `sharp` at `conv_head2` from that mix and the controls, and compare. What
-# experiment would settle the matter?
+# Suppose that the detector ignored our concepts, and only the mix of classes in each set counted. Predict the shifts at `up_conv3` from that mix and the controls, and compare. What experiment would settle the matter?
 # ```
 #
 # ```{solution-start} basic-tcav-mix
 # :class: dropdown
 # ```
 #
-# Under that hypothesis a set acts on a class roughly as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and
-# the concept need not. To settle it, draw the pool with the same mix as the set, or better, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
+# Under that hypothesis a set acts roughly as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and the concept need not: a set of
+# thick echoes is also a set of cars. To settle it, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
 
 # %% tags=["nbval-ignore-output"]
 labelled = study.concept_sets.merge(study.survey, on=["sequence", "frame", "range_m"])
-output = sharp.query("layer == 'conv_head2'").pivot(
-    index="concept", columns="target", values="sensitivity"
-)
-if labelled["concept"].nunique() > 2:
-    mix = pd.crosstab(labelled["concept"], "any " + labelled["label"], normalize="index")
-    predicted = mix @ output.reindex(mix.columns).fillna(0)
-    print(
-        f"correlation {np.corrcoef(predicted.to_numpy().ravel(), output.loc[mix.index].to_numpy().ravel())[0, 1]:.2f}"
-    )
+shifts = probed.pivot(index="concept", columns="target", values="shift")
+mix = pd.crosstab(labelled["concept"], "any " + labelled["label"], normalize="index")
+predicted = mix @ shifts.reindex(mix.columns).fillna(0)
+if len(predicted) > 2:
+    print(f"correlation {predicted.stack().corr(shifts.stack()):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - A detector needs a choice of scalar before TCAV applies. The logit at the object's cell is the natural one.
-# - On whole feature maps a CAV mixes the concept with position. At the last two layers it only compares confidence maps in the input's cell.
-# - Report held-out accuracy, and run positive controls. Without them neither a finding nor its absence can be read.
-# - The paper, too, finds hand-picked concepts too vague, and goes on to [discover better ones](06_autoencoder.ipynb).
+# - **TCAV works on this detector once the objects are centred.** On whole maps it misses a positive control.
+# - **Large, deep echoes count for cars and against pedestrians,** as the paper says. Brightness hardly counts, and most of the twelve concepts are not learned at all.
+# - **The paper's whole pattern appears if each set holds one class.** But then it cannot fail to.
+#
+# The paper, too, finds hand-picked concepts too vague, and goes on to [discover better ones](06_toy.ipynb).

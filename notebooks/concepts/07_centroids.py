@@ -12,21 +12,22 @@
 # ---
 
 # %% [markdown]
-# # BCG-DEC 2: concept sets in latent space
+# # The latent space of radar maps
 #
-# Left alone, clustering may settle on traits that nobody cares about. BCG-DEC brings in the expert's knowledge through the basic concepts. Each set of 100 maps becomes a cloud of 100 codes, and each
-# cloud is boiled down to one point, its **centroid**. The centroids will act as signposts. The paper counts them to its third stage; we take them here, with the sets, and ask how they are placed and whether they point anywhere.
+# On the toy, the autoencoder put the two kinds in two rows, and the concepts' centroids pointed at them. BCG-DEC needs both to hold on radar maps too. So before we cluster anything,
+# we look at its first two stages. What does a map's code remember, and where do the basic concepts land?
 #
 # ```{admonition} In this chapter
-# - You will build the weighted centroid of the paper's Eq. 3, see what its width $\sigma$ does, and test whether the concepts' centroids differ from a random set's.
-# - You need [Basic concepts](04_basic.ipynb) and [the autoencoder](06_autoencoder.ipynb).
-# - It trains nothing, and runs in under half a minute.
+# - You will probe the paper's autoencoder (Section 4), and compare the concepts' centroids with those of shuffled sets.
+# - You need [Basic concepts](04_basic.ipynb) and [BCG-DEC on a toy](06_toy.ipynb).
+# - It loads a trained autoencoder, and runs in under a minute. With `retrain = True` it trains one, in a minute and a half more.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -35,7 +36,6 @@ retrain = False  # load the networks that come with the book; or train them
 # %% tags=["nbval-ignore-output"]
 import numpy as np
 import pandas as pd
-import torch
 
 from radarxai import plots
 from radarxai.coursework import check
@@ -51,6 +51,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -58,190 +59,259 @@ page = Page(study.stamp)
 discovery = Discovery(study)
 
 # %% [markdown]
-# ## A mean that ignores strays
+# ## The autoencoder
 #
-# A set that was picked by eye will hold some mistakes, and a plain mean is dragged towards them. Eq. 3 gives each code $\mathbf{z}_i$ a weight that falls with its distance $d_i$ from the rest of the set:
-#
-# $$ \bar{\mathbf{z}} = \frac{\sum_i w_i \mathbf{z}_i}{\sum_i w_i}, \qquad w_i = \exp\left(-\frac{d_i^2}{2\sigma^2}\right). $$
-#
-# The paper sets $\sigma = 10$. A point at a distance of 5 then has a weight of 0.88, and one at 30 has 0.01. It does not say how the distances to many points become one, so we take their mean.
+# The paper gives no layout, so we use a plain one, with the code of ten numbers that [DEC](../../book/references.md#methods) uses. Its input is the magnitude of one chirp (Eq. 9), and its decoder is
+# the encoder's mirror image. The paper speaks of “2.5G parameters”, which we have not tried to match.
 
 # %%
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
+from torch import nn
+
+from radarxai.concepts import Autoencoder
+
+layers = []
+for before, after in [(1, 8), (8, 16), (16, 32), (32, 32)]:  # each halves the map
+    layers += [nn.Conv2d(before, after, 3, stride=2, padding=1), nn.LeakyReLU(0.1)]
+encoder = nn.Sequential(*layers, nn.Flatten(), nn.Linear(32 * 8 * 8, 10))
+
+assert str(encoder) == str(Autoencoder((1, 128, 128)).encoder)  # the package's is the same
+print(f"{sum(p.numel() for p in encoder.parameters()):,} parameters")
+
+# %% [markdown]
+# What it learns from matters more than its layout. The paper trains it on all of ROD2021, which has 40 long labelled recordings, and then clusters the maps of three of them: one with a
+# pedestrian, one with a cyclist and one with a car. So the autoencoder knows those three recordings well. We do the same with 40 simulated ones, each in a car park of its own. The `laptop` profile averages a map's columns in eights.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.training import predict
+
+autoencoder, losses = discovery.autoencoder()
+page.say(study.origin_of("autoencoder"))
+
+examples = discovery.tables["one recording"]  # a row for each frame of the three recordings
+x = discovery.pictures(examples)  # (frames, 1, range, angle)
+z = predict(autoencoder.encode, x)  # (frames, 10)
+rebuilt = predict(autoencoder, x)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.rangeangle import CLASSES
+
+shown = []
+for label in CLASSES:
+    theirs = np.flatnonzero(examples["label"] == label)
+    by_peak = theirs[x[theirs].max(axis=(1, 2, 3)).argsort()]
+    shown += [by_peak[-1], by_peak[len(by_peak) // 2]]
+fig, axes = plots.figure(2, 6, height=4.0, sharex=True, sharey=True)
+look = {"vmax": 0.25, "interpolation": "bilinear"}
+for (above, below), i in zip(axes.T, shown, strict=True):
+    image = plots.range_angle(above, x[i, 0], title=examples["label"][i], **look)
+    plots.range_angle(below, rebuilt[i, 0], **look)
+    below.set_xticks([-0.5, 0.5], ["−30", "30"])
+plots.colourbar(image, axes, "magnitude")
+page.figure(
+    fig,
+    f"Each recording's brightest map and a typical one (top), and what the decoder makes of their ten numbers (bottom). After {len(losses)} epochs, the squared error is {losses[-1]:.2f} of the maps' variance.",
+    alt="Six maps above their reconstructions, which are smooth and keep mainly the bright echoes.",
+)
+
+# %% [markdown]
+# The decoder puts a bright echo back in its place, as a smooth blob. It also redraws the brighter parts of each background. Faint objects and fine stripes are lost.
+#
+# ## What is in the code?
+#
+# If a property is in the code, maps with similar codes should have similar values of it. So we predict each property from a map's five nearest neighbours, and see what share of its
+# variance that explains. Neighbouring frames are near copies, so the neighbours must come from other two-second bursts.
+
+# %% tags=["nbval-ignore-output"]
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsRegressor
+
+from radarxai.rangeangle.examples import bursts
+
+
+def properties(rows):
+    return {
+        "range": rows["range_m"].to_numpy(),
+        "angle": rows["angle_rad"].to_numpy(),
+        "class": pd.get_dummies(rows["label"]).to_numpy(float),
+    }
+
+
+def explained(codes, rows):
+    folds = list(GroupKFold(3).split(codes, groups=bursts(rows)))
+    shares = {}
+    for name, values in properties(rows).items():
+        said = cross_val_predict(KNeighborsRegressor(5), codes, values, cv=folds)
+        shares[name] = 1 - np.mean((said - values) ** 2) / values.var(axis=0).mean()
+    return shares
+
+
+# %% [markdown]
+# We ask twice: in the three recordings, and in maps from many short recordings that the autoencoder has not learnt.
+
+# %% tags=["nbval-ignore-output"]
+strangers = discovery.tables["many"]
+spaces = {
+    "the three recordings": (z, examples),
+    "many other recordings": (
+        predict(autoencoder.encode, discovery.pictures(strangers)),
+        strangers,
+    ),
+}
+shares = pd.DataFrame({name: explained(*space) for name, space in spaces.items()})
+page.guard("the code gives the class in the three", shares.iloc[2, 0], above=0.6)
+page.guard("it does not in other recordings", shares.iloc[2, 1], below=0.1)
+page.guard("it keeps the range there", shares.iloc[0, 1], above=0.25)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from sklearn.manifold import TSNE
+
+fig, axes = plots.figure(2, 3, height=5.0)
+for row, (where, (codes, rows)) in zip(axes, spaces.items(), strict=True):
+    some = np.random.default_rng(seed).permutation(len(codes))[:900]
+    flat = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed).fit_transform(
+        codes[some]
+    )
+    for ax, (name, values) in zip(row, properties(rows).items(), strict=True):
+        title = f"{name}: {max(shares.loc[name, where], 0):.0%} explained"
+        plots.by_class(ax, flat, rows["label"].to_numpy()[some], title=title)
+        if name != "class":
+            ax.scatter(*flat.T, c=values[some], s=7, linewidths=0, cmap="cividis")
+    row[0].set_ylabel(where)
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "The codes, flattened to two dimensions by t-SNE, which keeps neighbours together. Each row shows the same points three times. Dark is near, or to the left; yellow is far, or to the right.",
+    alt="Six scatter plots. Range changes smoothly in both rows. The classes form separate patches in the upper row and are mixed in the lower.",
+)
+
+# %% [markdown]
+# In the three recordings, the code tells the classes apart well. That is what the clustering needs. But in other recordings the classes are mixed like confetti, while the code still
+# says roughly how far away the object is. Keep that contrast in mind: [two chapters on](09_entropy.ipynb), we find its cause.
+#
+# ## Where do the concepts land?
+#
+# Each basic concept's examples become a cloud of codes, and Eq. 3 boils the cloud down to a centroid. The paper does not say which recordings its examples came from, so we try both readings: our
+# usual sets from hundreds of other recordings, and the clearest cases within the three.
+#
+# Any two sets of examples have different centroids, by chance. To see how much is due to the concepts, we also shuffle the examples among the sets.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.spatial.distance import pdist
 
 from radarxai.concepts import concept_centroid
 
 
-def weights(z, sigma):
-    d = cdist(z, z).sum(axis=1) / (len(z) - 1)
-    return softmax(-(d**2) / (2 * sigma**2))  # the w, divided by their sum
+def centroids(codes, names):
+    return np.array([concept_centroid(codes[names == name]) for name in pd.unique(names)])
 
 
-rng = np.random.default_rng(0)
-cloud = np.concatenate([rng.normal(0, 3, (34, 2)), rng.normal([30, 8], 3, (6, 2))])
-np.testing.assert_allclose(weights(cloud, 10) @ cloud, concept_centroid(cloud, sigma=10))
-
-# %% tags=["hide-input"]
-fig, axes = plots.figure(1, 3, height=2.1, sharex=True, sharey=True)
-for ax, sigma in zip(axes, (100, 10, 1), strict=True):
-    w = weights(cloud, sigma)
-    ax.scatter(*cloud.T, s=3 + 60 * w / w.max(), color="#999999", alpha=0.7, linewidths=0)
-    ax.plot(*cloud.mean(axis=0), "+", ms=11, color="black", label="plain mean")
-    ax.plot(*concept_centroid(cloud, sigma), "*", ms=11, color="#D55E00", label="Eq. 3")
-    ax.set(title=f"σ = {sigma}", xlabel="first number of the code", aspect="equal")
-axes[0].set_ylabel("second number")
-fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
-page.figure(
-    fig,
-    "A cloud with six strays; larger dots weigh more. A wide σ gives the plain mean. A narrow one gives all the weight to the few most central points.",
-    alt="Three copies of a point cloud with outliers. As sigma shrinks, the centroid moves from the mean into the main cloud.",
-    data="a toy",
-)
-
-# %% [markdown]
-# So $\sigma$ means something only beside the distances in the code, and an autoencoder is free to choose those. Double every code and halve the decoder's first weights, and it rebuilds the same maps. The paper's 10
-# belongs to the paper's autoencoder. We keep it, and check what it does to ours.
-#
-# ## The twelve clouds
-
-# %% tags=["nbval-ignore-output"]
-autoencoder, _ = discovery.autoencoder()
-page.say(study.origin_of("autoencoder"))
-
-
-def encode(examples):
-    with torch.no_grad():
-        return autoencoder.encode(torch.tensor(discovery.pictures(examples))).numpy()
-
-
-codes = {name: encode(rows) for name, rows in study.concept_sets.groupby("concept", sort=False)}
-centroids = {name: concept_centroid(z) for name, z in codes.items()}
-
-# %% [markdown]
-# A set in which a few points take all the weight is worth only those few. The **effective number** of examples, $1 / \sum_i w_i^2$ for weights that add up to 1, measures that.
-#
-# To see whether a centroid says anything, we compare it with those of random sets of the same size.
-
-# %% tags=["nbval-ignore-output"]
-everything = encode(study.candidates if len(study.candidates) > 20 else study.survey)
-middle = concept_centroid(everything)
-rng = np.random.default_rng(seed)
-rows = []
-for name, z in codes.items():
-    random = [concept_centroid(rng.choice(everything, len(z))) for _ in range(100)]
-    rows.append(
-        {
-            "concept": name,
-            "effective examples": round(1 / np.sum(weights(z, 10) ** 2)),
-            "spread of the set": np.linalg.norm(z - centroids[name], axis=1).mean(),
-            "centroid from the middle": np.linalg.norm(centroids[name] - middle),
-            "by chance, up to": np.percentile(np.linalg.norm(random - middle, axis=1), 95),
-        }
-    )
-table = pd.DataFrame(rows)
+readings = {"from other recordings": study.concept_sets, "from the three": discovery.nearby_sets}
+places = {}
+distances = {}
+for name, sets in readings.items():
+    set_codes = predict(autoencoder.encode, discovery.pictures(sets))
+    names = sets["concept"].to_numpy()
+    shuffles = [np.random.default_rng(i).permutation(names) for i in range(20)]
+    places[name] = centroids(set_codes, names)
+    distances[name] = {
+        "between centroids": pdist(places[name]).mean(),
+        "the same, shuffled": np.mean([pdist(centroids(set_codes, s)).mean() for s in shuffles]),
+        "between maps": pdist(z).mean(),
+    }
+distances = pd.DataFrame(distances).T
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.decomposition import PCA
 
-points = np.array([*centroids.values(), middle, everything[0]])
-plane = PCA(2).fit(points[:-1] if len(points) > 3 else points)
-fig, (wide, close) = plots.figure(1, 2, height=3.5)
-wide.scatter(*plane.transform(everything).T, s=4, color="#bbbbbb", linewidths=0)
-flat = plane.transform(points[:-2])
-for ax in (wide, close):
-    ax.plot(*flat.T, "*", color="#D55E00", ms=9 if ax is close else 6)
-    ax.set(xlabel="first direction", ylabel="second direction")
-for number, point in enumerate(flat, 1):
-    if np.linalg.norm(point - plane.transform([middle])[0]) > np.ptp(flat, axis=0).max() / 6:
-        close.annotate(number, point, xytext=(4, 3), textcoords="offset points")
-close.set_aspect("equal", adjustable="datalim")
-close.plot(*plane.transform([middle]).T, "+", color="black", ms=10)
-wide.set_title("among the maps' codes")
-close.set_title("close up")
+plane = PCA(2).fit(z)
+fig, axes = plots.figure(1, 2, height=3.3, sharex=True, sharey=True)
+for ax, (name, points) in zip(axes, places.items(), strict=True):
+    ax.scatter(*plane.transform(z).T, s=4, color="#bbbbbb", linewidths=0)
+    ax.plot(*plane.transform(points).T, "*", color="#D55E00", ms=8)
+    ax.set(title=f"examples {name}", xlabel="first principal direction of the codes")
+axes[0].set_ylabel("second")
 page.figure(
     fig,
-    "The centroids (stars; the outer ones are numbered as in the table below), in the plane where they differ most. The cross is the centroid of all objects. Mind the two scales.",
-    alt="A wide grey cloud of codes with a tight knot of stars in it, and a close-up of the stars.",
+    "The concepts' centroids (stars) among the codes of the three recordings (grey).",
+    alt="Two grey clouds of codes. In the left one the stars form a knot. In the right one they are somewhat more spread.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-numbered = table.assign(concept=[f"{i}. {name}" for i, name in enumerate(table["concept"], 1)])
 page.table(
-    numbered,
-    "Distances in the code. The last column is what 95 of 100 random sets stay within.",
+    distances.rename_axis("examples").reset_index(),
+    "Mean distances in the code, in all ten dimensions.",
     save="centroids",
 )
-beyond = table["centroid from the middle"] > table["by chance, up to"]
-page.say(
-    f"{beyond.sum()} of the {len(table)} centroids lie farther from the middle than chance would put them. The median centroid is "
-    f"{table['centroid from the middle'].median():.1f} from the middle, and the median set has a spread of {table['spread of the set'].median():.1f}."
-)
-
+apart = distances["between centroids"] / distances["between maps"]
+by_chance = distances["the same, shuffled"] / distances["between maps"]
+page.guard("examples from elsewhere give a knot", apart.iloc[0], below=0.3)
+page.guard("those from the three lie farther apart", apart.iloc[1] - apart.iloc[0], above=0.03)
+page.guard("and beyond chance", apart.iloc[1] / by_chance.iloc[1], above=1.3)
+page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 
 # %% [markdown]
-# Compare the two distances. A set of thick echoes holds echoes from all over the map. If the code is mostly position, the set is spread across the whole space, and averaging it cancels the positions out. Its centroid
-# lands near the middle, and so do all the others. Twelve signposts in one spot can still move the clusters, but only inwards.
+# With examples from other recordings, all the centroids lie in one knot. A set of thick echoes holds echoes from all over the map, and averaging their codes cancels the positions out. Eq. 4 would
+# then only pull every centre towards the middle, whatever the concepts mean.
+#
+# With examples from the three recordings, the centroids lie farther apart, and farther than chance would put them. That gives guidance its best chance, so we guide with these. They still huddle,
+# compared with the maps themselves. [The last chapter](12_remedy.ipynb) finds a space in which the concepts are well apart.
 #
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} Zero over zero
-# :label: centroids-underflow
+# ```{exercise} Is the network needed?
+# :label: autoencoder-pca
 #
-# *Implementation; medium; 15 minutes.*
+# *Implementation; easy; 10 minutes.*
 #
-# Write Eq. 3 exactly as printed, without `softmax`, as `safe_centroid(z, sigma)`, and apply it to `100 * cloud`. What happens? Mend it. With $\sigma = 10$ and 32-bit floats, how large must the smallest $d_i$ be for the printed form to fail?
+# Principal component analysis is an autoencoder without the non-linearities. Fit ten components to `x`, and compare the squared error with that of `rebuilt`. Why is a moving stripe hard for it?
 # ```
 #
-# ```{solution-start} centroids-underflow
+# ```{solution-start} autoencoder-pca
 # :class: dropdown
 # ```
 #
-# The smallest such float is about $e^{-103}$, so every weight is zero once $d > \sqrt{2 \cdot 103}\,\sigma \approx 144$. Subtract the largest exponent first, as `softmax` does. That changes no ratio and leaves one weight at 1.
-
-
-# %%
-def safe_centroid(z, sigma):
-    d = np.linalg.norm(z[:, None] - z, axis=2).sum(axis=1) / (len(z) - 1)
-    exponent = -(d**2) / (2 * sigma**2)
-    w = np.exp(exponent - exponent.max())
-    return w @ z / w.sum()
-
-
-check("centroids-underflow", safe_centroid)
-
-# %%
-far = np.float32(100 * cloud)
-w = np.exp(-(np.float32(cdist(far, far).mean(axis=1)) ** 2) / 200)
-print(f"the weights add up to {w.sum()}; the package gives {concept_centroid(far).round()}")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-
-# %% [markdown]
-# ```{exercise} Which examples are silenced?
-# :label: centroids-bright
-#
-# *Interpretation; medium; 15 minutes.*
-#
-# In the set with the widest spread, correlate each example's weight with its map's peak. What does Eq. 3 do to the examples that show “high brightness” best?
-# ```
-#
-# ```{solution-start} centroids-bright
-# :class: dropdown
-# ```
-#
-# Bright maps have large codes, which lie far from everything. A negative correlation means that Eq. 3 treats the clearest examples as strays, and takes its centroid from the faintest.
+# A linear model needs a new component for nearly every place where the stripe can be. The network can store a position in two numbers. PCA has a head start here, since we fit it on the very
+# maps that we score, and the network must also serve 37 other recordings.
 
 # %% tags=["nbval-ignore-output"]
-name = table["concept"][table["spread of the set"].idxmax()]
-peaks = discovery.pictures(study.concept_sets[study.concept_sets["concept"] == name]).max(
-    axis=(1, 2, 3)
-)
+pixels = x.reshape(len(x), -1)
+pca = PCA(10, random_state=0).fit(pixels)
+guesses = {"PCA": pca.inverse_transform(pca.transform(pixels)), "autoencoder": rebuilt}
+for method, guess in guesses.items():
+    print(f"{method}: {np.mean((guess.reshape(x.shape) - x) ** 2) / x.var():.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Who gets a say?
+# :label: autoencoder-loud
+#
+# *Derivation; medium; 10 minutes.*
+#
+# Let an echo's peak fall as $1/r$, with objects spread evenly in range from 3 to 25 m. What share of the squared peaks belongs to those nearer than 6 m? Compare with the maps of `strangers`.
+#
+# Set `near_share` to your prediction, from 0 to 1.
+# ```
+#
+# ```{solution-start} autoencoder-loud
+# :class: dropdown
+# ```
+#
+# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The autoencoder is mostly trained on the nearest few. Taking logarithms would even that out, but would give the
+# clutter a larger say too.
+
+# %%
+near_share = (1 / 3 - 1 / 6) / (1 / 3 - 1 / 25)
+check("autoencoder-loud", near_share)
+
+# %% tags=["nbval-ignore-output"]
+near = strangers["range_m"].to_numpy() < 6
+energy = discovery.pictures(strangers).max(axis=(1, 2, 3)) ** 2
 print(
-    f"{name}: rank correlation {pd.Series(peaks).corr(pd.Series(weights(codes[name], 10)), method='spearman'):+.2f}"
+    f"{near.mean():.0%} of these objects have {energy[near].sum() / energy.sum():.0%} of the squared peaks"
 )
 
 # %% [markdown]
@@ -249,8 +319,8 @@ print(
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Eq. 3 is a mean that discounts outlying codes. Its $\sigma$ has no meaning apart from the scale of one particular autoencoder.
-# - A centroid stands for its concept only if the concept is a *place* in the latent space. A random set's centroid is the check.
-# - Next, the centroids [guide the clustering](08_clustering.ipynb).
+# - **The code says where an echo is.** It tells the classes apart in the three recordings that will be clustered, and not in others.
+# - **The basic concepts are hardly places in this space.** Their centroids differ by more than chance if the examples come from the clustered recordings, but far less than the maps do.
+# - With both stages ready, we can [run the paper's clustering](08_clustering.ipynb).

@@ -12,21 +12,22 @@
 # ---
 
 # %% [markdown]
-# # BCG-DEC 3: guided clustering
+# # Discovering concepts
 #
-# K-means takes the space as it finds it. **Deep embedded clustering** (DEC, [Xie et al.](../../book/references.md#methods)) goes on to bend the space round the clusters, by training the encoder on its own most confident
-# guesses. BCG-DEC adds one step between the two: it pulls the starting centres towards the basic concepts.
+# The paper's Table 1 is its most striking result. With no label in its loss, BCG-DEC sorts 6,384 radar maps into twelve clusters, and ten of them hold one class or all but one. If that
+# works, a radar engineer gets named concepts from raw recordings for free. Do we get such a table when we follow the paper's protocol?
 #
 # ```{admonition} In this chapter
-# - You will build the paper's Eq. 4 to 6, run the clustering on its protocol, and rebuild its Fig. 5.
-# - You need [the autoencoder](06_autoencoder.ipynb), [the centroids](07_centroids.ipynb) and k-means.
-# - It trains five clusterings, in about two minutes.
+# - You will run BCG-DEC as the paper does (Section 5.2), rebuild its Fig. 5 and Table 1, look at every discovered concept, and compare with two baselines.
+# - You need [BCG-DEC on a toy](06_toy.ipynb) and [The latent space](07_centroids.ipynb).
+# - It trains five clusterings, in about a minute and a half.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -37,15 +38,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import torch
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery
+from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
-from radarxai.results.statistics import over_runs
+from radarxai.results.statistics import over_runs, tabulate, wilson
 from radarxai.settings import Settings
 
 settings = Settings(
@@ -55,6 +56,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -62,121 +64,46 @@ page = Page(study.stamp)
 discovery = Discovery(study)
 
 # %% [markdown]
-# ## The maps
+# ## The number to reach
 #
-# The paper clusters 6,384 maps with a single object: 2,128 from each of three recordings, one for each class. Those recordings have only about 900 frames, so it must count each chirp as a map. We take 532 frames of four chirps. In
-# the simulator, the three objects drive round the same circle in three different car parks.
+# Here is the paper's table. It does not print the entropy, so we work that out.
+
+# %%
+from scipy import stats
+
+TABLE_1 = pd.DataFrame(  # as published: the maps of each class in each of the twelve clusters
+    {
+        "pedestrian": [0, 1, 292, 1, 0, 813, 0, 642, 0, 243, 105, 31],
+        "cyclist": [0, 242, 0, 0, 756, 0, 0, 0, 0, 493, 637, 0],
+        "car": [720, 0, 0, 346, 0, 0, 271, 0, 791, 0, 0, 0],
+    }
+)
+CAI = [CLASSES[k] for k in (2, 1, 0, 2, 1, 0, 2, 0, 2, 1, 1, 0)]  # as published
+assert TABLE_1.idxmax(axis=1).tolist() == CAI
+
+published = np.average(stats.entropy(TABLE_1, axis=1), weights=TABLE_1.sum(axis=1))  # Eq. 7
+print(f"H = {published:.3f}, where an even mix of three classes has {np.log(3):.3f}")
+
+# %% [markdown]
+# ## The paper's protocol
+#
+# The paper takes 2,128 maps with a single object from each of three recordings, one for each class. Those recordings have only about 900 frames, so it must count each chirp as a map. We take 532 frames
+# of four chirps. In the simulator, a pedestrian, a cyclist and a car follow the same circle at their own speeds, each in a car park of its own.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.concepts import concept_centroid
-
 examples = discovery.examples("one recording")
-autoencoder, _ = discovery.autoencoder()
-page.say(study.origin_of("autoencoder"))
+classes = examples["label"]
 maps = discovery.pictures(examples)  # (maps, 1, range, angle)
-guides = discovery.guides()  # the same for each basic concept
-x = torch.tensor(maps)
-with torch.no_grad():
-    z = autoencoder.encode(x)
-    codes = [autoencoder.encode(torch.tensor(pictures)) for pictures in guides.values()]
-centroids = np.array([concept_centroid(cloud) for cloud in codes])
+guides = discovery.guides()  # for each basic concept, its examples' maps
+autoencoder, _ = discovery.autoencoder()
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+page.say(study.origin_of("autoencoder"))
 page.say(
-    f"This run has {len(examples):,} maps from {examples['sequence'].nunique()} sequences. "
-    f"{(examples['crowd'] == 1).mean():.0%} of them show a single object."
+    f"It clusters {len(maps):,} maps from {examples['sequence'].nunique()} recordings, guided by {len(guides)} concepts."
 )
 
 # %% [markdown]
-# ## Guidance
-#
-# K-means gives twelve centres $\mu_j$. Each then moves half-way to the nearest concept centroid $\bar{\mathbf{z}}$ (Eq. 4):
-#
-# $$ \mu_j' = \frac{\mu_j + \bar{\mathbf{z}}_{\text{nearest}}}{2}. $$
-
-# %% tags=["nbval-ignore-output"]
-from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
-
-from radarxai.concepts import dec
-
-centres = KMeans(12, n_init=20, random_state=seed).fit(z).cluster_centers_
-nearest = cdist(centres, centroids).argmin(axis=1)
-guided = (centres + centroids[nearest]) / 2
-np.testing.assert_allclose(guided, dec.guide(centres, centroids))  # equal to the package's
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-from sklearn.decomposition import PCA
-
-plane = PCA(2).fit(z)
-before, after, signs = (plane.transform(points) for points in (centres, guided, centroids))
-fig, ax = plots.figure(height=3.8)
-ax.scatter(*plane.transform(z).T, s=3, color="#cccccc", linewidths=0)
-ax.quiver(*before.T, *(after - before).T, angles="xy", scale_units="xy", scale=1, width=0.003)
-ax.plot(*before.T, "o", color="black", fillstyle="none", label="k-means centres")
-ax.plot(*after.T, "o", color="black", ms=4, label="after Eq. 4")
-ax.plot(*signs.T, "*", color="#D55E00", ms=8, label="concept centroids")
-ax.set(xlabel="first principal direction of the codes", ylabel="second")
-fig.legend(loc="outside upper center", ncols=3)
-page.figure(
-    fig,
-    f"Guidance, seen in two of the ten dimensions. The twelve centres choose {len(set(nearest))} of the {len(centroids)} centroids. This is the only moment at which the concepts act.",
-    alt="A grey cloud of codes with arrows from the k-means centres towards a knot of concept centroids.",
-)
-
-
-# %% [markdown]
-# ## Learning from one's own confidence
-#
-# Each code $\mathbf{z}_i$ now gets a **soft assignment** to each centre, which falls off with the squared distance (Eq. 5). At distances of 1 and 2 from two centres, the raw values are 1/2 and 1/5, so the shares are 0.71 and 0.29.
-#
-# $$ q_{ij} \propto \frac{1}{1 + \lVert \mathbf{z}_i - \mu_j' \rVert^2}. $$
-#
-# There are no labels to train on, so DEC makes its own. It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's soft size $n_j = \sum_i q_{ij}$, so that big clusters do not swallow
-# the rest (Eq. 6):
-#
-# $$ p_{ij} \propto \frac{q_{ij}^2}{n_j}. $$
-#
-# Both are scaled so that each map's row adds up to 1.
-
-
-# %% tags=["nbval-ignore-output"]
-def soft_assignment(z, centres):
-    raw = 1 / (1 + torch.cdist(z, centres) ** 2)  # (maps, clusters)
-    return raw / raw.sum(dim=1, keepdim=True)
-
-
-q = soft_assignment(z, torch.tensor(guided).float())
-p = q**2 / q.sum(dim=0)  # the totals are over all maps, not over a batch
-p /= p.sum(dim=1, keepdim=True)
-theirs = dec.target_distribution(dec.soft_assignment(z, torch.tensor(guided).float()))
-np.testing.assert_allclose(p, theirs, atol=1e-3)  # equal to the package's
-
-# %% [markdown]
-# Call the two matrices Q and P. The loss is their Kullback-Leibler divergence, $\frac1N \sum_{ij} p_{ij} \ln(p_{ij} / q_{ij})$, which is zero when they are equal. P is held still while gradient descent moves both the centres and the encoder. Here is one epoch.
-
-# %% tags=["nbval-ignore-output"]
-import copy
-
-torch.manual_seed(seed)
-tuned = copy.deepcopy(autoencoder)
-mu = torch.tensor(guided).float().requires_grad_()
-optimiser = torch.optim.SGD([*tuned.encoder.parameters(), mu], lr=0.01, momentum=0.9)
-for batch in torch.randperm(len(x)).split(256):
-    q_batch = soft_assignment(tuned.encode(x[batch]), mu)
-    loss = (p[batch] * (p[batch] / q_batch).log()).sum(dim=1).mean()
-    optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
-
-with torch.no_grad():
-    later = soft_assignment(tuned.encode(x), mu)
-print(
-    f"a map's largest share, on average: {q.amax(1).mean():.2f} before, {later.amax(1).mean():.2f} after"
-)
-
-# %% [markdown]
-# `BCGDEC` does all of this, with a new P for each epoch. It is an estimator in the style of scikit-learn. The classes enter no loss: they only judge the result, and it warns if that is too mixed to pass the test of the [next chapter](09_entropy.ipynb).
+# `BCGDEC` is an estimator in the style of scikit-learn. The classes enter no loss. They only judge the result, and decide whether to try again.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import BCGDEC
@@ -189,189 +116,262 @@ model = BCGDEC(
     seed=discovery.seeds[0],
     device=study.device,
 )
-model.fit(maps, concepts=guides, classes=examples["label"])
-run = model.history_  # the codes, clusters and confidence at the start and after each epoch
+model.fit(maps, concepts=guides, classes=classes)
+print(f"H = {model.entropy_:.3f}; {len(model.kept_)} clusters are large enough to keep")
 
 # %% [markdown]
-# Clustering depends on its start, so we repeat it from more seeds. `discovery.estimators` makes one such model for each seed, and `discovery.fit` fits them side by side and keeps them in the cache. The figures show the first seed.
+# A clustering depends on its start, so we repeat it from more seeds. `discovery.fit` makes the same call for each, side by side, and keeps the results in the cache. The figures show the first seed.
 
 # %% tags=["nbval-ignore-output"]
-others = discovery.estimators()[1:]
-others = discovery.fit(others, maps, concepts=guides, classes=examples["label"])
-runs = [run, *(other.history_ for other in others)]
+others = discovery.fit(discovery.estimators()[1:], maps, concepts=guides, classes=classes)
+models = [model, *others]
+entropy = over_runs([m.entropy_ for m in models], least=0)
+page.guard("every seed passes the threshold", max(m.entropy_ for m in models), below=0.3)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.concepts.clusters import cut_off
+
+counts = pd.crosstab(model.labels_, classes).reindex(range(12), columns=CLASSES, fill_value=0)
+fig, (left, right) = plots.figure(1, 2, height=2.8, sharey=True)
+plots.cluster_bars(left, TABLE_1, 100, title=f"the paper's Table 1: H = {published:.2f}")
+plots.cluster_bars(right, counts, cut_off(len(maps)), title=f"ours: H = {model.entropy_:.2f}")
+left.set_ylabel("maps")
+plots.class_legend(fig)
+page.figure(
+    fig,
+    "Each cluster's maps by class. Clusters below the dotted line are too small to keep.",
+    alt="Two stacked bar charts of twelve clusters. In both, the tall bars are nearly all of one colour.",
+    data=f"{study.stamp.data}, {profile} profile; on the left, as published",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+ours = counts.assign(total=counts.sum(axis=1), CAI=model.cai_)
+ours = ours.assign(kept=np.where(ours.index.isin(model.kept_), "yes", "no"))
+ours.insert(0, "cluster", ours.index + 1)
+page.table(ours.rename_axis(columns=None), "Our Table 1.", save="concepts_table1", fold=True)
+page.say(f"Over {len(models)} seeds, the entropy is {entropy}.")
+
+# %% [markdown]
+# **It works.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class.
+#
+# ## How the clusters form
+#
+# The paper's Fig. 5 follows the codes through the training. `model.history_` holds them at the start and after each epoch.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.manifold import TSNE
 
-from radarxai.concepts import category_association
+history = model.history_
+last = len(history.z) - 1
+some = np.random.default_rng(seed).permutation(len(maps))[:700]
+their_classes = classes.to_numpy()[some]
 
-last = len(run.z) - 1
-some = np.random.default_rng(seed).permutation(len(examples))[:700]
-badge = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.8}
+
+def by_cluster(ax, points, epoch, title):
+    plots.by_class(ax, points, their_classes, title=title)
+    shades = history.labels[epoch][some] * 5 % 19
+    ax.scatter(*points.T, c=shades, cmap="tab20b", vmin=-0.5, vmax=19.5, s=7, linewidths=0)
+
+
 epochs = sorted({0, last // 2, last})
 fig, axes = plots.figure(2, len(epochs), height=4.8, squeeze=False)
+tsne = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed)
 for (above, below), epoch in zip(axes.T, epochs, strict=True):
-    flat = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed).fit_transform(
-        run.z[epoch][some]
-    )
-    clusters = run.labels[epoch][some]
-    classes = examples["label"].to_numpy()[some]
-    plots.by_class(
-        above, flat, classes, title=f"epoch {epoch}: confidence {run.confidence[epoch]:.2f}"
-    )
-    above.scatter(
-        *flat.T, c=clusters * 5 % 19, cmap="tab20b", vmin=-0.5, vmax=19.5, s=7, linewidths=0
-    )
-    for cluster in np.unique(clusters):
-        above.text(
-            *np.median(flat[clusters == cluster], axis=0),
-            cluster + 1,
-            ha="center",
-            va="center",
-            size=8,
-            bbox=badge,
-        )
-    plots.by_class(below, flat, classes)
+    flat = tsne.fit_transform(history.z[epoch][some])
+    by_cluster(above, flat, epoch, f"epoch {epoch}: confidence {history.confidence[epoch]:.2f}")
+    plots.by_class(below, flat, their_classes)
 axes[0, 0].set_ylabel("by cluster")
 axes[1, 0].set_ylabel("by class")
 plots.class_legend(fig, "outside lower center")
 page.figure(
     fig,
-    f"Our version of the paper's Fig. 5: t-SNE of {len(some)} codes as training goes on. Confidence is a map's largest share, on average. Each column is laid out afresh, so compare the tightness of the groups and not their places.",
-    alt="Two rows of three scatter plots, coloured by cluster above and by class below.",
+    f"Our version of the paper's Fig. 5: t-SNE of {len(some)} codes. Confidence is a map's largest soft assignment, on average. Each column is laid out afresh.",
+    alt="Two rows of three scatter plots, coloured by cluster above and by class below. The large groups each have one class.",
 )
 
 # %% [markdown]
-# The paper reads its tightening clusters as a sign that the method learns the structure of the data. Be careful: tightening is what the loss asks for. DEC tightens whatever clusters it starts from, good or bad. Only the lower row can say
-# whether they have anything to do with the classes.
+# As in the paper, the confidence grows. In the lower row the large groups have one colour each, so the clusters follow the classes. But they do so from epoch 0: the autoencoder had
+# already parted the classes, and training tightens what it found.
+#
+# The paper also follows each cluster's CAI, and sees one change from pedestrian to cyclist half-way through.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.concepts import category_association, clustering_entropy
+
+
+def timeline(model):  # (clusters, epochs)
+    by_epoch = [category_association(labels, classes) for labels in model.history_.labels]
+    return pd.concat(by_epoch, axis=1).reindex(range(12))
+
+
+curves = np.array([[clustering_entropy(at, classes) for at in m.history_.labels] for m in models])
+sharpening = over_runs([m.history_.confidence[-1] - m.history_.confidence[0] for m in models])
+page.guard("the confidence grows", sharpening, above=0.02)
+page.guard("the classes are parted from the start", curves[:, 0].mean(), below=0.4)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-view = PCA(2).fit(run.z[0])
-tracks = np.array([view.transform(codes[some]) for codes in run.z])  # (epochs, maps, 2)
-fig, (left, right) = plots.figure(1, 2, height=3.2, sharex=True, sharey=True)
+from sklearn.decomposition import PCA
+
+view = PCA(2).fit(history.z[0])
+tracks = np.array([view.transform(codes[some]) for codes in history.z])  # (epochs, maps, 2)
+fig, (plane, names, purity) = plots.figure(1, 3, height=3.0)
 
 
 def draw_epoch(epoch):
-    for ax, title in [(left, "by cluster"), (right, "by class")]:
+    for ax in (plane, names, purity):
         ax.clear()
-        plots.by_class(ax, tracks[epoch], examples["label"].to_numpy()[some], title=title)
-        ax.set(
-            xlim=np.percentile(tracks[..., 0], [0, 100]) * 1.05,
-            ylim=np.percentile(tracks[..., 1], [0, 100]) * 1.05,
-        )
-    left.scatter(
-        *tracks[epoch].T,
-        c=run.labels[epoch][some] * 5 % 19,
-        cmap="tab20b",
-        vmin=-0.5,
-        vmax=19.5,
-        s=7,
-        linewidths=0,
-    )
+    plots.by_class(plane, tracks[epoch], their_classes, title="the codes, in a fixed plane")
+    plane.update_datalim(tracks.reshape(-1, 2))
+    plots.cai_timeline(names, timeline(model))
+    names.set_title("CAI")
+    purity.plot(curves.T, color="#bbbbbb")
+    purity.plot(curves[0], color="black")
+    purity.plot(epoch, curves[0, epoch], "o", color="black")
+    purity.set(title="entropy", xlabel="epoch", ylabel="nats", ylim=(0, None))
 
 
 plots.class_legend(fig)
-stops = np.unique(np.linspace(0, last, 9).round().astype(int))
+stops = np.unique(np.linspace(0, last, 5).round().astype(int))
 page.slider(
     fig,
     draw_epoch,
     {f"epoch {epoch}": epoch for epoch in stops},
-    "The same codes in one fixed plane, the first two principal directions at the start. Unlike t-SNE, this shows how far training really moves them.",
-    alt="Two scatter plots of the codes at one epoch, coloured by cluster and by class.",
+    "Training, epoch by epoch. The middle panel is the paper's Fig. 5f. Grey curves are the other seeds. A cluster with two classes in near balance can change its CAI when a few maps move.",
+    alt="A scatter plot of the codes by class, a grid of class colours by cluster and epoch, and curves of the entropy.",
 )
-
 
 # %% [markdown]
-# ## Do clusters change their minds?
+# ## The discovered concepts
 #
-# The paper names each cluster after its commonest class, and calls that its **category association index**, or CAI. One of its clusters changes from pedestrian to cyclist half-way through, which the authors take as the method refining itself.
-
-
-# %% tags=["nbval-ignore-output"]
-def timeline(run):  # (clusters, epochs)
-    by_epoch = [category_association(labels, examples["label"]) for labels in run.labels]
-    return pd.concat(by_epoch, axis=1).reindex(range(12))
-
+# What has been discovered? Here is the mean map of every cluster.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-fig, (left, right) = plots.figure(1, 2, height=3.0)
-plots.cai_timeline(left, timeline(run))
-left.set_title("CAI")
-for other in runs:
-    moved = (other.labels != other.labels[0]).mean(axis=1)
-    right.plot(moved, color="black" if other is run else "#bbbbbb", zorder=2 + (other is run))
-right.set(
-    title="maps that have left their first cluster", xlabel="epoch", ylabel="share", ylim=(0, None)
-)
-right.locator_params(axis="x", integer=True)
-plots.class_legend(fig)
+fig, axes = plots.figure(2, 6, height=4.6, sharex=True, sharey=True)
+for cluster, ax in enumerate(axes.flat):
+    members = maps[model.labels_ == cluster, 0]
+    if len(members):
+        image = plots.range_angle(ax, members.mean(axis=0), vmax=0.25, interpolation="bilinear")
+        ax.set_title(f"{cluster + 1}: {model.cai_[cluster]}\n{len(members):,} maps", size=8.5)
+        ax.set_xticks([-0.5, 0.5], ["−30", "30"])
+plots.colourbar(image, axes, "mean magnitude")
 page.figure(
     fig,
-    "Left, the paper's Fig. 5f: each cluster's CAI over the epochs. Right: how much training changes the clusters at all, for this seed (black) and the others. In a cluster with two classes in near balance, a few maps can tip the CAI.",
-    alt="A grid of class colours by cluster and epoch, beside curves of the share of maps that have changed cluster.",
+    "The twelve clusters, each with its CAI and its size.",
+    alt="Twelve mean maps. The small clusters have one bright echo in one place. The large ones show mostly a mottled background.",
 )
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.results.statistics import wilson
+sizes = np.bincount(model.labels_, minlength=12)
+peaks = np.array([maps[model.labels_ == k].mean(axis=0).max() for k in np.flatnonzero(sizes)])
+page.guard(
+    "the small clusters are the bright ones",
+    stats.spearmanr(sizes[sizes > 0], peaks).statistic,
+    below=-0.3,
+)
 
+# %% [markdown]
+# There are two kinds. A small cluster is a bright echo *in one place*. In a large one, the object is smeared along its path, and what stands out is the mottled background.
+#
+# The authors checked by eye that each cluster's maps look alike. We measure it, as the share of the variance of the four basic concepts that the clusters account for, beyond what random clusters would.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.rangeangle import basic
+
+sample = examples.sample(min(600, len(examples)), random_state=seed)
+measures = [
+    basic.measure(basic.own_echo(study.sequences[e.sequence].read(e.frame)), e.range_m, e.angle_rad)
+    for e in sample.itertuples()
+]
+measures = np.log(pd.DataFrame(measures, index=sample.index).dropna())
+
+
+def coherence(clusters):
+    within = measures - measures.groupby(clusters[measures.index]).transform("mean")
+    return (1 - within.var() / measures.var()).mean()
+
+
+shuffled = np.random.default_rng(seed).permutation
+coherent = over_runs([coherence(m.labels_) - coherence(shuffled(m.labels_)) for m in models])
+
+# %% [markdown]
+# ## Two baselines
+#
+# Does it take a network? We give the same maps to plain k-means, once as raw pixels and once as their ten principal components.
+
+# %% tags=["nbval-ignore-output"]
+from sklearn.cluster import KMeans
+
+
+def k_means(points):
+    found = [KMeans(12, n_init=3, random_state=s).fit_predict(points) for s in discovery.seeds]
+    return over_runs([clustering_entropy(clusters, classes) for clusters in found], least=0)
+
+
+pixels = maps.reshape(len(maps), -1)
+entropies = {
+    "BCG-DEC": entropy,
+    "k-means on ten principal components": k_means(
+        PCA(10, random_state=seed).fit_transform(pixels)
+    ),
+    "k-means on raw pixels": k_means(pixels),
+}
+page.guard("both baselines pass too", max(e.value for e in list(entropies.values())[1:]), below=0.3)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+table = tabulate({(name, "entropy"): value for name, value in entropies.items()})
+table = table.assign(published=[published, np.nan, np.nan])
+fig = plots.intervals(
+    table, label="entropy (nats); chance is 1.10", line=0.3, line_label="the paper's threshold"
+)
+fig.axes[0].set(xlim=(-0.02, 1.1), title="")
+page.figure(
+    fig,
+    f"All three methods pass the threshold. The intervals are over {len(models)} seeds of the clustering, on one set of recordings and with one autoencoder.",
+    alt="The entropy of BCG-DEC and of two baselines, all well below the threshold.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(table, "The numbers behind the figure.", save="concepts_baselines")
+
+# %% [markdown]
+# Both baselines pass the threshold too, with no autoencoder, no training and no concepts. So a low entropy on this protocol is no evidence for BCG-DEC in particular. It says that the task is easy.
+#
+# ## The paper's claims
+
+# %% tags=["nbval-ignore-output"]
 claim = partial(Claim, paper="concepts", source="Section 5.2")
-changed = [timeline(r).nunique(axis=1).max() > 1 for r in runs]
+changed = [timeline(m).nunique(axis=1).max() > 1 for m in models]
 claims = [
     claim(
-        "clusters-sharpen",
-        "Training makes the clusters more distinct",
-        over_runs([r.confidence[-1] - r.confidence[0] for r in runs]),
+        "entropy-passes",
+        "The entropy gets below 0.3",
+        over_runs([0.3 - m.entropy_ for m in models]),
+        published=0.3 - published,
     ),
+    claim(
+        "entropy",
+        "Entropy of the discovered concepts",
+        entropy,
+        source="Table 1",
+        published=published,
+        rule="value",
+        untestable=study.other_data,
+    ),
+    claim("clusters-sharpen", "Training makes the clusters more distinct", sharpening),
     claim(
         "clusters-change-cai",
         "Some cluster changes its CAI during training",
-        wilson(np.mean(changed), len(runs)),
+        wilson(np.mean(changed), len(models)),
     ),
+    claim("clusters-coherent", "The discovered concepts are coherent", coherent),
 ]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
     claims,
-    f"The claims about Fig. 5, over {len(runs)} seeds of {last} epochs (the paper trains for 100): the gain in confidence, and the share of seeds in which a cluster changes.",
+    f"The claims about Fig. 5 and Table 1, over {len(models)} seeds of {last} epochs (the paper trains for 100). The values are 0.3 less the entropy; the entropy; the gain in confidence; the share of seeds with a change; and the share of variance.",
 )
-
 
 # %% [markdown]
 # ## Exercises
-
-# %% [markdown]
-# ```{exercise} One batch's totals
-# :label: clustering-batch
-#
-# *Implementation; medium; 15 minutes.*
-#
-# Without looking back, write Eq. 6 in NumPy as `sharpened(q)`, for a Q of (maps, clusters). Two popular versions of DEC compute P within each batch. Do that for a batch of neighbouring frames, such as the first 64 maps, and compare it with the same rows of `p`. Why is the difference largest when the batch is alike?
-# ```
-#
-# ```{solution-start} clustering-batch
-# :class: dropdown
-# ```
-#
-# If all maps of a batch favour one cluster, that cluster's total is large, and dividing by it pushes them *away* from it. The term that should balance the whole data set then tries to spread each batch evenly.
-
-
-# %%
-def sharpened(q):
-    weight = q**2 / q.sum(axis=0)
-    return weight / weight.sum(axis=1, keepdims=True)
-
-
-check("clustering-batch", sharpened)
-
-# %% tags=["nbval-ignore-output"]
-in_batch = sharpened(q[:64].numpy())
-print(
-    f"largest share, on average: {p[:64].amax(1).mean():.2f} from all maps, {in_batch.max(1).mean():.2f} from the batch"
-)
-
-# %% [markdown]
-# ```{solution-end}
-# ```
 
 # %% [markdown]
 # ```{exercise} Clusters in nothing
@@ -386,22 +386,71 @@ print(
 # :class: dropdown
 # ```
 #
-# It rises here too. A picture of tightening clusters would look much the same if there were nothing to find.
+# It rises here too. Tightening is what the loss asks for, so a picture of tightening clusters would look much the same if there were nothing to find.
 
 # %% tags=["nbval-ignore-output"]
 noise = np.random.default_rng(seed).normal(size=(512, 8, 8))
-confidence = (
-    BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80).fit(noise).history_.confidence
+of_noise = BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80).fit(noise)
+print(
+    "confidence {:.2f} at the start, {:.2f} at the end".format(
+        *of_noise.history_.confidence[[0, -1]]
+    )
 )
-print(f"confidence {confidence[0]:.2f} at the start, {confidence[-1]:.2f} at the end")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ## Summary
+# ```{exercise} What does 0.3 ask for?
+# :label: entropy-threshold
 #
-# - The concepts act once, by moving the starting centres. After that it is plain DEC.
-# - DEC trains the encoder towards a sharpened copy of its own assignments. Its clusters grow more confident whether or not they are right.
-# - Whether they are right is the business of the [fourth stage](09_entropy.ipynb).
+# *Derivation; medium; 15 minutes.*
+#
+# Suppose every cluster has a share $s$ of its own class, and the rest is one other class. Set `purity` to the $s$ that gives an entropy of 0.3. Compare that with how often [the detector](02_detector.ipynb), which was trained with labels, names a class rightly.
+# ```
+#
+# ```{solution-start} entropy-threshold
+# :class: dropdown
+# ```
+#
+# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$. The threshold asks a method without labels for a purity that a trained detector may not reach. A clustering that meets it with ease deserves a control.
+
+# %%
+from scipy.optimize import brentq
+
+purity = brentq(lambda a: -a * np.log(a) - (1 - a) * np.log(1 - a) - 0.3, 0.5, 0.999)
+check("entropy-threshold", purity)
+
+# %%
+print(f"s = {purity:.3f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ```{exercise} Trying again is choosing
+# :label: entropy-retry
+#
+# *Interpretation; medium; 10 minutes.*
+#
+# No label enters BCG-DEC's loss, yet it clusters again until the entropy, which uses the labels, is low. In what sense is the final entropy then too good? How would you report an honest one?
+# ```
+#
+# ```{solution-start} entropy-retry
+# :class: dropdown
+# ```
+#
+# It is the smallest of several tries, so it is a training score: the labels chose the clustering. With few tries that differ little the bias is small, but it grows with their number. Report the entropy on recordings that played no part in the choice, as the next chapter does.
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
+# ## What we found
+#
+# - **On the paper's protocol, we get the paper's result:** clusters that are nearly pure, with an entropy below its threshold.
+# - **So does k-means on raw pixels.** The protocol cannot show that BCG-DEC is better than the simplest method.
+# - The discovered concepts look like places and backgrounds, more than like kinds of object. [The next chapter](09_entropy.ipynb) tests which they follow.

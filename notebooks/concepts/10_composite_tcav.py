@@ -14,19 +14,20 @@
 # %% [markdown]
 # # TCAV of composite concepts
 #
-# With its eleven discovered concepts, the paper reports its clearest result. Each class scores highest on the clusters whose CAI is that class, and pedestrians score a perfect 1 on theirs at every layer. The authors conclude that composite concepts explain
-# the detector better than basic ones, and that its reasoning is sound. We rebuild the figure, and ask what would have had to happen for it to come out otherwise.
+# With its discovered concepts, the paper reports its clearest figure. Each class scores highest on the clusters whose CAI is that class, and pedestrians score a perfect 1 on theirs at every layer. The authors conclude that
+# composite concepts explain the detector better than basic ones. Do we get that figure, and what does it explain?
 #
 # ```{admonition} In this chapter
-# - You will rebuild the paper's Fig. 9 (Section 5.3.2), and separate what a concept adds from the class that it carries.
-# - You need [TCAV of basic concepts](05_basic_tcav.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It takes a minute and a half, and one more if the last chapter's clusterings are not in the cache yet.
+# - You will rebuild the paper's Fig. 9 (Section 5.3.2), and compare each discovered concept with a plain set of its class.
+# - You need [TCAV of basic concepts](05_basic_tcav.ipynb) and [Discovering concepts](08_clustering.ipynb).
+# - It trains one clustering, and takes a little over a minute.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -44,7 +45,6 @@ from radarxai.experiments.discovery import Discovery, cluster_sets
 from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
-from radarxai.results.statistics import over_runs
 from radarxai.settings import Settings
 
 settings = Settings(
@@ -54,6 +54,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -63,196 +64,191 @@ discovery = Discovery(study)
 # %% [markdown]
 # ## From clusters to concept sets
 #
-# Each kept cluster gives up to 100 maps, in its own mix of classes. From there on, everything is as for the basic concepts.
+# We take the clustering of [our Table 1](08_clustering.ipynb). Each cluster that is large enough gives 100 maps, in its own mix of classes.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.concepts import tcav
-from radarxai.experiments.explainer import Explainer, lead, paper_names
-
-
-def discover(examples, view):
-    """The last chapter's first BCGDEC for these examples, fitted or loaded from the cache."""
-    x = discovery.pictures(examples, view)
-    first = discovery.estimators(view)[:1]
-    return discovery.fit(first, x, concepts=discovery.guides(view), classes=examples["label"])[0]
-
-
 examples = discovery.examples("one recording")
-run = discover(examples, "maps")
-sets = cluster_sets(run, examples, study.profile.examples)
+[model] = discovery.fit(
+    discovery.estimators()[:1],
+    discovery.pictures(examples),
+    concepts=discovery.guides(),
+    classes=examples["label"],
+)
+sets = cluster_sets(model, examples, study.profile.examples).sort_values(
+    "cai", key=lambda c: c.map(CLASSES.index), kind="stable"
+)
 cai = dict(zip(sets["concept"], sets["cai"], strict=True))
+print(f"{len(cai)} composite concepts, from a clustering with H = {model.entropy_:.2f}")
+
+# %% [markdown]
+# From here on, everything is as for the basic concepts: centred objects and the same controls. A cluster stands for the class of its CAI, so its random examples are objects of the other two. We include the basic concepts again, to compare with.
+
+# %% tags=["nbval-ignore-output"]
+import warnings
+
+from radarxai.concepts import tcav
+from radarxai.experiments.explainer import Explainer, failed_controls, judged
 
 explainer = Explainer(study)
-table = paper_names(tcav(**explainer.arguments(sets)))
+everything = pd.concat([sets, explainer.controls, study.concept_sets])
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "there is no test")  # the figure marks those with a ?
+    table = judged(tcav(**explainer.arguments(everything)))
 page.say(study.origin_of("detector"))
+page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
 
+# %% [markdown]
+# ## The paper's figure
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def status(run):
-    return f"The clustering has an entropy of {run.entropy_:.2f}, and {'passes' if run.passed_ else 'fails'} the paper's threshold."
-
-
+owner = cai | {f"any {label}": label for label in CLASSES}
+shown = table[table["concept"].isin(list(owner))]
+passing = shown.assign(score=shown["score"].where(shown["p_ttest"] <= 0.05))
 page.figure(
-    plots.tcav_grid(table, cai),
-    f"Our version of the paper's Fig. 9. Each cluster is boxed under the class of its CAI, where the paper finds high scores. {status(run)}",
-    alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns.",
+    plots.tcav_grid(passing.drop(columns="p_ttest"), owner),
+    "Our version of the paper's Fig. 9, with the controls at the bottom. Every score that passes the t-test is shown, and a star marks those that survive the calibrated test too. Each cluster is boxed under the class of its CAI.",
+    alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns. The boxed rows are mostly orange.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.table(table, "All scores of the composite concepts.", save="composite_tcav", fold=True)
+composite = table[table["concept"].isin(list(cai))]
+decoder = composite[composite["layer"] != "encoder"]
+boxed = decoder["concept"].map(cai) == decoder["target"]
+own_score = decoder["score"][boxed].mean()
+other_score = decoder["score"][~boxed].mean()
 page.say(
-    f"Of {len(table)} scores, {(table['p_ttest'] <= 0.05).sum()} pass the t-test, and {table['significant'].sum()} the corrected permutation test."
+    f"In the decoder, a cluster scores {own_score:.2f} for its own class on average, and {other_score:.2f} for the others. "
+    f"Of all {len(composite)} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} survive the calibrated test."
+)
+page.table(shown, "All scores.", save="composite_tcav", fold=True)
+page.guard("clusters score high for their own class", own_score, above=0.65)
+page.guard("and lower for the others", own_score - other_score, above=0.2)
+
+# %% [markdown]
+# **We see the paper's pattern:** in the decoder, the boxed rows are mostly orange, and the others are not. It is less clean than the controls', and as before, fewer scores survive than the t-test passes.
+#
+# The stars speak only of these three recordings. The test treats their bursts as independent, though they share an object, and a cluster that lies in fewer than five bursts has no test at all.
+#
+# ## Explanation, or a circle?
+#
+# This looks like a contradiction. [The last chapter](09_entropy.ipynb) showed that the clusters follow the place, and yet they score high for the right class. But a cluster from the car's recording holds maps of a car,
+# *whatever* brought them together, and the detector sees that car. So let us ask how much a set's classes alone predict.
+
+# %% tags=["nbval-ignore-output"]
+share = pd.crosstab(
+    everything["concept"].to_numpy(), everything["label"].to_numpy(), normalize="index"
+).stack()
+points = shown[shown["layer"] == "up_conv3"]
+points = points.assign(
+    share=[share.get((row.concept, row.target), 0.0) for row in points.itertuples()]
+)
+clusters = points[points["concept"].isin(list(cai))]
+
+correlation = clusters["share"].corr(clusters["shift"])
+page.guard("a cluster's classes predict its effect", correlation, above=0.6)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(1, 3, height=2.8, sharex=True)
+for ax, label in zip(axes, CLASSES, strict=True):
+    rows = points[points["target"] == label]
+    control = rows["concept"].str.startswith("any ")
+    ax.plot(
+        rows["share"][~control],
+        rows["shift"][~control],
+        "o",
+        color=plots.CLASS_COLOURS[label],
+        alpha=0.7,
+        label="a cluster",
+    )
+    ax.plot(
+        rows["share"][control],
+        rows["shift"][control],
+        "x",
+        ms=9,
+        color="black",
+        label="a control: any objects of one class",
+    )
+    ax.axhline(0, color=plots.GREY, linewidth=0.7)
+    ax.set(title=f"the logit for “{label}”", xlabel=f"share of {label}s in the set")
+axes[0].set_ylabel("shift (standard deviations)")
+fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+page.figure(
+    fig,
+    f"Each set's effect at up_conv3, against its share of the explained class. Over the clusters, the correlation is {correlation:.2f}.",
+    alt="Three scatter plots. In each, sets that hold the class lie higher than those that do not, as does the control.",
 )
 
 # %% [markdown]
-# Take any stars with care. These sets come from three recordings, so the test has to treat bursts of one recording as independent, though they share an object and a background. And a cluster that is a *place* in the map will act on the inputs that lie
-# at that place, whatever their class.
+# The classes predict the effect. A cluster counts for a class as far as it holds that class, and the crosses show that any objects of the class do so too. That a set of cars raises the logit for “car” says that the detector works, which its AP had told us already. It is
+# our positive control under another name.
 #
-# The claims get their intervals as before, from five parts of each set that share no burst. Parts give scores nearer to 0.5 than the whole sets above. And where our clustering fails the paper's own threshold, the verdicts are about clusters that the authors would have thrown away.
+# This is the tension at the heart of the method. Its fourth stage accepts clusters only if they match the classes, and the better they match, the less TCAV can say beyond “cars are cars”.
+#
+# ## The paper's claims
 
 # %% tags=["nbval-ignore-output"]
+from radarxai.experiments.explainer import excess, lead
 from radarxai.rangeangle.basic import OWNER
+from radarxai.results.statistics import over_runs
 
-parts = explainer.replicates(sets)
-basic_parts = explainer.replicates(study.concept_sets)
-kind = parts["concept"].map(cai)
-
-
-def own_score(label):
-    own = parts[(kind == label) & (parts["target"] == label)]
-    return own.groupby("part")["score"].mean()
-
-
-# %% tags=["nbval-ignore-output"]
-claim = partial(Claim, paper="concepts", source="Section 5.3.2")
-claims = []
-for label in ("cyclist", "car"):
-    text = f"{label.capitalize()}s' own composite concepts count for detecting them"
-    claims.append(claim(f"composite-counts-{label}", text, over_runs(own_score(label) - 0.5)))
-for label in CLASSES:
-    text = f"{label.capitalize()}s score higher on their own composite concepts than on the others"
-    own_lead = lead(parts[parts["target"] == label], cai)
-    claims.append(claim(f"composite-own-{label}", text, over_runs(own_lead)))
-claims += [
+failed = failed_controls(table)
+claim = partial(Claim, paper="concepts", source="Section 5.3.2", untestable=failed)
+walking = composite[
+    (composite["concept"].map(cai) == "pedestrian") & (composite["target"] == "pedestrian")
+]
+claims = [
     claim(
-        "composite-pedestrian-score",
-        "Score of pedestrians' own composite concepts",
-        over_runs(own_score("pedestrian"), 0, 1),
-        published=1.0,
-        rule="value",
-    ),
-    claim(
-        "composite-pedestrian-cyclist",
-        "Pedestrians score higher on their own composite concepts than on cyclists'",
-        over_runs(lead(parts[(parts["target"] == "pedestrian") & (kind != "car")], cai)),
+        "composite-own",
+        "A composite concept counts more for its own class than for the others",
+        lead(table, cai),
     ),
     claim(
         "composite-beat-basic",
         "Composite concepts tell the classes apart better than basic ones",
-        over_runs((lead(parts, cai) - lead(basic_parts, OWNER)).dropna()),
+        excess(lead(table, cai), lead(table, OWNER)),
+    ),
+    claim(
+        "composite-pedestrian-score",
+        "Score of pedestrians' own composite concepts",
+        over_runs(walking["score"].dropna(), 0, 1),
+        published=1.0,
+        rule="value",
+        untestable=failed or study.other_data,
     ),
 ]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("they part the classes better than basic concepts", claims[1].ours, above=0)
 page.claims(
     claims,
-    f"The claims of Section 5.3.2, as mean scores over the four layers, less 0.5 or less another such mean. The one published value is stated in the paper's text, and is “seen” if our interval holds it. {status(run)}",
+    "The claims of Section 5.3.2. The first two are differences of mean shifts at up_conv3, among the concepts that are learned. The last is the mean score over those clusters and the four layers.",
 )
 
 # %% [markdown]
-# ## With better concepts and the sharper instrument
-#
-# The paper's clusters are nearly pure, and ours may not be. To see what purer ones give, we take those that were discovered from motion in many recordings, and test them with centred objects.
-
-# %% tags=["nbval-ignore-output"]
-many = discovery.examples("many", "motion")
-allowed = many["sequence"].isin(study.candidates["sequence"])  # the detector never saw these
-if allowed.sum() >= 60:
-    better = discover(many, "motion")
-    better_sets = cluster_sets(better, many, study.profile.examples, among=allowed)
-else:  # too few to sample from
-    better = run
-    better_sets = sets
-better_cai = dict(zip(better_sets["concept"], better_sets["cai"], strict=True))
-centred = explainer.arguments(better_sets, centred=True)
-sharp = paper_names(tcav(**centred, cav="means", statistic="strength"))
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-source = (
-    "the motion of objects in many recordings"
-    if better is not run
-    else "the paper's protocol again, since the concept sequences hold too few of the others"
-)
-page.figure(
-    plots.tcav_grid(sharp, better_cai),
-    f"Clusters from {source}. {status(better)}",
-    alt="Three heat maps of TCAV scores for the better clusters, with centred objects.",
-)
-
-# %% [markdown]
-# ## Explanation, or a circle?
-#
-# Suppose that a figure like this lines up perfectly with its boxes. What have we learnt? A pure cluster of cars is a set of cars. That a set of cars raises the detector's output for “car” says that the detector works, which its AP had told us already. It is
-# our positive control under another name.
-#
-# A composite concept explains something only if it acts *differently* from other sets with the same mix of classes. So let us see how much the mix alone predicts.
-
-# %% tags=["nbval-ignore-output"]
-mix = pd.crosstab(better_sets["concept"], better_sets["label"], normalize="index").stack()
-points = sharp.assign(share=[mix.get((row.concept, row.target), 0.0) for row in sharp.itertuples()])
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-fig, axes = plots.figure(1, 4, height=2.7, sharex=True)
-for ax, (layer, part) in zip(axes, points.groupby("layer", sort=False), strict=True):
-    for label, rows in part.groupby("target"):
-        ax.plot(
-            rows["share"],
-            rows["sensitivity"],
-            plots.MARKERS[label],
-            ms=4.5,
-            color=plots.CLASS_COLOURS[label],
-        )
-    ax.axhline(0, color=plots.GREY, linewidth=0.7)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ax.set_title(f"{layer}: {part['share'].corr(part['sensitivity']):+.2f}")
-axes[0].set_ylabel("mean sensitivity")
-fig.supxlabel("share of the explained class in the cluster's set", size=9)
-plots.class_legend(fig)
-page.figure(
-    fig,
-    "A point for each cluster and explained class; the titles give the correlation. Where the points rise along one line, knowing a set's classes is enough to predict its effect.",
-    alt="Four scatter plots of sensitivity against class share, one for each layer.",
-)
-
-# %% [markdown]
-# This is the tension at the heart of the method. The fourth stage accepts clusters only if they match the classes, and the better they match, the less TCAV can say beyond “cars are cars”. The interesting findings would be the exceptions: two clusters of
-# cars of which the detector relies on only one, or a cluster of cyclists that raises the logit for “pedestrian”.
-#
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} Find the exception
+# ```{exercise} Beyond the class
 # :label: composite-exception
 #
-# *Interpretation; medium; 20 minutes.*
+# *Implementation; hard; 25 minutes.*
 #
-# At `conv_head2`, fit a line to the points above, and find the one that lies farthest above it among those whose class is not the cluster's CAI. Look that cluster up in the last chapter's second gallery. What might it share with the class that it helps?
+# A cluster explains something only if it acts differently from other objects of its class. Test each cluster against random objects *of its own CAI*, with the `lacks` argument of `tcav`. What could a large shift mean here?
 # ```
 #
 # ```{solution-start} composite-exception
 # :class: dropdown
 # ```
 #
-# A cluster that does more for a class than its mix explains may point at a confusion of the detector, which is something that a user can act on. Check it against the [confusion matrix](02_detector.ipynb) before you believe it, since we picked the largest of many values.
+# It says that this cluster's cars are more or less car-like to the detector than others. With one recording a class, that may be a property of the place in the map, or of that one car. With many recordings, it would be a real finding: a kind of
+# car on which the detector is surer, or less sure.
 
 # %% tags=["nbval-ignore-output"]
-last = points[points["layer"] == "conv_head2"]
-line = np.polyval(np.polyfit(last["share"], last["sensitivity"], 1), last["share"])
-foreign = last["concept"].map(better_cai) != last["target"]
-top = last.loc[(last["sensitivity"] - line)[foreign].idxmax()]
-print(
-    f"{top['concept']} (CAI {better_cai[top['concept']]}) on {top['target']}s: sensitivity {top['sensitivity']:.3f} from a share of {top['share']:.0%}"
-)
+pool_classes = explainer.pool(sets)["label"].to_numpy()
+arguments = explainer.arguments(sets) | {"layers": ["decoder.up_conv3"], "permutations": 0}
+arguments["lacks"] = {name: pool_classes == cai[name] for name in arguments["concepts"]}
+if min(map(np.sum, arguments["lacks"].values()), default=0) >= 10:
+    within = tcav(**arguments)
+    within = within[within["concept"].map(cai) == within["target"]]
+    print(within[["concept", "target", "shift", "shift_error"]].round(2).to_string(index=False))
 
 # %% [markdown]
 # ```{solution-end}
@@ -271,17 +267,16 @@ print(
 # :class: dropdown
 # ```
 #
-# The layer is the logit map itself, so the gradient is 1 in the input's cell of its class's map and 0 elsewhere. Eq. 1 picks that one entry of the CAV. The score is 1 if the concept's examples have higher logits than the pool wherever any input lies. That comes
-# easily if the examples and the inputs are the same object on the same path, which is why ours come from different sequences.
+# The layer is the logit map itself, so the gradient is 1 in the input's cell of its class's map and 0 elsewhere. Eq. 1 picks that one entry of the CAV. With centred objects all inputs have the same cell. So the score is exactly 1
+# whenever the concept's examples have the higher mean logit there, however small the difference.
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Composite concepts are tested like basic ones, with the same traps, and with fewer independent examples if they come from three recordings.
-# - If a cluster that matches a class scores high for it, that shows that the detector works, and not how.
-# - Compare a discovered concept with a set of the same classes. What is left is the explanation.
-# - One question remains: does the [guidance](11_ablation.ipynb) do anything?
+# - **Discovered concepts score high for their own class,** as in the paper, and they part the classes more sharply than the basic concepts do.
+# - **That is because they are sets of one class.** Any such set does as well, even though these were gathered by their background.
+# - One question about the paper remains: does the [guidance](11_ablation.ipynb) do anything?

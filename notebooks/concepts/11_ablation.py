@@ -14,21 +14,20 @@
 # %% [markdown]
 # # Ablation
 #
-# BCG-DEC is k-means, plus DEC's training, plus guidance by concepts. An **ablation** takes the parts away one at a time to see what each contributes. The paper counts the **small clusters**, those with fewer than 100 maps, and finds 5 for k-means alone, 2 for DEC and 1 for
-# BCG-DEC. It concludes that guidance steers the clusters towards frequent and meaningful traits.
-#
-# It gives no spread and no number of runs, and clustering depends on its start. And a small count is not yet a good clustering.
+# BCG-DEC is k-means, plus DEC's training, plus guidance by concepts. An **ablation** takes the parts away one at a time to see what each contributes. The paper counts the **small clusters**, those with fewer than 100 maps, and
+# finds 5 for k-means alone, 2 for DEC and 1 for BCG-DEC. It concludes that the concepts steer the clusters towards frequent and meaningful traits. Is it the concepts that do that?
 #
 # ```{admonition} In this chapter
-# - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and test whether it takes *concepts* to get its effect.
-# - You need [Guided clustering](08_clustering.ipynb) and [Entropy and CAI](09_entropy.ipynb).
-# - It trains ten clusterings, in about two minutes, and five more if [Entropy and CAI](09_entropy.ipynb) has not run.
+# - You will rebuild the paper's Table 2 (Section 5.4) over several seeds, and set guidance against a placebo.
+# - You need [Discovering concepts](08_clustering.ipynb).
+# - It trains ten clusterings, in about two minutes, and five more if the chapters before it have not run.
 # ```
 
 # %% tags=["parameters"]
 profile = "laptop"  # or "smoke" or "paper"
 rod2021 = None  # simulated; or the folder of the ROD2021 download
 record_weights = None  # the book's detector; or the path of a checkpoint
+unseen = None  # with both of those, the sequences that the checkpoint was not trained on
 concepts = None  # the twelve basic concepts; or the path of your own table
 seed = 0
 device = "auto"
@@ -39,14 +38,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import torch
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery
 from radarxai.rangeangle import CLASSES
-from radarxai.results.claims import Claim, slug
+from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs, tabulate
 from radarxai.settings import Settings
@@ -58,6 +56,7 @@ settings = Settings(
     retrain=retrain,
     rod2021=rod2021,
     record_weights=record_weights,
+    unseen=unseen,
     concepts=concepts,
 )
 study = ConceptStudy(settings)
@@ -67,15 +66,17 @@ discovery = Discovery(study)
 # %% [markdown]
 # ## A fair comparison
 #
-# The three methods are one estimator with parts switched off.
+# The paper's three methods are one estimator with parts switched off. We add a fourth. Eq. 4 pulls a far-out centre half-way in, where it picks up more maps, and *any* point in the thick of the data would do that. So our **placebo**
+# keeps the pull and takes away the meaning: it has the same examples, shuffled among the sets.
 #
 # | Method | In code |
 # |---|---|
 # | AE + k-means | `BCGDEC(epochs=0).fit(x, classes=y)` |
 # | DEC | `BCGDEC().fit(x, classes=y)` |
 # | BCG-DEC | `BCGDEC().fit(x, concepts=sets, classes=y)` |
+# | placebo | `BCGDEC().fit(x, concepts=shuffled_sets, classes=y)` |
 #
-# All get the same maps and the same autoencoder. All may try again equally often, since a method that alone keeps its best try would win by that. And for a given seed they are offered the same k-means starts, so we compare them seed by seed. Each keeps its own best try, so the clusters' numbers may differ.
+# All get the same maps, the same autoencoder and as many tries. For a given seed they get the same k-means start, so we compare them seed by seed.
 
 # %% tags=["nbval-ignore-output"]
 examples = discovery.examples("one recording")
@@ -88,6 +89,7 @@ results = {
     "AE + k-means": fit(untrained, concepts=None),
     "DEC": fit(models, concepts=None),
     "BCG-DEC": fit(models, concepts=discovery.guides()),
+    "placebo": fit(models, concepts=discovery.guides(placebo=True)),
 }
 page.say(study.origin_of("autoencoder"))
 
@@ -95,15 +97,18 @@ page.say(study.origin_of("autoencoder"))
 from radarxai.concepts.clusters import cut_off
 
 least = cut_off(len(examples))  # 100, or its share of fewer maps
-sizes = {
-    method: np.array([np.bincount(run.labels_, minlength=12) for run in runs])  # (seeds, clusters)
-    for method, runs in results.items()
-}
-small = {method: (sizes[method] < least).sum(axis=1) for method in results}
-print(pd.DataFrame(small).rename_axis("seed").T.to_string())
+
+
+def small_clusters(model):
+    return (np.bincount(model.labels_, minlength=12) < least).sum()
+
+
+small = pd.DataFrame({method: map(small_clusters, runs) for method, runs in results.items()})
+entropy = pd.DataFrame({method: [run.entropy_ for run in runs] for method, runs in results.items()})
+print(small.rename_axis("seed").T.to_string())
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-fig, axes = plots.figure(1, 3, height=2.7, sharey=True)
+fig, axes = plots.figure(1, 4, height=2.7, sharey=True)
 for ax, (method, runs) in zip(axes, results.items(), strict=True):
     counts = pd.crosstab(runs[0].labels_, classes).reindex(range(12), columns=CLASSES, fill_value=0)
     plots.cluster_bars(ax, counts, least, title=f"{method}: {small[method][0]} small")
@@ -111,39 +116,64 @@ axes[0].set_ylabel("maps")
 plots.class_legend(fig)
 page.figure(
     fig,
-    "The first seed's clusters under each method. Those below the dotted line are small; an empty one counts too.",
-    alt="Three stacked bar charts of twelve cluster sizes.",
+    "The first seed's clusters under each method. Those below the dotted line are small.",
+    alt="Four stacked bar charts of twelve cluster sizes, which look much alike.",
+)
+
+# %% tags=["nbval-ignore-output"]
+gaps = np.abs([np.bincount(run.labels_, minlength=12) - least for run in results["BCG-DEC"]])
+page.guard("some clusters lie near the line", np.median(gaps.min(axis=1)) / least, below=0.5)
+
+# %% [markdown]
+# The four look much alike. Some clusters lie close to the line, so a few maps more or less change the count.
+#
+# ## Table 2
+#
+# A count of small clusters says nothing about what the method is *for*, so we put the entropy beside it.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+cells = {(method, "small clusters"): over_runs(small[method], 0, 12) for method in results}
+cells |= {(method, "entropy"): over_runs(entropy[method], 0) for method in results}
+table2 = tabulate(cells).assign(published=[5, 2, 1] + [np.nan] * 5)
+fig = plots.intervals(table2, label="", share=False)
+fig.axes[1].set_xlim(left=0)
+page.figure(
+    fig,
+    f"Our Table 2, over {len(models)} seeds of the clustering. Lower is better in both panels. The published counts are for the paper's own data.",
+    alt="The number of small clusters and the entropy for four methods, with the published counts.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(table2, "The numbers behind the figure.", save="concepts_table2")
+
+# %% tags=["nbval-ignore-output"]
+page.guard(
+    "k-means is not as far behind as published",
+    (small["AE + k-means"] - small["BCG-DEC"]).mean(),
+    below=3,
+)
+page.guard(
+    "training lowers the entropy", (entropy["AE + k-means"] - entropy["DEC"]).mean(), above=0
+)
+page.guard(
+    "the placebo leaves as many small clusters",
+    abs((small["placebo"] - small["BCG-DEC"]).mean()),
+    below=1.1,
+)
+page.guard(
+    "and gives the same entropy", abs((entropy["placebo"] - entropy["BCG-DEC"]).mean()), below=0.03
 )
 
 # %% [markdown]
-# ## Table 2
+# We do not see the paper's fall from five small clusters to one. DEC's training makes the clusters somewhat purer than k-means does. **Whatever guidance adds, the placebo adds too:** the last two rows are alike in both panels.
 #
-# Beside the paper's count we put what the method is *for*: clusters that follow the classes, also in new recordings. We add the share of the largest cluster, since a count of small clusters says nothing about the other end.
+# That is what [the huddled centroids](07_centroids.ipynb) led us to expect. It leaves open whether guidance would help in a space where the concepts lie well apart, and [the next chapter](12_remedy.ipynb) tries that.
+#
+# ## The paper's claims
 
 # %% tags=["nbval-ignore-output"]
-measures = {
-    "entropy": lambda method: [run.entropy_ for run in results[method]],
-    "entropy, unseen": lambda method: discovery.unseen_entropy(results[method]),
-    "largest cluster": lambda method: sizes[method].max(axis=1) / len(examples),
-}
-beside = tabulate({(m, name): over_runs(of(m)) for name, of in measures.items() for m in results})
-
-PUBLISHED = {"AE + k-means": 5, "DEC": 2, "BCG-DEC": 1}
-table2 = [
-    Claim(
-        f"small-clusters-{slug(method)}",
-        f"Small clusters of {method}",
-        over_runs(small[method], 0, 12),
-        paper="concepts",
-        source="Table 2",
-        published=count,
-        rule="value",
-        cell=(method, "small clusters"),
-    )
-    for method, count in PUBLISHED.items()
-]
 claim = partial(Claim, paper="concepts", source="Section 5.4")
-conclusions = [
+claims = [
     claim(
         "dec-fewer-small",
         "DEC leaves fewer small clusters than k-means",
@@ -156,102 +186,15 @@ conclusions = [
         over_runs(small["DEC"] - small["BCG-DEC"]),
         published=2 - 1,
     ),
+    claim(
+        "guidance-beats-placebo",
+        "Concepts leave fewer small clusters than a placebo",
+        over_runs(small["placebo"] - small["BCG-DEC"]),
+    ),
 ]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-fig = plots.intervals(pd.concat([page.judge(table2), beside]), label="", share=False)
-page.figure(
-    fig,
-    f"The three methods over {len(discovery.seeds)} seeds. Lower is better in every panel, and each has its own scale.",
-    alt="Four panels of intervals for the three methods: small clusters, entropy, entropy on unseen recordings, and the largest cluster's share.",
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
-    table2, "Table 2. A published count is “seen” if our interval holds it.", save="concepts_table2"
-)
-page.table(beside, "What the paper's table leaves out.", save="concepts_ablation")
-page.claims(
-    conclusions,
-    "The conclusions of Section 5.4, as differences in the count, seed by seed.",
-)
-gain = over_runs(
-    [a.entropy_ - b.entropy_ for a, b in zip(results["DEC"], results["BCG-DEC"], strict=True)]
-)
-page.say(
-    f"Guidance lowers the entropy by {gain}. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100."
-)
-
-# %% [markdown]
-# ## Does it take concepts?
-#
-# Why would guidance remove small clusters? K-means gives a few far-out maps a centre of their own. Eq. 4 pulls that centre half-way in, where it picks up more maps. But *any* point in the thick of the data would pull it in. The ablation that tests the paper's
-# explanation keeps the pull and takes away the meaning. We look at the moment after Eq. 4, before any training.
-
-# %% tags=["nbval-ignore-output"]
-from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
-
-from radarxai.concepts import clustering_entropy, concept_centroid, dec
-
-autoencoder, _ = discovery.autoencoder()
-z = results["AE + k-means"][0].history_.z[0]
-with torch.no_grad():
-    codes = autoencoder.encode(torch.tensor(discovery.pictures(study.concept_sets))).numpy()
-
-
-def centroids(names):
-    return np.array([concept_centroid(codes[names == name]) for name in np.unique(names)])
-
-
-names = study.concept_sets["concept"].to_numpy()
-rows = []
-for s in discovery.seeds:
-    centres = KMeans(12, n_init=20, random_state=s).fit(z).cluster_centers_
-    starts = {
-        "no guidance": centres,
-        "the concepts": dec.guide(centres, centroids(names)),
-        "their examples, shuffled": dec.guide(
-            centres, centroids(np.random.default_rng(s).permutation(names))
-        ),
-    }
-    for name, start in starts.items():
-        clusters = cdist(z, start).argmin(axis=1)
-        rows.append(
-            (
-                name,
-                (np.bincount(clusters, minlength=12) < least).sum(),
-                clustering_entropy(clusters, classes),
-            )
-        )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-found = pd.DataFrame(rows, columns=["guide", "small clusters", "entropy"]).groupby(
-    "guide", sort=False
-)
-placebo = tabulate(
-    {
-        (name, column): over_runs(part[column], 0)
-        for column in ("small clusters", "entropy")
-        for name, part in found
-    }
-)
-page.figure(
-    plots.intervals(placebo, label="", share=False),
-    "Guidance by the real concepts, beside guidance by a placebo: the same examples, dealt into sets at random. Only a difference between the last two rows is due to what the concepts mean.",
-    alt="Intervals of the small-cluster count and the entropy without guidance, with concepts and with shuffled concepts.",
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-page.table(placebo, "The numbers behind the figure.", save="concepts_placebo")
-
-# %% tags=["nbval-ignore-output"]
-real = found.get_group("the concepts")["small clusters"].to_numpy()
-sham = found.get_group("their examples, shuffled")["small clusters"].to_numpy()
-text = "Concepts leave fewer small clusters than a placebo"
-page.claims(
-    [claim("guidance-beats-placebo", text, over_runs(sham - real))],
-    "The paper's explanation, as a claim.",
+    claims,
+    f"The conclusions of Section 5.4, as differences in the count, seed by seed. If all seeds agree, the interval has no width and decides nothing. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100.",
 )
 
 # %% [markdown]
@@ -270,12 +213,14 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# Deal the maps out like cards. A measure that such a method wins cannot stand alone. It needs one beside it that the method loses, such as the entropy.
+# Hand the maps out like cards. A measure that such a method wins cannot stand alone. It needs one beside it that the method loses, such as the entropy.
 
 # %% tags=["nbval-ignore-output"]
-dealt = np.random.default_rng(0).permutation(len(classes)) % 12
+from radarxai.concepts import clustering_entropy
+
+at_random = np.random.default_rng(0).permutation(len(classes)) % 12
 print(
-    f"{(np.bincount(dealt) < least).sum()} small clusters, entropy {clustering_entropy(dealt, classes):.2f}"
+    f"{(np.bincount(at_random) < least).sum()} small clusters, entropy {clustering_entropy(at_random, classes):.2f}"
 )
 
 # %% [markdown]
@@ -314,11 +259,8 @@ print(f"{ahead:.0%}")
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - An ablation needs the same autoencoder, the same tries and several seeds.
-# - Count small clusters beside a measure of what the clusters are for.
-# - To credit the concepts, compare them with a placebo that pulls as hard and means nothing.
-#
-# That completes the concept paper. Its questions are the right ones, and it was, by its authors' account, the first to put them to a radar detector. What we would add is controls: a meaningless concept for the test, a sure one for the instrument, an empty map for the
-# clustering and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts, and [a later chapter](../beyond/01_trust.ipynb) checks TCAV against the truth.
+# - **Guidance by concepts does no better than guidance by shuffled sets.** On whole maps, what Eq. 4 contributes is a pull towards the middle.
+# - The count of small clusters is a fragile measure: it turns on a few maps near the line, and we do not see the published gap.
+# - To credit an ingredient, compare it with a placebo that acts as strongly and means nothing.

@@ -4,6 +4,7 @@ In that form a fit needs only the examples' inner products, their Gram matrix. I
 for a layer of half a million values as for one of ten, and all runs share it.
 """
 
+import copy
 from functools import cached_property
 from typing import Literal
 
@@ -31,6 +32,15 @@ class Pool:
             stop = start + 256
             lower[start:stop, :stop] = self.values[start:stop] @ self.values[:stop].T
         return lower.tril() + lower.tril(-1).T
+
+    def part(self, examples: np.ndarray) -> "Pool":
+        """The pool of only these examples, given by their rising numbers."""
+        if len(examples) == len(self.values):
+            return self
+        part = copy.copy(self)
+        part.values = self.values[examples]
+        part.gram = self.gram[examples][:, examples]
+        return part
 
 
 class Contrast:

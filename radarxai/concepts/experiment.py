@@ -6,12 +6,14 @@ The method itself is in tcav.py.
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from radarxai.concepts.probe import Examples
+from radarxai.concepts.significance import Statistic
 
 MIN_EXAMPLES = 5
 MAX_EXAMPLES = 10_000
@@ -36,6 +38,25 @@ def draw_random_sets(
     size = min(median, len(pool) // 2)
     draws = [rng.permutation(len(pool))[: 2 * size].reshape(2, size) for _ in range(runs)]
     return pool, draws
+
+
+def without_concept(
+    lacks: Mapping[str, ArrayLike],
+    concepts: Mapping[str, Examples],
+    random: Examples,
+    pool: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """For each concept, the positions in the `pool` of the examples that may be set against it."""
+    without = dict.fromkeys(concepts, np.arange(len(pool)))
+    for name, given in lacks.items():
+        marks = np.asarray(given)
+        if name not in concepts:
+            raise ValueError(f"`lacks` names {name!r}, which is not among the concepts")
+        if marks.dtype != bool or marks.shape != (len(random),):
+            raise ValueError(f"`lacks[{name!r}]` must be {len(random)} bools")
+        without[name] = np.flatnonzero(marks[pool])
+        _check_size(f"the pool without {name!r}", without[name], 2 * MIN_EXAMPLES)
+    return without
 
 
 def group_numbers(
@@ -86,7 +107,7 @@ def check_settings(given: Mapping[str, Any]) -> None:
     for name, fine, wanted in [
         ("cav", given["cav"] in ("linear", "means"), '"linear" or "means"'),
         ("pooling", given["pooling"] in (None, "mean"), 'None or "mean"'),
-        ("statistic", given["statistic"] in ("direction", "strength"), '"direction" or "strength"'),
+        ("statistic", given["statistic"] in get_args(Statistic), f"one of {get_args(Statistic)}"),
         ("runs", 2 <= given["runs"] <= 1000, "2 to 1000"),
         ("alpha", 0 < given["alpha"] < 1, "between 0 and 1"),
         ("batch_size", given["batch_size"] >= 1, "1 or more"),

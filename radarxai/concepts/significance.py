@@ -2,14 +2,17 @@
 
 import math
 import warnings
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import stats
 from torch import Tensor
 
 from radarxai.concepts.cav import Contrast, centred, ridge_factor
 
+Statistic = Literal["direction", "strength", "shift"]
 MIN_GROUPS = 5  # on each side
 
 
@@ -21,7 +24,7 @@ def permutation_test(
     permutations: int,
     smallest: float,
     rng: np.random.Generator,
-    unit: bool = True,
+    statistic: Statistic = "direction",
 ) -> np.ndarray:
     """A two-sided p-value for each target: how often random groups do as well as the concept.
 
@@ -42,17 +45,16 @@ def permutation_test(
         The p-values are NaN if the groups are too few to give one as small as this.
     rng : numpy.random.Generator
         Draws the labellings.
-    unit : bool
-        Use the unit CAV; or else the one that the fit gives, which is longer where the sets differ
-        more. That one counts each group once and is divided by its standard error, so groups may
-        differ in size.
+    statistic : "direction", "strength" or "shift"
+        Use the unit CAV; or the one that the fit gives, which is longer where the sets differ more;
+        or the plain difference of the two means, whatever the CAV. The last two count each group
+        once and are divided by their standard error, so groups may differ in size.
 
     Returns
     -------
     array of shape (targets,)
     """
-    is_concept = np.arange(contrast.total) < contrast.n
-    apart = is_concept | ~np.isin(groups, groups[is_concept])  # no group may lie on both sides
+    apart = _apart(groups, contrast.n)
     _, renumbered = np.unique(groups[apart], return_inverse=True)
     used = torch.tensor(apart)
     group = torch.tensor(renumbered)
@@ -66,7 +68,7 @@ def permutation_test(
     length = centred(contrast.gram[used][:, used])
     along = contrast.project(gradients)[:, used].double()
     along -= along.mean(dim=1, keepdim=True)
-    if contrast.kind == "linear":
+    if contrast.kind == "linear" and statistic != "shift":
         factor, penalty = ridge_factor(length)
         inverse = torch.cholesky_inverse(factor) * penalty
         along = along @ inverse
@@ -79,13 +81,39 @@ def permutation_test(
     draws = torch.from_numpy(rng.random((permutations, total), np.float32))
     chosen = torch.cat([concept_groups[None], draws.topk(count, sorted=False).indices])
     y = torch.zeros(permutations + 1, total).scatter_(1, chosen, 1.0)  # row 0 is the truth
-    if unit:
+    if statistic == "direction":
         squared = ((y @ by_group(by_group(length).T).float()) * y).sum(dim=1, keepdim=True)
-        statistic = (y @ by_group(along.T).float()).abs() / squared.clamp(min=1e-30).sqrt()
+        values = (y @ by_group(along.T).float()).abs() / squared.clamp(min=1e-30).sqrt()
     else:
-        statistic = _welch(y.double(), by_group(along.T) / group.bincount()[:, None]).abs()
-    as_large = statistic >= statistic[0] * (1 - 1e-4)  # a tie counts, whatever the rounding
+        values = _welch(y.double(), by_group(along.T) / group.bincount()[:, None]).abs()
+    as_large = values >= values[0] * (1 - 1e-4)  # a tie counts, whatever the rounding
     return as_large.double().mean(dim=0).numpy()
+
+
+def shift(along: np.ndarray, groups: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """How far a concept's examples lie beyond the pool's along a direction, and the standard error.
+
+    `along` is (directions, examples), and its first `n` examples are the concept's. Each of the
+    `groups`, (examples,), counts once. The unit is the standard deviation of the pool's examples.
+
+    Examples
+    --------
+    >>> along = np.array([[3.0, 4.0, 5.0, -1.0, 0.0, 1.0]])
+    >>> np.round(shift(along, np.arange(6), n=3), 3).tolist()
+    [[4.0], [0.816]]
+    """
+    table = pd.DataFrame(along.T, index=groups)[_apart(groups, n)]
+    concept = table.iloc[:n].groupby(level=0).mean()
+    pool = table.iloc[n:].groupby(level=0).mean()
+    unit = table.iloc[n:].std().replace(0, np.nan)
+    difference = concept.mean() - pool.mean()
+    error = np.hypot(concept.sem(), pool.sem())
+    return (difference / unit).to_numpy(), (error / unit).to_numpy()
+
+
+def _apart(groups: np.ndarray, n: int) -> np.ndarray:
+    """The first `n` examples, and those of the others that share no group with them."""
+    return (np.arange(len(groups)) < n) | ~np.isin(groups, groups[:n])
 
 
 def _welch(y: Tensor, values: Tensor) -> Tensor:

@@ -33,9 +33,10 @@ from radarxai.concepts.experiment import (
     gradients_fit_in_memory,
     group_numbers,
     split_into_passes,
+    without_concept,
 )
 from radarxai.concepts.probe import Batch, Examples, Probe, class_logit
-from radarxai.concepts.significance import holm, paper_t_test, permutation_test
+from radarxai.concepts.significance import Statistic, holm, paper_t_test, permutation_test, shift
 from radarxai.training.seeding import seeded
 
 Array = TypeVar("Array", np.ndarray, Tensor)
@@ -104,11 +105,12 @@ def tcav(
     runs: int = 20,
     seed: int = 0,
     groups: Mapping[str, Sequence] | None = None,
+    lacks: Mapping[str, ArrayLike] | None = None,
     output: Callable[[Any, Any, Any], Tensor] = class_logit,
     extras: Mapping[Any, Any] | None = None,
     cav: Kind = "linear",
     pooling: Literal["mean"] | None = None,
-    statistic: Literal["direction", "strength"] = "direction",
+    statistic: Statistic = "direction",
     permutations: int | None = None,
     alpha: float = 0.05,
     batch_size: int = 16,
@@ -136,6 +138,9 @@ def tcav(
     groups : dict, optional
         The recording or person of each example, under each concept's name and under "random".
         Equal values mean the same group, also between a concept and the pool.
+    lacks : dict, optional
+        For a concept's name, a bool for each example of `random`: true if it lacks the concept.
+        Only those are set against that concept. By default all are.
     output : callable
         Takes the model's output, the target and the batch's extras, and gives a number for each
         input. By default that is `output[:, target]`, which should be a logit.
@@ -145,9 +150,10 @@ def tcav(
         The weights of a ridge classifier, or the difference of the two sets' means.
     pooling : None or "mean"
         Whole feature maps, or their mean over all axes after the channels.
-    statistic : "direction" or "strength"
+    statistic : "direction", "strength" or "shift"
         The test is of the unit CAV; with "strength", its length counts too. That finds more in a
-        narrow layer, where any direction lies fairly near the gradient.
+        narrow layer, where any direction lies fairly near the gradient. With "shift", the test is
+        of the column of that name, whatever the CAV.
     permutations : int, optional
         By default enough for the number of comparisons, and at least 999. 0 skips the test.
     alpha : float
@@ -170,6 +176,8 @@ def tcav(
         - `p_ttest`: the usual t-test against random CAVs. It passes meaningless concepts.
         - `constant_gradient`: all that follows the layer is linear. The gradient is then the same
           for every input, up to its position, and the score says nothing about their content.
+        - `shift`: how far the concept's examples lie beyond the pool's along the mean gradient, in
+          standard deviations of the pool. It needs no CAV. Its standard error is `shift_error`.
 
     Examples
     --------
@@ -204,6 +212,7 @@ def tcav(
         runs=runs,
         seed=seed,
         groups=groups,
+        lacks=lacks,
         output=output,
         extras=extras,
         cav=cav,
@@ -229,6 +238,8 @@ def tcav(
                     "p_value": result.p_value.get((concept, target), np.nan),
                     "p_ttest": paper_t_test(scores, result.scores(None, target)),
                     "constant_gradient": result.constant_gradient[target],
+                    "shift": result.shift[concept, target][0],
+                    "shift_error": result.shift[concept, target][1],
                 }
                 rows.append(row)
             result.cavs.clear()  # before the next layer's are made
@@ -253,6 +264,7 @@ class LayerResult:
     sensitivities: dict[tuple[str | None, Any], np.ndarray] = field(default_factory=dict)
     p_value: dict[tuple[str, Any], float] = field(default_factory=dict)
     constant_gradient: dict[Any, bool] = field(default_factory=dict)
+    shift: dict[tuple[str, Any], tuple[float, float]] = field(default_factory=dict)
 
     def scores(self, concept: str | None, target: Hashable) -> np.ndarray:
         """Each run's TCAV score, (runs,)."""
@@ -290,6 +302,7 @@ class Experiment:
         - `scores(concept, target)`: the TCAV scores, of shape (runs,).
         - `p_value[concept, target]`: that of the permutation test, not yet corrected.
         - `constant_gradient[target]`: whether all that follows the layer is linear.
+        - `shift[concept, target]`: the shift along the mean gradient, and its standard error.
 
     Examples
     --------
@@ -317,11 +330,12 @@ class Experiment:
     runs: int = 20
     seed: int = 0
     groups: Mapping[str, Sequence] | None = None
+    lacks: Mapping[str, ArrayLike] | None = None
     output: Callable[[Any, Any, Any], Tensor] = class_logit
     extras: Mapping[Any, Any] | None = None
     cav: Kind = "linear"
     pooling: Literal["mean"] | None = None
-    statistic: Literal["direction", "strength"] = "direction"
+    statistic: Statistic = "direction"
     permutations: int | None = None
     alpha: float = 0.05
     batch_size: int = 16
@@ -338,6 +352,7 @@ class Experiment:
         self.level = self.alpha / comparisons  # the smallest p-value must get below this
         self.permutations = count_permutations(self.permutations, self.level)
         self.pool, self.draws = draw_random_sets(self.concepts, self.random, self.runs, self.seed)
+        self.without = without_concept(self.lacks or {}, self.concepts, self.random, self.pool)
 
     def __iter__(self) -> Iterator[LayerResult]:
         one_example = self._probe(self.layers).activations(self.random, self.pool[:1])
@@ -362,19 +377,28 @@ class Experiment:
         """Steps 1 and 4. The pool's activations stay in memory, and one concept's at a time."""
         pool_activations = probe.activations(self.random, self.pool)
         pools = {layer: Pool(values) for layer, values in pool_activations.items()}
+        for result in results:
+            nothing = pools[result.layer].values[:0]  # two random sets need no concept
+            random_pairs = [(second, first) for first, second in self.draws]
+            result.cavs[None] = Contrast(nothing, pools[result.layer], self.cav).fit(random_pairs)
         for name, examples in self.concepts.items():
             activations = probe.activations(examples)
             n = len(examples)  # a Contrast numbers the pool's examples from here
-            concept_pairs = [(np.arange(n), n + first) for first, _ in self.draws]
-            random_pairs = [(n + second, n + first) for first, second in self.draws]
-            groups = group_numbers(self.groups, name, n, self.pool)
+            allowed = self.without[name]
+            draws = self.draws
+            if len(allowed) < len(self.pool):
+                _, draws = draw_random_sets({name: examples}, allowed, self.runs, self.seed)
+            concept_pairs = [(np.arange(n), n + first) for first, _ in draws]
+            groups = group_numbers(self.groups, name, n, self.pool[allowed])
             for result in results:
-                contrast = Contrast(activations.pop(result.layer), pools[result.layer], self.cav)
+                pool = pools[result.layer].part(allowed)
+                contrast = Contrast(activations.pop(result.layer), pool, self.cav)
                 rng = np.random.default_rng([self.seed, 1])
-                if None not in result.cavs:
-                    result.cavs[None] = contrast.fit(random_pairs)
                 result.cavs[name] = contrast.fit(concept_pairs)
                 result.accuracy[name] = contrast.accuracy(groups, rng)
+                along = contrast.project(means[result.layer]).double().numpy()
+                for target, value, error in zip(self.inputs, *shift(along, groups, n), strict=True):
+                    result.shift[name, target] = (value, error)
                 if self.permutations:
                     p_values = permutation_test(
                         contrast,
@@ -383,11 +407,11 @@ class Experiment:
                         permutations=self.permutations,
                         smallest=self.level,
                         rng=rng,
-                        unit=self.statistic == "direction",
+                        statistic=self.statistic,
                     )
                     for target, p in zip(self.inputs, p_values, strict=True):
                         result.p_value[name, target] = p
-                del contrast  # before the next concept's activations arrive
+                del contrast, pool  # before the next concept's activations arrive
 
     def _find_sensitivities(
         self, results: list[LayerResult], target: Hashable, batches: Iterable[Batch]

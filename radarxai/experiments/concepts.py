@@ -26,6 +26,13 @@ from radarxai.training.devices import checked_device
 from radarxai.training.seeding import seeded
 from radarxai.training.weights import weights_of, with_weights
 
+ASK_UNSEEN = (
+    "a checkpoint does not say which sequences trained it, and scores on those would be too high. "
+    "Name the others with --unseen, which in a notebook is the parameter `unseen`. For the "
+    "configuration of RECORD's authors they are "
+    "2019_04_09_PMS1000,2019_04_30_MLMS001,2019_05_29_MLMS006,2019_09_29_ONRD005"
+)
+
 
 class ConceptStudy:
     """The sequences, the detector and the concept sets of one run.
@@ -40,7 +47,8 @@ class ConceptStudy:
     sequences : dict of RadarSequence
         By name.
     parts : dict of list of RadarSequence
-        "train", "validation", "test" and "concepts". No sequence is in two of them.
+        "train", "validation", "test" and "concepts". No sequence is in two of them. The first two
+        are empty if the settings give both a download and a trained detector.
 
     Examples
     --------
@@ -54,15 +62,25 @@ class ConceptStudy:
         self.profile = get_profile(settings.profile).concepts
         self.seed = settings.seed
         self.device = checked_device(settings.device)
+        if settings.rod2021 and settings.record_weights and not settings.unseen:
+            raise InputError(f"{settings.record_weights}: {ASK_UNSEEN}")
         if settings.rod2021:
             download = open_rod2021(settings.rod2021)
             _check(download)
-            self.data = measured_data(download, settings.rod2021, settings.concepts, self.seed)
+            self.data = measured_data(
+                download, settings.rod2021, settings.concepts, self.seed, settings.unseen
+            )
         else:
             self.data = simulated_data(self.profile.sequences, settings.concepts, self.seed)
         self.parts = self.data.parts
         self.sequences = self.data.sequences
         self.stamp = Stamp(self.data.origin, settings.profile, self.seed)
+
+    @property
+    def other_data(self) -> str:
+        """Why this run cannot test a number of the paper. It is empty if it can."""
+        as_published = self.stamp.data.startswith("measured") and "paper" in self.stamp.profile
+        return "" if as_published and self.data.protocol else "published for other data"
 
     @property
     def description(self) -> str:
@@ -71,17 +89,17 @@ class ConceptStudy:
         return f"{self.stamp}, {self.profile}, {[*map(len, self.parts.values())]}, {names}"
 
     def shipped(self, network: str) -> Arrays | None:
-        """The book's own "detector" or "autoencoder", if it fits this run and may be used."""
+        """The book's own network of this name, if it fits this run and may be used."""
         return None if self.settings.retrain else pretrained(network, self.description)
 
     def origin_of(self, network: str) -> str:
-        """A sentence that says where this run's "detector" or "autoencoder" comes from."""
+        """A sentence that says where this run's "detector" or other network comes from."""
         if network == "detector" and self.settings.record_weights:
             return "This run uses your checkpoint as its detector."
         if self.shipped(network):
             return (
                 f"This run loads the {network} that comes with the book, which was trained on "
-                "these simulated data. To train it yourself, set retrain = True."
+                "simulated data. To train one yourself, set retrain = True."
             )
         return f"This run trains its own {network}, and keeps it in the cache."
 
@@ -118,6 +136,11 @@ class ConceptStudy:
         return self.survey[self.survey["alone"]].dropna().reset_index(drop=True)
 
     @cached_property
+    def borders(self) -> pd.DataFrame:
+        """The two values that part each basic concept's three levels, among the `objects`."""
+        return basic.cuts(self.objects)
+
+    @cached_property
     def candidates(self) -> pd.DataFrame:
         """The `objects` that may be examples: those of three in five of the concept part's bursts.
 
@@ -131,18 +154,19 @@ class ConceptStudy:
         """The reader's examples, or else those of the twelve basic concepts."""
         if self.data.examples is not None:  # to `tcav`, "random" is the pool
             return self.data.examples.replace({"concept": {"random": "random set"}})
-        borders = basic.cuts(self.objects)
-        sets = basic.choose_examples(
-            self.candidates, borders, self.profile.examples, seed=self.seed
-        )
-        for name in basic.OWNER:
-            if (count := (sets["concept"] == name).sum()) < MIN_EXAMPLES:
-                raise InputError(
-                    f"{self.settings.rod2021}: too little data: its concept sequences give {count} "
-                    f"of the {MIN_EXAMPLES} examples that {name!r} takes; add sequences or give "
-                    "--concepts"
-                )
-        return sets
+        sets = self.clear_cases(self.candidates)
+        if sets.empty:
+            raise InputError(
+                f"{self.settings.rod2021}: too little data: no basic concept has {MIN_EXAMPLES} "
+                "examples in the concept sequences; add sequences or give --concepts"
+            )
+        return sets[["sequence", "frame", "range_m", "angle_rad", "concept"]]
+
+    def clear_cases(self, objects: pd.DataFrame) -> pd.DataFrame:
+        """The basic concepts' examples among these objects. One with too few is left out."""
+        sets = basic.choose_examples(objects, self.borders, self.profile.examples, seed=self.seed)
+        enough = sets.groupby("concept")["concept"].transform("size") >= MIN_EXAMPLES
+        return sets[enough].reset_index(drop=True)
 
 
 @cached("download")

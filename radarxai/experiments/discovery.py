@@ -1,6 +1,7 @@
 """What the chapters on BCG-DEC share: the maps to cluster, the autoencoder and the fits."""
 
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -16,19 +17,26 @@ from radarxai import InputError
 from radarxai.concepts import BCGDEC, Autoencoder, clustering_entropy, train_autoencoder
 from radarxai.concepts.clusters import concept_samples
 from radarxai.experiments.concepts import ConceptStudy
-from radarxai.rangeangle import CLASSES, views
-from radarxai.rangeangle.examples import each_chirp, example_tables
-from radarxai.rangeangle.sequence import spread
+from radarxai.rangeangle import CLASSES, basic, views
+from radarxai.rangeangle.examples import bursts, each_chirp, example_tables
+from radarxai.rangeangle.sequence import RadarSequence, spread
 from radarxai.runs.cache import Arrays, cached
 from radarxai.runs.workers import run_jobs
 from radarxai.training.weights import weights_of, with_weights
 
-View = Literal["maps", "patches", "motion"]  # each is a function in `rangeangle.views`
+View = Literal["maps", "motion", "footprints"]  # each is a function in `rangeangle.views`
 CLUSTERS = 12
 
 
 class Discovery:
     """The inputs of BCG-DEC in one study, and its fits through the cache.
+
+    Parameters
+    ----------
+    study : ConceptStudy
+        The data.
+    one_site : bool
+        Record the three clustered objects in one place. It takes the book's simulated scenes.
 
     Examples
     --------
@@ -38,8 +46,15 @@ class Discovery:
     (144, 1, 128, 8)
     """
 
-    def __init__(self, study: ConceptStudy) -> None:
+    def __init__(self, study: ConceptStudy, *, one_site: bool = False) -> None:
         self.study = study
+        self.network = "one-site autoencoder" if one_site else "autoencoder"
+        self.sequences = dict(study.sequences)
+        if one_site:
+            scenes = study.data.scenes
+            site = scenes[study.data.protocol[0]].seed
+            for name in study.data.protocol:
+                self.sequences[name] = replace(scenes[name], site=site).sequence(name)
         self.size = study.profile.discovery
         self.seeds = [study.seed * self.size.seeds + i for i in range(self.size.seeds)]
 
@@ -62,18 +77,43 @@ class Discovery:
     def pictures(self, examples: pd.DataFrame, view: View = "maps") -> np.ndarray:
         """The examples as the autoencoder sees them: (examples, channels, rows, columns)."""
         if view == "maps":
-            return views.maps(examples, self.study.sequences, self.size.thin)
-        return getattr(views, view)(examples, self.study.sequences)
+            return views.maps(examples, self.sequences, self.size.thin)
+        used = {name: self.sequences[name] for name in examples["sequence"].unique()}
+        places = examples[["sequence", "frame", "range_m", "angle_rad"]].reset_index(drop=True)
+        return _pictures(view, places, used)["x"]
 
-    def guides(self, view: View = "maps") -> dict[str, np.ndarray]:
-        """The pictures of each basic concept."""
-        sets = self.study.concept_sets.groupby("concept")
-        return {str(name): self.pictures(rows, view) for name, rows in sets}
+    @cached_property
+    def nearby_sets(self) -> pd.DataFrame:
+        """The basic concepts' clear cases within "one recording", or else the reader's sets."""
+        if self.study.data.examples is not None:
+            return self.study.concept_sets
+        frames = self.tables["one recording"][["sequence", "frame"]].drop_duplicates()
+        objects = pd.DataFrame(
+            row
+            for name, frame in frames.itertuples(index=False)
+            for row in basic.measure_frame(self.sequences[name], frame)
+        )
+        return self.study.clear_cases(objects.assign(burst=bursts(objects)).dropna())
+
+    def guides(self, view: View = "maps", *, placebo: bool = False) -> dict[str, np.ndarray]:
+        """The pictures of each basic concept: of the `nearby_sets` for maps, else of the study's.
+
+        A `placebo` has the same pictures, shuffled among the sets.
+        """
+        sets = self.nearby_sets if view == "maps" else self.study.concept_sets
+        pictures = self.pictures(sets, view)
+        names = sets["concept"].to_numpy()
+        if placebo:
+            names = np.random.default_rng(self.study.seed).permutation(names)
+        return {name: pictures[names == name] for name in sets["concept"].unique()}
 
     def autoencoder(self, view: View = "maps") -> tuple[Autoencoder, np.ndarray]:
-        """The model and its loss in each epoch. For whole maps, it learns from every sequence."""
+        """The model and its loss in each epoch.
+
+        For whole maps it learns from all the data's recordings, and otherwise from "many".
+        """
         study = self.study
-        result = study.shipped("autoencoder") if view == "maps" else None
+        result = study.shipped(self.network) if view == "maps" else None
         if result is None:
             epochs = self.size.pretrain_epochs
             job = _pretrain.job(self._to_pretrain(view), epochs, study.seed, study.device)
@@ -115,11 +155,14 @@ class Discovery:
     def _to_pretrain(self, view: View) -> np.ndarray | views.EveryMap:
         if view != "maps":
             return self.pictures(self.tables["many"], view)
+        recordings = {s.name: self.sequences.get(s.name, s) for s in self.study.data.recordings}
         if self.size.pretrain_frames is None:
-            return views.EveryMap(self.study.sequences, self.size.thin)
-        moments = spread(list(self.study.sequences.values()), self.size.pretrain_frames)
-        rows = [(sequence.name, frame) for sequence, frame in moments]
-        return self.pictures(each_chirp(pd.DataFrame(rows, columns=["sequence", "frame"])))
+            return views.EveryMap(recordings, self.size.thin)
+        moments = spread(list(recordings.values()), self.size.pretrain_frames)
+        rows = pd.DataFrame(
+            [(s.name, frame) for s, frame in moments], columns=["sequence", "frame"]
+        )
+        return views.maps(each_chirp(rows), recordings, self.size.thin)
 
 
 def cluster_sets(
@@ -139,6 +182,12 @@ def cluster_sets(
         for cluster, rows in samples.items()
     ]
     return pd.concat(sets, ignore_index=True)
+
+
+@cached("pictures")
+def _pictures(view: View, places: pd.DataFrame, sequences: dict[str, RadarSequence]) -> Arrays:
+    draw = views.motion if view == "motion" else views.footprints
+    return {"x": draw(places, sequences)}
 
 
 @cached("autoencoder")

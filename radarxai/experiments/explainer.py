@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from radarxai.concepts import tcav
 from radarxai.concepts.experiment import MIN_EXAMPLES
 from radarxai.experiments.concepts import ConceptStudy
-from radarxai.rangeangle.basic import in_turns
+from radarxai.rangeangle.basic import in_turns, shows
 from radarxai.rangeangle.examples import Windows, bursts, logit_at_object
 from radarxai.rangeangle.record import LAYERS
 from radarxai.rangeangle.sequence import CLASSES
+from radarxai.results.statistics import Estimate
 
-PARTS = 5  # of each concept set, for an interval
+LEARNED = 0.85  # the held-out accuracy from which a CAV stands for its concept
+LAYER = "up_conv3"  # the one of the decoder's three that a non-linearity follows
 
 
 class Explainer:
@@ -44,28 +46,47 @@ class Explainer:
         """Three sets that must matter, since each is simply a class: "any car" and so on."""
         rows = self._varied(self.study.candidates).groupby("label").head(self.size)
         rows = rows.sort_values("label", key=lambda label: label.map(CLASSES.index), kind="stable")
-        return rows.assign(concept="any " + rows["label"])
+        return rows.assign(concept="any " + rows["label"], cai=rows["label"])
 
     def pool(self, sets: pd.DataFrame) -> pd.DataFrame:
         """Objects of any class and level, from bursts of the concept sequences that no set uses.
 
-        If the sets leave too few, the validation sequences supply the rest.
+        First come the bursts that are kept for this, so the pool is the same for any basic sets.
+        If those are too few, the others and then the validation sequences supply the rest.
         """
         free = self.study.objects[~self.study.objects["burst"].isin(bursts(sets))]
-        pool = self._varied(free.query("part == 'concepts'"))
-        if len(pool) < self.size:
-            pool = pd.concat([pool, self._varied(free.query("part == 'validation'"))])
-        return pool[: 4 * self.size]
+        ours = free.query("part == 'concepts'")
+        spare = ours.index.isin(self.study.candidates.index)
+        pool = self._varied(ours[~spare])
+        for more in (ours[spare], free.query("part == 'validation'")):
+            if len(pool) < 6 * self.size:
+                pool = pd.concat([pool, self._varied(more)])
+        return pool[: 6 * self.size]
 
-    def arguments(self, sets: pd.DataFrame, *, centred: bool = False) -> dict[str, Any]:
-        """All that `tcav` takes for these concept sets, by name. Too small a set is left out.
+    def lacks(self, pool: pd.DataFrame, sets: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Which objects of the pool lack each basic concept, and each set that stands for a class.
 
-        If `centred`, every window is rolled so that its object lies in the middle.
+        Those are the controls and the clusters, whose class is in the column `cai`.
+        """
+        shown = shows(pool, self.study.borders)
+        lacking = {name: (shown[name] == 0).to_numpy() for name in shown}
+        if "cai" in sets:
+            for name, label in sets.groupby("concept")["cai"].first().dropna().items():
+                lacking[name] = (pool["label"] != label).to_numpy()
+        return lacking
+
+    def arguments(self, sets: pd.DataFrame, *, centred: bool = True) -> dict[str, Any]:
+        """All that `tcav` takes for these concept sets, by name.
+
+        If `centred`, every window is rolled so that its object lies in the middle. A set is left
+        out if it has too few examples, or the pool has too few without it.
         """
         detector = self.study.detector
         windows = partial(Windows, self.study.sequences, detector.design, centred=centred)
         pool = self.pool(sets)
-        by_concept = sets.groupby("concept", sort=False)
+        lacks = self.lacks(pool, sets)
+        scarce = [name for name in lacks if lacks[name].sum() < 2 * MIN_EXAMPLES]
+        by_concept = sets[~sets["concept"].isin(scarce)].groupby("concept", sort=False)
         named = {name: rows for name, rows in by_concept if len(rows) >= MIN_EXAMPLES}
         inputs = {label: windows(rows) for label, rows in self.inputs.items()}
         return {
@@ -75,24 +96,12 @@ class Explainer:
             "random": windows(pool),
             "inputs": inputs,
             "groups": {name: bursts(rows) for name, rows in (named | {"random": pool}).items()},
+            "lacks": {name: lacks[name] for name in named if name in lacks},
             "output": logit_at_object,
             "extras": {label: examples.cells for label, examples in inputs.items()},
+            "statistic": "shift",
             "seed": self.study.seed,
         }
-
-    def replicates(self, sets: pd.DataFrame) -> pd.DataFrame:
-        """`tcav` on each of five parts of every set that share no burst, with a column `part`.
-
-        Runs share their concept's examples, so their spread is no measure of chance. These do not.
-        """
-        by_concept = sets.assign(burst=bursts(sets)).groupby("concept")["burst"]
-        part = by_concept.transform(lambda burst: pd.factorize(burst)[0] % PARTS)
-        split = sets.assign(concept=sets["concept"] + "/" + part.astype(str))
-        if split["concept"].value_counts().max() < MIN_EXAMPLES:
-            return pd.DataFrame(columns=["concept", "target", "layer", "score", "p_ttest", "part"])
-        table = paper_names(tcav(**self.arguments(split), runs=5, permutations=0))
-        names = table["concept"].str.rpartition("/")
-        return table.assign(concept=names[0], part=names[2].astype(int))
 
     def _varied(self, rows: pd.DataFrame) -> pd.DataFrame:
         """In a random order, but one from every burst before a second from any."""
@@ -104,13 +113,53 @@ def paper_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.replace({"layer": {path: name for name, path in LAYERS.items()}})
 
 
-def lead(table: pd.DataFrame, owner: Mapping[str, str]) -> pd.Series:
-    """For each `part` of replicates: the mean score of targets' own concepts, less the others'.
+def judged(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of `tcav` as the chapters show it, with the paper's names for its layers.
 
-    `owner` maps each concept to its class.
+    A CAV that falls short of `LEARNED` gets no score. A score is `significant` only if the shift,
+    which the permutation test is about, points the same way.
     """
-    table = table[table["concept"].isin(list(owner))]
-    own = table["concept"].map(owner) == table["target"]
-    mine = table[own].groupby("part")["score"].mean()
-    others = table[~own].groupby("part")["score"].mean()
-    return (mine - others).dropna()
+    learned = table["cav_accuracy"] >= LEARNED
+    agree = (table["shift"] > 0) == (table["score"] > 0.5)
+    return paper_names(table).assign(
+        learned=learned,
+        score=table["score"].where(learned),
+        significant=table["significant"] & learned & agree,
+    )
+
+
+def failed_controls(table: pd.DataFrame) -> str:
+    """Why a `judged` table can bear on no claim. It is empty if its three controls pass.
+
+    A control passes if it raises its own class's logit significantly, at `LAYER` or after it.
+    """
+    own = table[(table["concept"] == "any " + table["target"]) & (table["layer"] != "encoder")]
+    passed = own.loc[own["significant"] & (own["score"] > 0.5), "target"]
+    failed = [f"“any {label}”" for label in CLASSES if label not in set(passed)]
+    return f"the control {' and '.join(failed)} failed" if failed else ""
+
+
+def mean_shift(rows: pd.DataFrame) -> Estimate:
+    """The mean shift of some rows of a `judged` table, among those whose concept is learned.
+
+    The rows share examples, so we take their errors to add up in full. That errs on the wide side.
+    """
+    rows = rows[rows["learned"]]
+    value = rows["shift"].mean(skipna=False)
+    margin = 1.96 * rows["shift_error"].mean(skipna=False)
+    return Estimate(value, value - margin, value + margin)
+
+
+def excess(first: Estimate, second: Estimate) -> Estimate:
+    """One estimate less another. The interval holds however their errors are related."""
+    return Estimate(first.value - second.value, first.low - second.high, first.high - second.low)
+
+
+def lead(table: pd.DataFrame, owner: Mapping[str, str], layer: str = LAYER) -> Estimate:
+    """The `mean_shift` of concepts for their own class, less that for the other classes.
+
+    `owner` maps each concept to its class. Others are left out.
+    """
+    rows = table[table["concept"].isin(list(owner)) & (table["layer"] == layer)]
+    own = rows["concept"].map(owner) == rows["target"]
+    return excess(mean_shift(rows[own]), mean_shift(rows[~own]))

@@ -41,7 +41,7 @@ class DiscoveryProfile:
     frames: int = 532  # to cluster, of each class; each gives four maps
     thin: int = 8  # columns of a map that are averaged
     pretrain_frames: int | None = 2000  # or all
-    pretrain_epochs: int = 10
+    pretrain_epochs: int = 30
     epochs: int = 8
     tries: int = 2
     seeds: int = 5
@@ -49,11 +49,11 @@ class DiscoveryProfile:
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptProfile:
-    sequences: tuple[int, ...] = (1200, 60, 300, 600)  # to train, validate, test, and for concepts
+    sequences: tuple[int, ...] = (1200, 60, 300, 1800)  # to train, validate, test, and for concepts
     design: Design = SMALL_DETECTOR
     checks: int = 60  # validation frames
     tests: int = 900  # test frames
-    survey: int = 4000  # frames on which the basic concepts are measured
+    survey: int = 4400  # frames on which the basic concepts are measured
     examples: int = 100  # of each concept
     discovery: DiscoveryProfile = DiscoveryProfile()
 

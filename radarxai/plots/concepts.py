@@ -19,13 +19,14 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
     """Draw TCAV scores, with a panel for each target, a row for each concept and a column a layer.
 
     A score is marked ★ if it passes the corrected permutation test, † if it passes the t-test, and
-    ? if it has no permutation test.
+    ? if it has no permutation test. A score of NaN leaves its cell blank.
 
     Parameters
     ----------
     table : DataFrame
         As `tcav` returns it. The columns used are `concept`, `target`, `layer`, `score`, `p_value`,
-        `significant`, `p_ttest` and `constant_gradient`.
+        `significant`, `p_ttest` and `constant_gradient`. Without `p_value` or `p_ttest`, that test
+        is not marked. A cell is grey where an optional column `learned` is false.
     owner : mapping, optional
         From a concept to the target that it is expected to matter for. The concept's row is framed
         in that target's panel.
@@ -64,17 +65,8 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
         scores = part.pivot(index="concept", columns="layer", values="score").loc[concepts, layers]
         image = ax.imshow(scores, cmap="PuOr_r", vmin=-0.15, vmax=1.15, aspect="auto")
         for row in part.to_dict("records"):
-            text = f"{row['score']:.2f}"
-            if row["p_ttest"] <= 0.05:
-                text += "†"
-            if row["significant"]:
-                text += "★"
-            if pd.isna(row["p_value"]):
-                text += "?"
             at = layers.index(row["layer"]), concepts.index(row["concept"])
-            shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
-            weight = "bold" if row["significant"] else "normal"
-            ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
+            _draw_score(ax, at, row)
         for i, name in enumerate(concepts):
             if owner.get(name) == target:
                 corner = (-0.5, i - 0.5)
@@ -91,13 +83,34 @@ def tcav_grid(table: pd.DataFrame, owner: Mapping[str, object] | None = None) ->
     bar = fig.colorbar(image, ax=axes, label="TCAV score", pad=0.015, aspect=30, ticks=[0, 0.5, 1])
     bar.ax.set_ylim(0, 1)
     key = []
-    if table["p_ttest"].notna().any():
+    if "learned" in table and not table["learned"].all():
+        key.append("grey: not learned")
+    if "p_ttest" in table and table["p_ttest"].notna().any():
         key.append("† passes the t-test")
-    key.append("★ passes the permutation test, corrected")
-    if table["p_value"].isna().any():
-        key.append("? too few groups for it")
+    if "p_value" in table:
+        key.append("★ passes the permutation test, corrected")
+        if table["p_value"].isna().any():
+            key.append("? too few groups for it")
     fig.suptitle("     ".join(key), size=8.5)
     return fig
+
+
+def _draw_score(ax: Axes, at: tuple[int, int], row: dict) -> None:
+    if not row.get("learned", True):
+        ax.add_patch(Rectangle((at[0] - 0.5, at[1] - 0.5), 1, 1, color="#dddddd", lw=0))
+    if pd.isna(row["score"]):
+        return
+    starred = "p_value" in row and row["significant"]
+    text = f"{row['score']:.2f}"
+    if row.get("p_ttest", 1) <= 0.05:
+        text += "†"
+    if starred:
+        text += "★"
+    if pd.isna(row.get("p_value", 1)):
+        text += "?"
+    shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
+    weight = "bold" if starred else "normal"
+    ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
 
 
 def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "") -> None:

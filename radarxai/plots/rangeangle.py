@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from radarxai.plots.style import COLOURS, GREY
-from radarxai.rangeangle.basic import COLUMNS, ROWS, patch
+from radarxai.rangeangle.basic import COLUMNS, ROWS, own_echo, patch
 from radarxai.rangeangle.sensor import FRAME_S, RANGE_BIN_M, RANGES_M, SIZE, to_bin
 from radarxai.rangeangle.sequence import CLASSES, RadarSequence
 from radarxai.rangeangle.simulation.scenes import Scene
@@ -95,11 +95,12 @@ def gallery(
     *,
     title: str,
     own_scale: bool = False,
+    moving: bool = True,
 ) -> AxesImage:
     """Draw the patches of the first six examples in one panel.
 
-    `examples` has the columns `sequence`, `frame`, `range_m`, `angle_rad` and optionally `chirp`.
-    With `own_scale`, each patch is scaled to its own peak.
+    `examples` has the columns `sequence`, `frame`, `range_m` and `angle_rad`. With `own_scale`, each
+    patch is scaled to its own peak. It shows what is `moving`, or else the first chirp's magnitude.
     """
     height = 2 * ROWS + 2  # of a patch and the gap beside it
     width = 2 * COLUMNS + 3
@@ -108,7 +109,8 @@ def gallery(
     for k, row in enumerate(examples[:6].to_dict("records")):
         top = k // 3 * height
         left = k % 3 * width
-        magnitude = np.abs(sequences[row["sequence"]].read(row["frame"])[row.get("chirp", 0)])
+        chirps = sequences[row["sequence"]].read(row["frame"])
+        magnitude = own_echo(chirps) if moving else np.abs(chirps[0])
         cells = patch(magnitude, *to_bin(row["range_m"], row["angle_rad"]))[::-1]
         scale = top_level / max(cells.max(), 1e-9) if own_scale else 1
         sheet[top : top + height - 1, left : left + width - 2] = scale * cells

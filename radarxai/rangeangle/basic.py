@@ -1,4 +1,4 @@
-"""The four basic concepts of Shang et al., each measured by a rule on one map's magnitude."""
+"""The four basic concepts of Shang et al., each measured by a rule on an object's own echo."""
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,30 @@ SUB_CONCEPTS = {  # by rising value. The paper ties them to pedestrian, cyclist 
 }
 RULES = list(SUB_CONCEPTS)
 OWNER = {name: CLASSES[k] for names in SUB_CONCEPTS.values() for k, name in enumerate(names)}
+CLEAR = 12  # times the floor: from here on, the floor cuts nothing off the lit cells
+
+
+def own_echo(chirps: np.ndarray) -> np.ndarray:
+    """What moves in a frame: the standard deviation over its chirps, in which clutter cancels.
+
+    Parameters
+    ----------
+    chirps : complex array of shape (chirps, range, angle)
+        One frame's maps.
+
+    Returns
+    -------
+    array of shape (range, angle)
+        In the units of the magnitude. An object that stands still is not in it.
+
+    Examples
+    --------
+    One cell keeps its phase, and the other turns by a quarter from chirp to chirp.
+
+    >>> own_echo(np.array([[[1, 1]], [[1, 1j]], [[1, -1]], [[1, -1j]]])).tolist()
+    [[0.0, 1.0]]
+    """
+    return chirps.std(axis=0)
 
 
 def patch(magnitude: np.ndarray, row: ArrayLike, column: ArrayLike) -> np.ndarray:
@@ -89,7 +113,7 @@ def measure(magnitude: np.ndarray, range_m: float, angle_rad: float) -> dict[str
     Parameters
     ----------
     magnitude : array of shape (128 ranges, 128 angles)
-        The magnitude of one chirp's map.
+        An `own_echo`, or the magnitude of one chirp's map.
     range_m : float
         The object's range, in metres.
     angle_rad : float
@@ -131,7 +155,7 @@ def _measure_patch(cells: np.ndarray, floor: float) -> dict[str, float]:
 
 
 def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
-    """Measure each labelled object of a frame, on the first chirp's map.
+    """Measure each labelled object of a frame, on its `own_echo`.
 
     Parameters
     ----------
@@ -143,8 +167,9 @@ def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
     Returns
     -------
     list of dict
-        For each object: `sequence`, the columns of its label, `alone`, and the four values of
-        `measure`. `alone` is true if no other object's patch overlaps its own.
+        For each object: `sequence`, the columns of its label, `alone`, `clear`, and the four values
+        of `measure`. `alone` is true if no other object's patch overlaps its own, and `clear` if
+        its peak is more than 12 times the floor.
 
     Examples
     --------
@@ -157,7 +182,7 @@ def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
     ['brightness', 'striping', 'size', 'shape']
     """
     objects = sequence.objects(frame)
-    magnitude = np.abs(sequence.read(frame)[0])
+    magnitude = own_echo(sequence.read(frame))
     floor = float(np.median(magnitude))
     rows, columns = to_bin(objects["range_m"], objects["angle_rad"])
     aside = abs(columns - columns[:, None])
@@ -167,7 +192,8 @@ def measure_frame(sequence: RadarSequence, frame: int) -> list[dict]:
     found = []
     for i, labelled in enumerate(objects.to_dict("records")):
         values = _measure_patch(patch(magnitude, rows[i], columns[i]), floor)
-        found.append({"sequence": sequence.name, **labelled, "alone": alone[i], **values})
+        about = {"alone": alone[i], "clear": values["brightness"] > CLEAR * floor}
+        found.append({"sequence": sequence.name, **labelled, **about, **values})
     return found
 
 
@@ -229,47 +255,87 @@ def levels(measures: pd.DataFrame, borders: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, index=measures.index)
 
 
-def choose_examples(
-    measures: pd.DataFrame, borders: pd.DataFrame, count: int = 100, *, seed: int = 0
-) -> pd.DataFrame:
-    """Draw a set of examples for each of the twelve sub-concepts.
-
-    The sequences take turns, so that none gives a second example before all have given one.
+def shows(measures: pd.DataFrame, borders: pd.DataFrame) -> pd.DataFrame:
+    """Which objects show each of the twelve sub-concepts, and which lack it.
 
     Parameters
     ----------
     measures : DataFrame
-        A row for each object, as `measure_frame` gives it.
+        A row for each object, with a column for each rule and the column `clear`.
     borders : DataFrame of shape (2, 4)
         From `cuts`.
-    count : int
-        The most examples of one sub-concept.
-    seed : int
-        Decides the draw.
 
     Returns
     -------
-    DataFrame
-        The columns `sequence`, `frame`, `range_m`, `angle_rad` and `concept`.
+    DataFrame of shape (objects, 12)
+        1 if the object shows the sub-concept and 0 if it lacks it. NaN where its echo is too faint
+        to tell its striping, size or shape.
 
     Examples
     --------
     >>> import pandas as pd
     >>> from radarxai.rangeangle import basic
     >>> measures = pd.DataFrame({rule: [1, 2, 3] for rule in basic.RULES})
-    >>> measures = measures.assign(sequence="a", frame=[10, 20, 30], range_m=5.0, angle_rad=0.0)
-    >>> examples = basic.choose_examples(measures, basic.cuts(measures))
-    >>> examples.loc[examples["concept"] == "large size", "frame"].tolist()
-    [30]
+    >>> measures["clear"] = [False, True, True]
+    >>> basic.shows(measures, basic.cuts(measures))[["high brightness", "large size"]]
+       high brightness  large size
+    0              0.0         NaN
+    1              0.0         0.0
+    2              1.0         1.0
+    """
+    level = levels(measures, borders)
+    found = {}
+    for rule, names in SUB_CONCEPTS.items():
+        known = measures["clear"] | (rule == "brightness")
+        for i, name in enumerate(names):
+            found[name] = (level[rule] == i).astype(float).where(known)
+    return pd.DataFrame(found)
+
+
+def choose_examples(
+    measures: pd.DataFrame, borders: pd.DataFrame, count: int = 100, *, seed: int = 0
+) -> pd.DataFrame:
+    """Pick the clearest examples of each of the twelve sub-concepts, whatever their class.
+
+    They are the two ends of each scale and, for the middle level, the objects nearest to its
+    median. The bursts take turns, so that none gives a second example before all have given one.
+
+    Parameters
+    ----------
+    measures : DataFrame
+        A row for each object, as `measure_frame` gives it, with the further column `burst`.
+    borders : DataFrame of shape (2, 4)
+        From `cuts`.
+    count : int
+        The most examples of one sub-concept.
+    seed : int
+        Breaks ties, and shuffles each set.
+
+    Returns
+    -------
+    DataFrame
+        Rows of `measures`, with the further column `concept`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from radarxai.rangeangle import basic
+    >>> measures = pd.DataFrame({rule: range(9) for rule in basic.RULES})
+    >>> measures = measures.assign(burst=range(9), clear=True)
+    >>> examples = basic.choose_examples(measures, basic.cuts(measures), count=1)
+    >>> examples.set_index("concept")["size"][["small size", "medium size", "large size"]].tolist()
+    [0, 4, 8]
     """
     rng = np.random.default_rng(seed)
-    level = levels(measures, borders)
+    measures = measures.sample(frac=1, random_state=rng)
+    shown = shows(measures, borders)
     sets = []
     for rule, names in SUB_CONCEPTS.items():
-        for i, name in enumerate(names):
-            pool = measures.loc[level[rule] == i, ["sequence", "frame", "range_m", "angle_rad"]]
-            pool = pool.sample(frac=1, random_state=rng)
-            sets.append(in_turns(pool, "sequence")[:count].assign(concept=name))
+        for name, ideal in zip(names, ("min", "median", "max"), strict=True):
+            rows = measures[shown[name] == 1]
+            off = (rows[rule] - rows[rule].agg(ideal)).abs()
+            clearest = in_turns(rows.iloc[off.argsort(kind="stable")], "burst")[:count]
+            sets.append(clearest.sample(frac=1, random_state=rng).assign(concept=name))
     return pd.concat(sets, ignore_index=True)
 
 

@@ -8,6 +8,7 @@ from radarxai.rangeangle.scoring import in_view
 from radarxai.rangeangle.sequence import CLASSES, RadarSequence
 
 SHARES = {"train": 0.5, "validation": 0.1, "test": 0.15, "concepts": 0.25}
+ALREADY_TRAINED = {"test": 0.5, "concepts": 0.5}
 PAPER_CONCEPTS = ("2019_04_09_PMS1000", "2019_04_09_BMS1000", "2019_04_09_CMS1002")  # by class
 WINDOW = 12  # the published network's; nothing is scored before a sequence's first full one
 
@@ -15,7 +16,11 @@ Parts = dict[str, list[RadarSequence]]
 
 
 def split_sequences(
-    sequences: list[RadarSequence], *, concepts: Collection[str] = (), seed: int = 0
+    sequences: list[RadarSequence],
+    *,
+    concepts: Collection[str] = (),
+    trained: bool = False,
+    seed: int = 0,
 ) -> Parts:
     """Split whole sequences at random into four parts, of about the sizes in `SHARES`.
 
@@ -27,6 +32,8 @@ def split_sequences(
         The recordings.
     concepts : collection of str
         Names of sequences that must go to the concept part, as the paper's three always do.
+    trained : bool
+        The detector is trained already, so the test and the concept part get half each.
     seed : int
         Decides the split.
 
@@ -43,32 +50,36 @@ def split_sequences(
     >>> {name: len(part) for name, part in split_sequences(sequences).items()}
     {'train': 10, 'validation': 2, 'test': 3, 'concepts': 5}
     """
-    usual = _deal(sequences, set(PAPER_CONCEPTS), seed)
+    if trained:
+        parts = _deal(sequences, {*PAPER_CONCEPTS, *concepts}, ALREADY_TRAINED, seed)
+        return {name: parts.get(name, []) for name in SHARES}
+    usual = _deal(sequences, set(PAPER_CONCEPTS), SHARES, seed)
     if set(concepts) <= {s.name for s in usual["concepts"]}:  # then the detector stays the same
         return usual
-    return _deal(sequences, {*PAPER_CONCEPTS, *concepts}, seed)
+    return _deal(sequences, {*PAPER_CONCEPTS, *concepts}, SHARES, seed)
 
 
-def _deal(sequences: list[RadarSequence], concepts: set[str], seed: int) -> Parts:
+def _deal(sequences: list[RadarSequence], concepts: set[str], shares: dict, seed: int) -> Parts:
     """Shuffle until each part can get its classes, then fill the parts up to their shares."""
     holds = {s: _classes(s) for s in sequences}
     fixed = [s for s in sequences if s.name in concepts]
     free = [s for s in sequences if s not in fixed]
-    needed = {name: 1 if name == "validation" else 3 for name in SHARES}  # classes in each part
+    needed = {name: 1 if name == "validation" else 3 for name in shares}  # classes in each part
     rng = np.random.default_rng(seed)
     for _ in range(200):
-        parts: Parts = {name: [] for name in SHARES} | {"concepts": list(fixed)}
+        parts: Parts = {name: [] for name in shares} | {"concepts": list(fixed)}
         left = [free[i] for i in rng.permutation(len(free))]
         if all(_cover(parts[name], left, holds, needed[name]) for name in parts):
             for sequence in left:
-                neediest = min(parts, key=lambda name: (len(parts[name]) + 1) / SHARES[name])
+                neediest = min(parts, key=lambda name: (len(parts[name]) + 1) / shares[name])
                 parts[neediest].append(sequence)
             return {name: sorted(part, key=lambda s: s.name) for name, part in parts.items()}
     counts = ", ".join(f"{label} in {sum(label in holds[s] for s in free)}" for label in CLASSES)
+    wanted = ", ".join(f"{count} in {name!r}" for name, count in needed.items())
     raise ValueError(
         f"too little data: {len(sequences)} labelled sequences have {WINDOW} frames or more, "
-        f"{len(fixed)} of them kept for concepts; the others show a {counts}. The training, test "
-        "and concept sequences must each hold all three classes, and validation takes one more"
+        f"{len(fixed)} of them kept for concepts; the others show a {counts}. The parts share no "
+        f"sequence, and must hold so many of the three classes: {wanted}"
     )
 
 

@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 from torch.utils.data import Dataset
 
-from radarxai.rangeangle.basic import ROWS, patch
-from radarxai.rangeangle.sensor import CHIRPS, SIZE, to_bin
+from radarxai.rangeangle.basic import own_echo, patch
+from radarxai.rangeangle.sensor import ANGLES_RAD, CHIRPS, RANGES_M, SIZE, to_bin
 from radarxai.rangeangle.sequence import RadarSequence
 
 Sequences = Mapping[str, RadarSequence]
+GROUND_M = RANGES_M[:, None] * np.exp(1j * ANGLES_RAD)  # each cell's place, as ahead + 1j * aside
+LAGS = range(0, 12, 2)  # frames back, within the detector's window
+DISTANCES_M = 0.3 * np.arange(16)
 
 
 def maps(examples: pd.DataFrame, sequences: Sequences, thin: int = 1) -> np.ndarray:
@@ -79,83 +82,6 @@ class EveryMap(Dataset):
         return _thinned(np.abs(sequence.read(frame)[chirp]), self.thin)
 
 
-def without_objects(
-    pictures: np.ndarray, examples: pd.DataFrame, sequences: Sequences
-) -> np.ndarray:
-    """Erase the labelled objects from whole maps, and leave the background.
-
-    The rows within 3 m of an object are replaced by the median of that sequence's pictures.
-
-    Parameters
-    ----------
-    pictures : array of shape (examples, 1, 128, columns)
-        From `maps`.
-    examples : DataFrame
-        The `sequence` and `frame` of each picture.
-    sequences : mapping
-        The sequences, by name.
-
-    Returns
-    -------
-    array of shape (examples, 1, 128, columns)
-        A copy, with those rows replaced.
-
-    Examples
-    --------
-    Only the 29 rows around the car change.
-
-    >>> import numpy as np
-    >>> from radarxai.rangeangle import random_scene, views
-    >>> sequence = random_scene(["car"], frames=3).sequence("street")
-    >>> examples = sequence.labels.assign(sequence="street")
-    >>> pictures = np.zeros((3, 1, 128, 16))
-    >>> pictures[0] = 1
-    >>> erased = views.without_objects(pictures, examples, {"street": sequence})
-    >>> print((erased != pictures).any(axis=3).sum())
-    29
-    """
-    near = np.zeros((len(examples), 1, SIZE, 1), bool)
-    for (name, frame), at in examples.groupby(["sequence", "frame"]).indices.items():
-        objects = sequences[name].objects(frame)
-        row, _ = to_bin(objects["range_m"], objects["angle_rad"])
-        near[at, 0, :, 0] = (abs(np.arange(SIZE) - row[:, None]) <= ROWS).any(axis=0)
-    blanked = pictures.copy()
-    for rows in examples.groupby("sequence").indices.values():
-        blanked[rows] = np.where(near[rows], np.median(pictures[rows], axis=0), pictures[rows])
-    return blanked
-
-
-def patches(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
-    """The magnitude around each object, times its range, which undoes the loss with distance.
-
-    Parameters
-    ----------
-    examples : DataFrame
-        The columns `sequence`, `frame`, `range_m`, `angle_rad` and, optionally, `chirp`.
-    sequences : mapping
-        The sequences, by name.
-
-    Returns
-    -------
-    array of shape (examples, 1, 29, 13)
-        Each object's `patch`, with every fourth column kept.
-
-    Examples
-    --------
-    >>> from radarxai.rangeangle import random_scene, views
-    >>> sequence = random_scene(["car"], frames=5).sequence("street")
-    >>> examples = sequence.labels.assign(sequence="street")
-    >>> views.patches(examples, {"street": sequence}).shape
-    (5, 1, 29, 13)
-    """
-    pictures = []
-    magnitudes = _magnitudes(examples, sequences)
-    for magnitude, example in zip(magnitudes, examples.itertuples(), strict=True):
-        row, column = to_bin(example.range_m, example.angle_rad)
-        pictures.append(patch(magnitude, row, column)[:, ::4] * example.range_m)
-    return np.array(pictures, np.float32)[:, None]
-
-
 def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
     """What moves at each object's place, 8, 4 and 0 frames back.
 
@@ -195,6 +121,83 @@ def motion(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
         cells /= cells.max(axis=(1, 2), keepdims=True).clip(1e-12)
         pictures.append(np.sqrt(cells if middle[0] <= middle[-1] else cells[:, ::-1]))
     return np.array(pictures, np.float32)
+
+
+def moving_points(chirps: np.ndarray, near: complex) -> np.ndarray:
+    """Where something moves in one frame: a point for each row of the map that has an echo.
+
+    A row has one if its `own_echo` reaches 8 times the map's median power. The point lies at the
+    row's peak, which can be placed far more exactly than two peaks can be told apart.
+
+    Parameters
+    ----------
+    chirps : complex array of shape (chirps, 128 ranges, 128 angles)
+        One frame's maps.
+    near : complex
+        Only the cells within 5 m of this place count. A place is metres ahead + 1j * metres aside.
+
+    Returns
+    -------
+    complex array of shape (points,)
+        Their places.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> scene = random_scene(["pedestrian"])
+    >>> person = scene.labels().iloc[0]
+    >>> place = person["range_m"] * np.exp(1j * person["angle_rad"])
+    >>> print(abs(views.moving_points(scene.maps(0), place) - place).max() < 0.8)
+    True
+    """
+    power = own_echo(chirps) ** 2
+    threshold = 8 * np.median(power)
+    power[abs(GROUND_M - near) > 5] = 0
+    rows = np.flatnonzero(power.max(axis=1) > threshold)
+    return GROUND_M[rows, power[rows].argmax(axis=1)]
+
+
+def footprints(examples: pd.DataFrame, sequences: Sequences) -> np.ndarray:
+    """How far an object reaches and how far it travels, whatever its place, heading and strength.
+
+    Each row of a picture is a smooth histogram of the distances of one frame's `moving_points`,
+    from 0 to 4.5 m. The first channel takes them from that frame's centre, which shows the size.
+    The second takes them from the latest frame's centre, which shows the speed.
+
+    Parameters
+    ----------
+    examples : DataFrame
+        The columns `sequence`, `frame`, `range_m` and `angle_rad`.
+    sequences : mapping
+        The sequences, by name.
+
+    Returns
+    -------
+    array of shape (examples, 2, 6 frames, 16 distances)
+        For the example's frame and every second one before it. The squares of a row add up to 1,
+        or to 0 where nothing moves.
+
+    Examples
+    --------
+    >>> from radarxai.rangeangle import random_scene, views
+    >>> sequence = random_scene(["car"]).sequence("street")
+    >>> examples = sequence.objects(20).assign(sequence="street")
+    >>> views.footprints(examples, {"street": sequence}).shape
+    (1, 2, 6, 16)
+    """
+    counts = np.zeros((len(examples), 2, len(LAGS), len(DISTANCES_M)), np.float32)
+    for picture, example in zip(counts, examples.itertuples(), strict=True):
+        sequence = sequences[example.sequence]
+        place = example.range_m * np.exp(1j * example.angle_rad)
+        frames = [max(example.frame - lag, sequence.frames[0]) for lag in LAGS]
+        clouds = [moving_points(sequence.read(frame), place) for frame in frames]
+        centres = [points.mean() if len(points) else place for points in clouds]
+        for row, (points, centre) in enumerate(zip(clouds, centres, strict=True)):
+            distances = abs(points - np.array([[centre], [centres[0]]]))  # (2, points)
+            off = (distances[..., None] - DISTANCES_M) / 0.2
+            picture[:, row] = np.exp(-(off**2) / 2).sum(axis=1)
+    return np.sqrt(counts / counts.sum(axis=3, keepdims=True).clip(1e-9))
 
 
 def _thinned(magnitude: np.ndarray, thin: int) -> np.ndarray:

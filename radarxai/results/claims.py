@@ -33,6 +33,8 @@ class Claim:
         For a published share, the number of recordings that it was counted on.
     cell : (str, str), optional
         Its row and column, if it stands in a table.
+    untestable : str
+        Why our value cannot bear on the claim, such as a failed control. The value is still shown.
 
     Examples
     --------
@@ -52,6 +54,7 @@ class Claim:
     rule: Literal["effect", "value"] = "effect"
     out_of: int | None = None
     cell: tuple[str, str] | None = None
+    untestable: str = ""
 
     def __post_init__(self) -> None:
         if not self.id or self.id != slug(self.id):
@@ -65,8 +68,10 @@ class Claim:
     def verdict(self) -> str:
         """What our interval says: seen, not seen, inconclusive or not testable."""
         ours = self.ours
-        if ours is None or not np.isfinite(ours).all():
+        if ours is None or not np.isfinite(ours).all() or self.untestable:
             return "not testable"
+        if ours.low == ours.high:  # a few runs that happen to agree say nothing of the next
+            return "inconclusive"
         if self.rule == "value" and self.published is not None:
             if ours.low <= self.published <= ours.high:
                 return "seen"

@@ -9,6 +9,7 @@ from html import escape
 from math import inf
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from IPython.display import display
 
@@ -184,14 +185,16 @@ class Page:
         names = entries[["claim"]]
         if all(claim.cell for claim in claims):
             names = pd.DataFrame([claim.cell for claim in claims], columns=["row", "column"])
-        return pd.concat([names, values, entries["verdict"]], axis=1)
+        table = pd.concat([names, values, entries["verdict"]], axis=1)
+        reasons = entries["untestable"]
+        return table.assign(because=reasons) if reasons.any() else table
 
     def _entry(self, claim: Claim) -> dict[str, Any]:
         """A claim's row in the ledger. A smoke run is too small to give a verdict."""
         entry = vars(claim) | self.stamp._asdict() | {"claim": claim.text, "verdict": claim.verdict}
-        if claim.ours is None or claim.verdict == "not testable":
+        if claim.ours is None or not np.isfinite(claim.ours).all():
             return entry | dict.fromkeys(["ours", "low", "high"])
-        if self.stamp.profile == "smoke":
+        if self.stamp.profile == "smoke" and not claim.untestable:
             entry["verdict"] = "not run"
         return entry | dict(zip(["ours", "low", "high"], map(float, claim.ours), strict=True))
 

@@ -10,6 +10,10 @@ from radarxai.rangeangle.record import Record
 from radarxai.training.seeding import seeded
 
 MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
+SETTINGS = {  # how we run the network, in the terms of the authors' configuration
+    "model_cfg": {"name": "RECORD"},  # the online variant, "RECORD-OI", has the same tensors
+    "train_cfg": {"normalize": False, "win_size": 12, "train_step": 1},
+}
 
 
 def load_record(path: str | Path) -> Record:
@@ -28,7 +32,8 @@ def load_record(path: str | Path) -> Record:
     Raises
     ------
     InputError
-        If the file is damaged, holds Python objects, or is for another network.
+        If the file is damaged, holds Python objects, or is for another network. A Lightning
+        checkpoint is also refused if it was trained online, on normalised maps or on other windows.
 
     Examples
     --------
@@ -53,9 +58,11 @@ def load_record(path: str | Path) -> Record:
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise InputError(
             f"{path}: not a checkpoint of plain tensors ({type(error).__name__}). It is damaged, "
-            "or holds Python objects, which we do not load: save only the model's state_dict()"
+            "or holds Python objects, which we do not load: save only its state_dict and "
+            "hyper_parameters, as plain dicts"
         ) from None
     if isinstance(stored, dict):
+        _check_settings(stored.get("hyper_parameters"), path)
         stored = stored.get("state_dict", stored)
     if not isinstance(stored, dict):
         raise InputError(f"{path}: holds a {type(stored).__name__} and no state dict")
@@ -77,6 +84,18 @@ def load_record(path: str | Path) -> Record:
         raise InputError(f"{path}: the published network has no {extra[0]}")
     model.load_state_dict({name: weights[name] for name in wanted})
     return model.eval()
+
+
+def _check_settings(stored: object, path: Path) -> None:
+    """Refuse weights that Lightning records as trained for other inputs than ours."""
+    for section, settings in SETTINGS.items():
+        theirs = stored.get(section) if isinstance(stored, dict) else None
+        for name, ours in settings.items():
+            if isinstance(theirs, dict) and repr(theirs.get(name, ours)) != repr(ours):
+                raise InputError(
+                    f"{path}: it was trained with {name} = {theirs[name]!r}, and would give wrong "
+                    f"results here. The book runs RECORD with {name} = {ours!r}"
+                )
 
 
 def _unpacked_size(path: Path) -> int:

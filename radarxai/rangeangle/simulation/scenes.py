@@ -30,6 +30,8 @@ class Scene:
         The length of the recording, at 30 frames a second.
     seed : int
         Decides the background and the noise, whatever the movers are.
+    site : int, optional
+        Decides the background in the seed's place, so that recordings can share one.
 
     Examples
     --------
@@ -45,6 +47,7 @@ class Scene:
     movers: tuple[Mover, ...]
     frames: int
     seed: int
+    site: int | None = None
 
     def vary(self, name: str, factor: float) -> "Scene":
         """The same scene, with one property of every mover multiplied by a factor.
@@ -203,7 +206,7 @@ class Scene:
     @cached_property
     def landmarks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Range, angle and peak of the posts, kerbs and parked things, which have no label."""
-        rng = np.random.default_rng([self.seed, 2])
+        rng = self._site_rng(2)
         n = rng.integers(0, 7)
         range_m = rng.uniform(4, 27, n)
         angle_rad = rng.uniform(-1.1, 1.1, n)
@@ -212,7 +215,7 @@ class Scene:
 
     @cached_property
     def _background(self) -> np.ndarray:
-        rng = np.random.default_rng([self.seed, 3])
+        rng = self._site_rng(3)
         r = rng.uniform(0.5, 28, 400)
         angle = np.arcsin(rng.uniform(-1, 1, 400))
         level = rng.uniform(0.8, 1.2) * np.interp(r, [2, 10, 28], [0.05, 0.033, 0.028])
@@ -223,8 +226,11 @@ class Scene:
     @cached_property
     def _antenna_errors(self) -> np.ndarray:
         """No two channels are quite alike, which lifts the side lobes."""
-        gain, phase = np.random.default_rng([self.seed, 4]).normal(0, 0.1, (2, sensor.ANTENNAS))
+        gain, phase = self._site_rng(4).normal(0, 0.1, (2, sensor.ANTENNAS))
         return np.exp(gain + 1j * phase).astype(np.complex64)
+
+    def _site_rng(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed if self.site is None else self.site, stream])
 
 
 def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed: int = 0) -> Scene:
@@ -278,8 +284,8 @@ def random_scene(labels: Iterable[str] | None = None, *, frames: int = 36, seed:
     return Scene(tuple(movers), frames, seed)
 
 
-def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
-    """A long recording of one road user that goes round and round, from 5 to 17 m.
+def circling_scene(label: str, *, frames: int = 532, radius_m: float = 6, seed: int = 0) -> Scene:
+    """A long recording of one road user that goes round and round.
 
     Parameters
     ----------
@@ -287,13 +293,15 @@ def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
         Its class.
     frames : int
         The length of the recording, at 30 frames a second.
+    radius_m : float
+        That of its circle, which passes the radar at 5 m.
     seed : int
         Decides its size and speed, the background and the noise.
 
     Returns
     -------
     Scene
-        Its mover keeps to a circle of radius 6 m, whose centre lies 11 m ahead of the radar.
+        The circle's centre lies straight ahead of the radar.
 
     Examples
     --------
@@ -303,7 +311,8 @@ def circling_scene(label: str, *, frames: int = 532, seed: int = 0) -> Scene:
     5 to 17 m
     """
     mover = random_mover(label, np.random.default_rng(seed))
-    mover = replace(mover, x_m=-6, y_m=11, heading_rad=0, turn_rad_s=mover.speed_m_s / 6)
+    turn_rad_s = mover.speed_m_s / radius_m
+    mover = replace(mover, x_m=-radius_m, y_m=5 + radius_m, heading_rad=0, turn_rad_s=turn_rad_s)
     return Scene((mover,), frames, seed)
 
 
