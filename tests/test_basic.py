@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from radarxai.rangeangle import RadarSequence, adc_to_map, basic, open_rod2021
+from radarxai.rangeangle import RadarSequence, adc_to_map, basic, open_rod2021, random_scene
 from radarxai.rangeangle.sensor import ANGLES_RAD, RANGES_M, echo
+from radarxai.rangeangle.simulation import scenes
 from radarxai.results.statistics import MIN_GROUPS, bootstrap
 from tests.chapter import take
 
@@ -56,12 +57,19 @@ def test_a_bare_floor_has_no_measures():
 
 def test_the_rules_work_on_the_measured_frame(measured):
     [sequence] = open_rod2021(measured / "rod2021").sequences
-    found = pd.DataFrame(basic.measure_frame(sequence, 12)).set_index("label")
-    peaks = found["brightness"]
+    magnitude = np.abs(sequence.read(12)[0])
+    found = {
+        o.label: basic.measure(magnitude, o.range_m, o.angle_rad)
+        for o in sequence.objects(12).itertuples()
+    }
+    peaks = pd.DataFrame(found).loc["brightness"]
     assert (peaks["pedestrian"], peaks["cyclist"]) == pytest.approx((1.0, 0.76), rel=0.1)
     assert 0.14 <= peaks["car"] < 0.25  # 0.14 is the car's own; something still stands in its patch
-    assert found["striping"]["pedestrian"] == 1 < found["striping"]["car"]
-    assert found["shape"].idxmin() == "pedestrian" and found["shape"].idxmax() == "car"
+
+    own = pd.DataFrame(basic.measure_frame(sequence, 12)).set_index("label")
+    print(own)
+    assert own["brightness"]["car"] <= 0.14 and own["clear"]["pedestrian"]
+    assert own["striping"]["pedestrian"] == 1 and own["shape"].idxmin() == "pedestrian"
 
 
 @pytest.fixture
@@ -78,14 +86,32 @@ def objects():
     )
 
 
-def test_examples_have_their_level_come_from_all_sequences_and_ignore_the_class(objects):
-    sets = basic.choose_examples(objects, borders := basic.cuts(objects))
-    assert sets.equals(basic.choose_examples(objects.drop(columns="label"), borders))
-    assert len(sets.drop_duplicates()) == 1200
+def test_examples_are_clear_cases_from_all_bursts_and_ignore_the_class(objects):
+    objects = objects.assign(burst=objects["sequence"], clear=objects["frame"] % 9 > 0)
+    borders = basic.cuts(objects)
+    sets = basic.choose_examples(objects, borders, count=60)
+    blind = basic.choose_examples(objects.drop(columns="label"), borders, count=60)
+    assert sets.drop(columns="label").equals(blind) and len(sets.drop_duplicates()) == 720
     for rule, names in basic.SUB_CONCEPTS.items():
-        low, middle, high = (objects.loc[sets["frame"][sets["concept"] == n]] for n in names)
+        low, middle, high = (sets[sets["concept"] == name] for name in names)
         assert low[rule].max() < middle[rule].min() <= middle[rule].max() < high[rule].min()
-        assert high["sequence"].nunique() == 30 and high["sequence"].value_counts().max() <= 4
+        assert (high["burst"].value_counts() == 2).all()
+        assert high["clear"].all() == (rule != "brightness")
+        if rule != "striping":  # the best two of 30 uniform values have a mean of 1.5 / 31
+            means = [part[rule].mean() for part in (low, middle, high)]
+            assert means == pytest.approx([0.05, 0.5, 0.95], abs=0.04)
+
+
+def test_stripes_are_the_object_s_own(monkeypatch):
+    """The oracle is the same car without clutter or noise."""
+    cars = [random_scene(["car"], frames=1, seed=seed) for seed in range(150)]
+    seen = pd.DataFrame(basic.measure_frame(car.sequence(""), 0)[0] for car in cars)
+    monkeypatch.setattr(scenes, "NOISE_COUNTS", 0)
+    for car in cars:
+        vars(car)["_background"] = 0
+    alone = pd.DataFrame(basic.measure_frame(car.sequence(""), 0)[0] for car in cars)
+    stripy = seen["clear"] & (seen["striping"] >= 3)
+    assert stripy.sum() > 10 and (alone["striping"][stripy] >= 3).mean() > 0.85
 
 
 def test_exceeds_is_mann_and_whitneys_statistic(objects):

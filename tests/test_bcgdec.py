@@ -27,7 +27,7 @@ from tests.chapter import take
 
 
 def test_table_1_of_the_paper():
-    paper = take("concepts/09_entropy", "TABLE_1", "CAI", pd=pd, CLASSES=CLASSES)
+    paper = take("concepts/08_clustering", "TABLE_1", "CAI", pd=pd, CLASSES=CLASSES)
     counts = paper.TABLE_1.stack()
     clusters, classes = (counts.index.get_level_values(i).repeat(counts) for i in (0, 1))
     assert len(clusters) == 6384 and clustering_entropy(clusters, classes) == pytest.approx(

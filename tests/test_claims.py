@@ -63,3 +63,21 @@ def test_a_misspelt_cell_is_an_error():
 def test_a_claim_that_cannot_be_judged_is_refused(name, ours, options, words):
     with pytest.raises((ValueError, TypeError), match=words):
         Claim(name, "It wins", ours, **options)
+
+
+@pytest.mark.parametrize("rule", ["effect", "value"])
+def test_an_interval_of_no_width_decides_nothing(rule):
+    for value in (2.0, -2.0):
+        claim = Claim("a", "A", Estimate(value, value, value), published=2, rule=rule)
+        assert claim.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("profile", ["laptop", "smoke"])
+def test_an_untestable_claim_keeps_its_value_and_gives_its_reason(profile):
+    claim = Claim("a", "A", Estimate(2, 1, 3), untestable="the control failed")
+    [row] = Page(Stamp("simulated", profile, 0)).judge([claim]).to_dict("records")
+    assert (row["ours"], row["verdict"], row["because"]) == (
+        2,
+        "not testable",
+        "the control failed",
+    )

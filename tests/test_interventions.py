@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import nn
 
 from radarxai.concepts import tcav
@@ -38,14 +37,6 @@ def test_an_effect_is_the_difference_of_two_confidences_and_brightness_follows_p
         for change in ("stronger", "weaker")
     )
     assert stronger / weaker == pytest.approx(-(2**0.5), rel=0.15)
-
-
-def test_matching_removes_a_difference_in_range():
-    rng = np.random.default_rng(0)
-    near, pool = rng.uniform(3, 12, 50), rng.uniform(3, 25, 400)
-    given = {"np": np, "linear_sum_assignment": linear_sum_assignment}
-    chosen = take("beyond/01_trust", "matched", **given).matched(near, pool, rng)
-    assert len(set(chosen)) == 50 and np.abs(pool[chosen] - near).mean() < 0.6
 
 
 @pytest.mark.parametrize("cav", ["linear", "means"])

@@ -137,7 +137,7 @@ def test_bcg_dec(study, monkeypatch):
     assert steps.pictures(examples[:1]).shape == (1, 1, 128, 128)
 
     [every], _ = arguments(monkeypatch, discovery, "train_autoencoder", steps.autoencoder)
-    assert len(every) == 4 * sum(len(sequence.frames) for sequence in study.sequences.values())
+    assert len(every) == 4 * 40 * 532
     monkeypatch.setattr(steps, "autoencoder", lambda _: (Autoencoder((1, 8, 8)), None))
     model = steps.estimators()[0]
     assert (model.n_clusters, model.sigma, model.threshold, model.epochs) == (12, 10, 0.3, 100)

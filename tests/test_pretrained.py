@@ -7,12 +7,12 @@ import pytest
 
 from radarxai.experiments import concepts, discovery, profiles
 from radarxai.experiments.concepts import ConceptStudy
-from radarxai.experiments.pretrained import FOLDER
+from radarxai.experiments.pretrained import FOLDER, file_of
 from radarxai.results.folder import write_csv
 from radarxai.settings import Settings
 from tools.pretrain import RECORDED, scores
 
-NETWORKS = ("detector", "autoencoder")
+NETWORKS = ("detector", "autoencoder", "one-site autoencoder")
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def study():
 
 def test_they_are_small_and_hold_no_pickle():
     names = {path.name for path in FOLDER.iterdir()}
-    assert names == {"scores.json", *(f"{name}.safetensors" for name in NETWORKS)}
+    assert names == {"scores.json", *(file_of(name).name for name in NETWORKS)}
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 5e6
 
 
@@ -45,16 +45,16 @@ def test_any_other_run_trains_its_own(study, tmp_path, monkeypatch):
         other = ConceptStudy(replace(study.settings, **changes))
         return [other.shipped(name) is not None for name in NETWORKS]
 
-    assert shipped(concepts=example_in("concepts")) == [True, True]
+    assert shipped(concepts=example_in("concepts")) == [True] * 3
     for changes in (
         {"retrain": True},
         {"seed": 1},
         {"profile": "smoke"},
         {"concepts": example_in("train")},
     ):
-        assert shipped(**changes) == [False, False], changes
+        assert shipped(**changes) == [False] * 3, changes
 
     laptop = profiles.PROFILES["laptop"]
     wider = replace(laptop.concepts, design=replace(laptop.concepts.design, width=16))
     monkeypatch.setitem(profiles.PROFILES, "laptop", replace(laptop, concepts=wider))
-    assert shipped() == [False, False]
+    assert shipped() == [False] * 3

@@ -155,3 +155,26 @@ def test_a_batch_in_parts_trains_as_the_whole_batch(monkeypatch):
         model, curves = train_detector([sequence], [(sequence, 20)], design)
         results.append((model.state_dict(), curves["train loss"]))
     torch.testing.assert_close(*results, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "value"),
+    [
+        ("model_cfg", "name", "RECORD-OI"),
+        ("train_cfg", "normalize", True),
+        ("train_cfg", "win_size", 32),
+        ("train_cfg", "train_step", 2),
+    ],
+)
+def test_a_checkpoint_for_other_inputs_is_refused(section, name, value, tmp_path):
+    settings = {
+        "model_cfg": {"name": "RECORD", "n_chirps": 4},
+        "train_cfg": {"normalize": False, "win_size": 12, "train_step": 1, "lr": 0.001},
+    }
+    stored = {"state_dict": Record().state_dict(), "hyper_parameters": settings}
+    torch.save(stored, tmp_path / "record.ckpt")
+    assert isinstance(load_record(tmp_path / "record.ckpt"), Record)
+    settings[section][name] = value
+    torch.save(stored, tmp_path / "record.ckpt")
+    with pytest.raises(InputError, match=f"record.ckpt: it was trained with {name} = {value!r}"):
+        load_record(tmp_path / "record.ckpt")

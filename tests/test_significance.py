@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeClassifier
 from benchmarks.tcav_calibration import toy_model, trial
 from radarxai.concepts import tcav
 from radarxai.concepts.cav import Contrast, Pool
-from radarxai.concepts.significance import holm, permutation_test
+from radarxai.concepts.significance import holm, permutation_test, shift
 
 
 @pytest.mark.parametrize("kind", ["linear", "means"])
@@ -86,7 +86,8 @@ def test_holm_worked_by_hand():
     np.testing.assert_allclose(adjusted, [0.03, np.nan, 0.06, 0.06, 0.02])
 
 
-def test_strength_is_a_permuted_welch_test_of_the_groups_means():
+@pytest.mark.parametrize(("kind", "statistic"), [("means", "strength"), ("linear", "shift")])
+def test_strength_is_a_permuted_welch_test_of_the_groups_means(kind, statistic):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(12), [2, 3] * 6)
     x = torch.tensor(rng.normal(size=(30, 8))).float()
@@ -94,23 +95,23 @@ def test_strength_is_a_permuted_welch_test_of_the_groups_means():
     means = np.bincount(groups, x.sum(dim=1)) / np.bincount(groups)
     sides = [np.isin(range(12), chosen) for chosen in itertools.combinations(range(12), 5)]
     t = np.abs([stats.ttest_ind(means[y], means[~y], equal_var=False).statistic for y in sides])
-    contrast = Contrast(x[:12], Pool(x[12:]), "means")
-    options = {"smallest": 0.05, "unit": False}
+    contrast = Contrast(x[:12], Pool(x[12:]), kind)
+    options = {"smallest": 0.05, "statistic": statistic}
     ours = permutation_test(contrast, gradient, groups, permutations=40_000, rng=rng, **options)
     assert ours == pytest.approx(np.mean(t >= t[0]), abs=0.008)
 
 
-@pytest.mark.parametrize("unit", [True, False])
+@pytest.mark.parametrize("statistic", ["direction", "strength"])
 @pytest.mark.parametrize("shared", [0, 2])
 @pytest.mark.parametrize("sizes", [[6] * 8 + [1] * 100, [1] * 48 + [5] * 20])
-def test_groups_may_differ_in_size_between_the_sides(unit, shared, sizes):
+def test_groups_may_differ_in_size_between_the_sides(statistic, shared, sizes):
     rng = np.random.default_rng(0)
     groups = np.repeat(range(len(sizes)), sizes)
     p = []
     for _ in range(300):
         x = rng.normal(size=(148, 20)) + shared * rng.normal(size=(len(sizes), 20))[groups]
         x = torch.tensor(x).float()
-        options = {"permutations": 99, "smallest": 0.05, "unit": unit}
+        options = {"permutations": 99, "smallest": 0.05, "statistic": statistic}
         contrast = Contrast(x[:48], Pool(x[48:]), "means")
         p += [*permutation_test(contrast, torch.eye(4, 20), groups, rng=rng, **options)]
     assert np.mean(np.array(p) <= 0.05) < 0.09
@@ -121,3 +122,42 @@ def test_a_group_is_the_same_whatever_its_number_type():
     groups = {"a": np.arange(40) % 10, "random": np.arange(80.0) % 10}
     with pytest.warns(UserWarning, match="no test"):
         tcav(toy_model(), ["0"], {"a": x[:40]}, x[40:120], {0: x[120:]}, groups=groups)
+
+
+def test_the_shift_over_its_error_is_welch_s_t_of_the_groups_means():
+    rng = np.random.default_rng(0)
+    groups = np.append(np.repeat(np.arange(12), [2, 3] * 6), 0)  # the last is the concept's too
+    along = rng.normal(size=(2, 31)) + 3 * (np.arange(31) < 12)
+    means = np.array([np.bincount(groups[:30], row[:30]) for row in along]) / ([2, 3] * 6)
+    value, error = shift(along, groups, n=12)
+    peer = stats.ttest_ind(means[:, :5], means[:, 5:], axis=1, equal_var=False)
+    np.testing.assert_allclose(value / error, peer.statistic)
+    gap = means[:, :5].mean(axis=1) - means[:, 5:].mean(axis=1)
+    np.testing.assert_allclose(value, gap / along[:, 12:30].std(axis=1, ddof=1))
+
+
+@pytest.mark.parametrize("cav", ["linear", "means"])
+def test_lacks_is_the_same_as_a_pool_of_those_examples(cav):
+    torch.manual_seed(0)
+    model = toy_model()
+    x = torch.randn(160, 20)
+    lacking = np.arange(100) % 3 > 0
+    groups = np.arange(100) // 2 + 100
+
+    def run(pool, groups, **options):
+        groups = {"a": np.arange(40), "random": groups}
+        return tcav(
+            model, ["0"], {"a": x[:40] + 1}, pool, {0: x[140:]}, groups=groups, cav=cav, **options
+        )
+
+    columns = ["score", "sensitivity", "cav_accuracy", "p_value", "shift", "shift_error"]
+    marked = run(x[40:140], groups, lacks={"a": lacking})[columns]
+    np.testing.assert_allclose(marked, run(x[40:140][lacking], groups[lacking])[columns], atol=2e-3)
+    assert not np.allclose(marked, run(x[40:140], groups)[columns], atol=2e-3)
+    for lacks, cause in [
+        ({"b": lacking}, "not among the concepts"),
+        ({"a": lacking.astype(int)}, "100 bools"),
+        ({"a": np.arange(100) < 9}, "without 'a' has 9 examples"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            run(x[40:140], groups, lacks=lacks)

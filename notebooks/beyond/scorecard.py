@@ -50,9 +50,10 @@ scorecard.headlines(
 scorecard.headlines(
     runs,
     [
-        "basic-tell-classes",
-        "tcav-own-car",
+        "tcav-own",
         "entropy-passes",
+        "clusters-describe-classes",
+        "composite-own",
         "composite-beat-basic",
         "guidance-fewer-small",
     ],

@@ -152,7 +152,8 @@ page.table(ours.rename_axis(columns=None), "Our Table 1.", save="concepts_table1
 page.say(f"Over {len(models)} seeds, the entropy is {entropy}.")
 
 # %% [markdown]
-# **It works.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class.
+# **It works.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
+# [move the entropy far more](../../book/claims.md#other-seeds).
 #
 # ## How the clusters form
 #

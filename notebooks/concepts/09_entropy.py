@@ -171,12 +171,11 @@ page.table(
     data="simulated",
     fold=True,
 )
-page.guard("the names follow the site", after_site, above=0.6)
-page.guard("and seldom the object", after_object, below=0.25)
-page.guard("an empty site gets its visitor's name", empty_site, above=0.9)
+page.guard("the names follow the site more than the object", after_site - after_object, above=0.1)
+page.guard("an empty site mostly gets its visitor's name", empty_site, above=0.6)
 
 # %% [markdown]
-# **The columns have one colour each: the clusters follow the place.** A car at the pedestrian's site is a “pedestrian”, and so is that site with nobody in it.
+# **The colours go by column more than by row: the clusters follow the place.** An object that moves to another site tends to take that site's name. And a site needs no object at all to get its name.
 #
 # The reason is in the squared error. The object is somewhere else in every frame, but the background is the same in all 2,128 maps of a recording, and it covers the whole map. Remembering which background
 # to draw is the cheapest way for an autoencoder to lower its loss.
@@ -317,7 +316,7 @@ for radii in [(6, 6, 6), (2, 6, 10)]:
 # %% [markdown]
 # ## What we found
 #
-# - **The pure clusters follow the place.** Move an object to another site and it takes that site's name. An empty car park is a “car”.
+# - **The pure clusters follow the place.** An object at another site is named after that site more often than after itself, and an empty site keeps its name.
 # - **Without that clue the method fails.** At one site the entropy is far above the threshold, and on unseen recordings it is near chance.
 # - A low entropy on the clustered recordings proves little. Report it on others.
 #

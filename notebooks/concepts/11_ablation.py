@@ -153,7 +153,9 @@ page.guard(
     below=3,
 )
 page.guard(
-    "training lowers the entropy", (entropy["AE + k-means"] - entropy["DEC"]).mean(), above=0
+    "training changes the entropy little",
+    abs((entropy["AE + k-means"] - entropy["DEC"]).mean()),
+    below=0.06,
 )
 page.guard(
     "the placebo leaves as many small clusters",
@@ -165,7 +167,7 @@ page.guard(
 )
 
 # %% [markdown]
-# We do not see the paper's fall from five small clusters to one. DEC's training makes the clusters somewhat purer than k-means does. **Whatever guidance adds, the placebo adds too:** the last two rows are alike in both panels.
+# We do not see the paper's fall from five small clusters to one. K-means has few to begin with, and DEC's training changes the entropy little. **Whatever guidance adds, the placebo adds too:** the last two rows are alike in both panels.
 #
 # That is what [the huddled centroids](07_centroids.ipynb) led us to expect. It leaves open whether guidance would help in a space where the concepts lie well apart, and [the next chapter](12_remedy.ipynb) tries that.
 #

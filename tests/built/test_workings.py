@@ -4,10 +4,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
-from radarxai.concepts.probe import Probe
-from radarxai.rangeangle import CLASSES
-from radarxai.rangeangle.examples import logit_at_object
 from radarxai.rangeangle.record import LAYERS
 from tests.chapter import NOTEBOOKS
 
@@ -27,27 +25,27 @@ def run(smoke):
     return variables
 
 
-def test_the_variants_agree_with_a_cav_worked_out_in_the_open(run):
+def test_the_synthetic_variant_agrees_with_a_difference_of_logits(run):
+    """A small step along the CAV, taken inside the network, has the slope that Eq. 1 gives."""
     lab = run("beyond/01_trust")
-    said = lab.said.set_index(["sets", "maps", "cav", "layer", "change", "target"])
-    assert said.index.is_unique and len(said) == 30 * 4 * 8 * 3 and said.notna().all(axis=None)
-    twins, path = lab.new_scenes(CLASSES * 3, 3), LAYERS["up_conv3"]
-    windows, cells = zip(*map(lab.view, lab.scenes["car"]), strict=True)
-    for maps, sets, chosen in [
-        ("whole", "made", twins),
-        ("pooled", "made, same class", twins[2::3]),
-    ]:
-        probe = Probe(lab.study.detector.model.without_sigmoid(), [path], pooled=maps == "pooled")
-        wide, plain = (
-            probe.activations([lab.view(s)[0] for s in scenes])[path].mean(dim=0)
-            for scenes in ([lab.varied(s, "wider") for s in chosen], chosen)
-        )
-        found = probe.gradients(
-            windows, lambda out, _: logit_at_object(out, "car", np.array(cells))
-        )
-        along = next(found)[0][path] @ (wide - plain) / (wide - plain).norm()
-        row = said.loc[sets, maps, "means", "up_conv3", "wider", "car"]
-        assert row["sensitivity"] == pytest.approx(along.mean().item(), rel=0.01)
+    assert lab.sensitivities.shape == (24, 5)
+    model = lab.detector.model
+    layer = model.get_submodule(LAYERS["up_conv3"])
+
+    def through(scenes, add=0):
+        seen = []
+        hook = layer.register_forward_hook(lambda _, __, out: seen.append(out) or out + add)
+        with torch.no_grad():
+            logits = model.logits(torch.stack(lab.centred_windows(scenes)))
+        hook.remove()
+        return seen[0].mean(dim=0), logits[:, 2, 64, 64].mean().item()
+
+    twins = lab.twins["car"]
+    step = through([twin.vary("width_m", 2) for twin in twins])[0] - through(twins)[0]
+    step *= 0.05 / step.norm()
+    up, down = (through(lab.scenes["car"], sign * step)[1] for sign in (1, -1))
+    said = lab.sensitivities.loc[("wider", "car"), "synthetic, one class"]
+    assert said == pytest.approx((up - down) / 0.1, rel=0.05, abs=1e-4)
 
     car = lab.scenes["car"][0]
     first = lab.effects.query("change == 'longer' and target == 'car'")["logit"].iloc[0]

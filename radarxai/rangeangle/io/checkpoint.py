@@ -10,7 +10,8 @@ from radarxai.rangeangle.record import Record
 from radarxai.training.seeding import seeded
 
 MAX_BYTES = 2**28  # the weights take 3 MB, and 9 MB with an optimiser's state
-SETTINGS = {  # how we run the network, in the terms of the authors' configuration
+# How we run the network, in the terms of the authors' configuration.
+SETTINGS: dict[str, dict] = {
     "model_cfg": {"name": "RECORD"},  # the online variant, "RECORD-OI", has the same tensors
     "train_cfg": {"normalize": False, "win_size": 12, "train_step": 1},
 }
