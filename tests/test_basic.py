@@ -67,7 +67,6 @@ def test_the_rules_work_on_the_measured_frame(measured):
     assert 0.14 <= peaks["car"] < 0.25  # 0.14 is the car's own; something still stands in its patch
 
     own = pd.DataFrame(basic.measure_frame(sequence, 12)).set_index("label")
-    print(own)
     assert own["brightness"]["car"] <= 0.14 and own["clear"]["pedestrian"]
     assert own["striping"]["pedestrian"] == 1 and own["shape"].idxmin() == "pedestrian"
 

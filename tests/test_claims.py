@@ -3,6 +3,7 @@
 import pytest
 
 from radarxai.results.claims import Claim, table_claims
+from radarxai.results.page import Page, Stamp
 from radarxai.results.statistics import Estimate
 
 NAN = float("nan")

@@ -60,7 +60,7 @@ def test_a_footprint_measures_travel_and_size_at_any_place_and_heading(heading, 
         return (found**2 @ views.DISTANCES_M).mean(axis=0)  # (size or travel, frames)
 
     size, travel = mean_distances("pedestrian")
-    assert travel[-1] == pytest.approx(6 * 10 / 30, abs=0.15)
+    assert travel[-1] == pytest.approx(6 * 10 / 30, abs=0.3)  # one bin
     assert size.max() < 0.5 < 0.7 < mean_distances("car")[0].min()
 
 
@@ -221,7 +221,9 @@ def test_a_control_fails_if_it_is_missing_not_learned_or_of_the_wrong_sign():
     good = [(f"any {label}", label, 1.0, 2, 0.9) for label in CLASSES]
     assert failed_controls(scores(good)) == ""
     for bad in ([], [("any car", "car", 1.0, 2, 0.6)], [("any car", "car", 0.0, -2, 0.9)]):
-        assert failed_controls(scores(good[:2] + bad)) == "the control “any car” failed"
+        reason = failed_controls(scores(good[:2] + bad))
+        assert reason == "at up_conv3, the control “any car” failed"
+    assert failed_controls(scores(good), "encoder")  # passing at one layer vouches for no other
 
 
 def test_lead_and_its_interval_by_hand():

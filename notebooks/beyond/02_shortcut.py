@@ -223,7 +223,7 @@ if audits:
             f"{name} finds the shortcut in {alarms[column]['planted']} of {pairs} planted networks, and in {alarms[column]['twin']} of {pairs} twins."
         )
     page.table(
-        results.drop(columns=["concept", "target", "constant_gradient"]),
+        results.drop(columns=["concept", "target", "constant_gradient", "shift", "shift_error"]),
         "Every score.",
         save="shortcut_tcav",
         fold=True,

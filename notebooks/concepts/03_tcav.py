@@ -255,7 +255,7 @@ table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={0: cars})
 
 # %% tags=["hide-input"]
 page.table(
-    table.drop(columns=["target", "layer", "constant_gradient"]),
+    table.drop(columns=["target", "layer", "constant_gradient", "shift", "shift_error"]),
     "Score and sensitivity are means over 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing three concepts at once, since more tests give chance more tries (Holm's method).",
     data="a toy",
 )

@@ -121,7 +121,7 @@ page.guard(
 
 # %% [markdown]
 # In the first two readings, the instrument gets a sure thing wrong. A linear classifier has a separate weight for each cell, so what it learns about a pedestrian at 8 m is no use at 15 m. And the mean mixes the object's few cells with thousands of empty ones. **With centred objects all three
-# controls count for their class,** so that is our reading from here on.
+# controls count for their class,** so that is our reading from here on. It takes a well-trained detector: with the quicker training of `retrain` or of [another seed](../../book/claims.md#other-seeds), a control can fail.
 #
 # ## Is there a concept in the CAV?
 #
@@ -187,7 +187,7 @@ page.guard("small and elongated are not", at_layer[["small size", "elongated"]].
 page.guard("no middle level is learned", of_class.max()["cyclist"], below=0.85)
 
 # %% [markdown]
-# The detector's layers do hold what stands out in [the gallery](04_basic.ipynb): bright echoes and faint ones, and those that are large, thick or striped, though these last lie close to the line. They do not hold any middle level.
+# The detector's layers do hold what stands out in [the gallery](04_basic.ipynb): bright echoes and faint ones, and those that are large or thick. “High striping” lies close to the line. They do not hold any middle level.
 # That is no surprise, since one direction cannot have “low” and “high” on the same side of “moderate”. Nor do they hold “small size” and “elongated”, which we could hardly see ourselves.
 #
 # ## The paper's figures
@@ -210,7 +210,8 @@ page.figure(
 )
 
 # %% [markdown]
-# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and purple outside. Most of the paper's concepts have no score at all. The others pass the t-test in most cells, inside the boxes and out.
+# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and purple outside. At the encoder they do not, so that column tells us nothing about any concept.
+# Most of the paper's concepts have no score at all. The others pass the t-test in most cells, inside the boxes and out.
 #
 # ## What survives a calibrated test
 #
@@ -236,6 +237,7 @@ page.table(table, "All scores.", save="basic_tcav", fold=True)
 page.guard("the t-test passes most", (scored["p_ttest"] <= 0.05).mean(), above=0.5)
 page.guard("fewer than half survive", scored["significant"].mean(), below=0.5)
 page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
+page.guard("but not at the encoder", float(not failed_controls(table, "encoder")), below=0.5)
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.explainer import mean_shift
@@ -251,7 +253,7 @@ page.guard(
 )
 
 # %% [markdown]
-# Fewer than half of those scores survive, and the controls do. What is left agrees with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
+# Fewer than half of those scores survive, and the decoder's controls do. What is left agrees with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
 # in our simulator that says more about the range than about the class.
 #
 # ## If the picker knows the class
@@ -314,11 +316,13 @@ claims = [
         mean_shift(
             basic[(basic["layer"] == "encoder") & (basic["concept"].map(OWNER) != basic["target"])]
         ),
+        untestable=failed_controls(table, "encoder"),
     ),
     claim(
         "tcav-decoder-sharper",
         "The decoder tells a class's concepts from the others better than the encoder",
         excess(lead(table, OWNER), lead(table, OWNER, layer="encoder")),
+        untestable=failed or failed_controls(table, "encoder"),
     ),
 ]
 page.claims(
@@ -421,4 +425,4 @@ if len(predicted) > 2:
 # - **Large, deep echoes count for cars and against pedestrians,** as the paper says. Brightness hardly counts, and most of the twelve concepts are not learned at all.
 # - **The paper's whole pattern appears if each set holds one class.** But then it cannot fail to.
 #
-# The paper, too, finds hand-picked concepts too vague, and goes on to [discover better ones](06_toy.ipynb).
+# The paper, too, finds concepts picked by eye too vague, and goes on to [discover better ones](06_toy.ipynb).

@@ -128,15 +128,15 @@ def judged(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def failed_controls(table: pd.DataFrame) -> str:
-    """Why a `judged` table can bear on no claim. It is empty if its three controls pass.
+def failed_controls(table: pd.DataFrame, layer: str = LAYER) -> str:
+    """Why a `judged` table can bear on no claim about a layer. It is empty if its controls pass.
 
-    A control passes if it raises its own class's logit significantly, at `LAYER` or after it.
+    A control passes if it raises its own class's logit significantly.
     """
-    own = table[(table["concept"] == "any " + table["target"]) & (table["layer"] != "encoder")]
+    own = table[(table["concept"] == "any " + table["target"]) & (table["layer"] == layer)]
     passed = own.loc[own["significant"] & (own["score"] > 0.5), "target"]
     failed = [f"“any {label}”" for label in CLASSES if label not in set(passed)]
-    return f"the control {' and '.join(failed)} failed" if failed else ""
+    return f"at {layer}, the control {' and '.join(failed)} failed" if failed else ""
 
 
 def mean_shift(rows: pd.DataFrame) -> Estimate:

@@ -99,8 +99,9 @@ def gallery(
 ) -> AxesImage:
     """Draw the patches of the first six examples in one panel.
 
-    `examples` has the columns `sequence`, `frame`, `range_m` and `angle_rad`. With `own_scale`, each
-    patch is scaled to its own peak. It shows what is `moving`, or else the first chirp's magnitude.
+    `examples` has the columns `sequence`, `frame`, `range_m` and `angle_rad`. With `own_scale`,
+    each patch is scaled to its own peak. It shows what is `moving`, or else the first chirp's
+    magnitude.
     """
     height = 2 * ROWS + 2  # of a patch and the gap beside it
     width = 2 * COLUMNS + 3
