@@ -93,7 +93,8 @@ page.figure(
 # %% [markdown]
 # The **planted** network learns from these data. Its **twin** has the same layout, the same seed and the same recordings, without the line. We train several such pairs.
 #
-# `@cached` keeps a function's result on disk, so the training runs only once. If you change its arguments, or any code that it uses, it runs again.
+# `@cached` keeps a function's result on disk, so the training runs only once. If you change its arguments, or any code that it uses, it runs again. It also supplies `checkpoint`, a place where an unfinished training keeps its state.
+# `train.job(...)` describes a call without making it, and `run_jobs` makes such calls side by side.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.networks import SingleDomain

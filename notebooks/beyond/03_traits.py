@@ -271,7 +271,7 @@ else:
 # %% [markdown]
 # Within a class, a trait varies little beside all else that does. If the accuracy is near 0.5, these sets are too faint to read, and a missing star means nothing. We had that result first, and so added the next experiment.
 #
-# ### Made sets
+# ### Synthetic sets
 #
 # We add a second echo to the recordings, with half of their power. Each kind stresses one trait: a brief *fast* swing, a slow *approach*, a *periodic* limb, a slow drift that lasts *long*, or *noise*, which lowers the SNR and so is the opposite of “clear”. They overlap: the periodic one is long too. All this needs
 # the I/Q signal, so an archive of finished maps cannot do it.
@@ -311,18 +311,18 @@ if can_make:
         alt="Six spectrograms: one recording, and the same with five kinds of added echo.",
     )
 else:
-    page.say("Made sets are not testable on these data.")
+    page.say("Synthetic sets are not testable on these data.")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if can_make:
     sharp = over_seeds(made)
     show(
         sharp,
-        "Made sets, shown like the picked ones. Where the two panels differ, the encoders draw different conclusions from the same echo.",
+        "Synthetic sets, shown like the picked ones. Where the two panels differ, the encoders draw different conclusions from the same echo.",
     )
 
 # %% [markdown]
-# With made sets we can also intervene. We add each echo to a class's own recordings, and see which way each encoder's vote for that class really moves.
+# With synthetic sets we can also intervene. We add each echo to a class's own recordings, and see which way each encoder's vote for that class really moves.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.training import predict
@@ -381,7 +381,7 @@ if can_make:
     )
     page.table(
         checked.drop(columns=["p_value", "sensitivity", "truly"]),
-        "Every score of the made sets. “Ours” is the true effect.",
+        "Every score of the synthetic sets. “Ours” is the true effect.",
         save="traits_made",
         fold=True,
     )

@@ -277,6 +277,8 @@ page.figure(
 #
 # A **recipe** is a format with a network. We now split by group where the data allow, since a recipe should work for new people. The validation groups choose among the candidates. Only the winner is
 # then tested, beside two baselines that were fixed in advance: the paper's best single-domain and best multi-domain format.
+#
+# `banded` turns recordings into the new network's pictures, and `train_timeline` trains one network and keeps its answers.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.runs.cache import cached

@@ -176,6 +176,8 @@ print(wilson(375 / 438, 438))
 # the variance between its columns to that between its rows ([the method](../../book/claims.md)).
 #
 # ## Table 1
+#
+# `table_claims` pairs each published cell with our estimate, and `page.judge` lays the pairs out as a table.
 
 # %% tags=["nbval-ignore-output"]
 cells = accuracies(runs)  # `proportion` of each run's right answers, clean and at 0 dB
