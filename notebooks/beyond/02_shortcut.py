@@ -166,7 +166,7 @@ page.table(ground_truth, "The numbers behind the figure.", save="shortcut_truth"
 # %% [markdown]
 # ## Asking TCAV
 #
-# Now play the auditor, who has noticed a line in some recordings and wonders whether it matters. The concept's examples are validation recordings of *all* classes, with the line added. Such [made sets](01_trust.ipynb)
+# Now play the auditor, who has noticed a line in some recordings and wonders whether it matters. The concept's examples are validation recordings of *all* classes, with the line added. Such [synthetic sets](01_trust.ipynb)
 # differ from the pool in the line alone. The pool is the rest of the validation recordings, as they are.
 #
 # We use the default settings, and the four blocks that have a non-linearity after them. The rule was fixed before the first run: the shortcut is **found** if, at any block, the line is significant
