@@ -222,7 +222,7 @@ def test_a_control_fails_if_it_is_missing_not_learned_or_of_the_wrong_sign():
     assert failed_controls(scores(good)) == ""
     for bad in ([], [("any car", "car", 1.0, 2, 0.6)], [("any car", "car", 0.0, -2, 0.9)]):
         reason = failed_controls(scores(good[:2] + bad))
-        assert reason == "at up_conv3, the control “any car” failed"
+        assert reason == "a control failed at up_conv3: “any car”"
     assert failed_controls(scores(good), "encoder")  # passing at one layer vouches for no other
 
 

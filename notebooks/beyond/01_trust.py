@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Can an explanation be trusted?
 #
-# TCAV says that large echoes count for cars. If that describes the detector, making a car longer should raise its logit. Neither paper can try that, because nobody can record the same second twice with a
+# We found that [large echoes count for cars](../concepts/05_basic_tcav.ipynb). If that describes the detector, making a car longer should raise its logit. Neither paper can try that, because nobody can record the same second twice with a
 # longer car. We can, since we own the scene. So which way of running TCAV predicts what a change really does?
 #
 # ```{admonition} In this chapter
@@ -206,7 +206,7 @@ page.figure(
     alt="A matrix of eight interventions against four measured concepts. Only brightness is moved in nearly every scene.",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.guard("strength moves brightness", moved.loc["stronger", "brightness"], above=0.9)
 others = [
     moved.loc["more reflectors", "striping"],
@@ -216,12 +216,12 @@ others = [
 page.guard("the other changes move their concepts far less surely", max(others), below=0.6)
 
 # %% [markdown]
-# Only brightness is what its name suggests. The other changes move their concepts far less surely, because fading and the heading decide most of how an echo looks. A set that was *picked* for large echoes is therefore not a set of long objects. To be fair to TCAV, we also
+# Only brightness is what its name suggests. The other changes move their concepts far less surely, or not at all, because fading and the heading decide most of how an echo looks. A set that was *picked* for large echoes is therefore not a set of long objects. To be fair to TCAV, we also
 # need **synthetic** sets: objects that we gave the property, against the same objects without it.
 #
 # ## Five ways to ask
 #
-# Each variant changes one thing in the one before, for a reason. All are probed at `up_conv3`, the one layer of the decoder with a non-linearity after it.
+# Each variant changes one thing in the one before, for a reason. All are probed at `up_conv3`, the only one of the paper's three decoder layers with a non-linearity after it.
 #
 # | Variant | What changes | Why |
 # |---|---|---|
@@ -356,7 +356,7 @@ page.table(
 )
 best = "synthetic, one class"
 page.guard("the synthetic sets of one class predict the effects", ranks[best].low, above=0.1)
-page.guard("they get most signs right", signs[best], above=0.7)
+page.guard("they get nearly every sign right", signs[best], above=0.85)
 page.guard(
     "the picked sets do far worse",
     ranks[best].value - max(ranks[name].value for name in said),
@@ -364,7 +364,7 @@ page.guard(
 )
 
 # %% [markdown]
-# **The last variant is confirmed.** Its points rise with the truth, and it gets most signs right. The three picked variants do far worse, and the big step is from picked sets to synthetic ones.
+# **The last variant is confirmed.** Its points rise with the truth, and it gets nearly every sign right. The three picked variants do far worse. The big step is from picked sets to synthetic ones; what one class adds to the rank lies within the intervals.
 #
 # That does not make picked sets useless. They answer another question: how does the network respond to objects that *happen to be* like this, with everything that comes along? They just do not license the sentence “the network looks for this property”.
 #
@@ -537,8 +537,8 @@ for speed in (0.5, 2):
 # %% [markdown]
 # ## What we found
 #
-# - **The detector goes by extent, and hardly by strength.** A class sits on a hilltop, where more and less both hurt.
-# - **TCAV predicts such effects if its sets are synthetic and of the explained class.** With sets that were picked for their looks, it does far worse.
+# - **The detector goes by extent, and hardly by strength.** In length, a car sits on a hilltop, where more and less both hurt.
+# - **TCAV predicts such effects from synthetic sets of the explained class.** With sets that were picked for their looks it does far worse, partly because those looks hardly follow the changes.
 # - **The t-test is no safeguard.** It passes meaningless concepts, and concepts of an untrained network. The permutation test and the positive controls catch both.
 #
 # Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).

@@ -25,7 +25,7 @@ seed = 0
 # %% [markdown]
 # ## The main claims
 #
-# **A shortcut in a real radar** (RDRD). The first two rows are published numbers. Every other main claim says that some difference is above zero, and gives that difference with our 95% interval.
+# **A shortcut in a real radar** (RDRD). The first two rows are published numbers. The other three are our own, written after we had seen the data. Every other main claim says that some difference is above zero, and gives that difference with our 95% interval.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.results import scorecard

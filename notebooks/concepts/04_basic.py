@@ -283,7 +283,7 @@ page.figure(
 # Striping, size and shape rise together, and cars lead in all three. Brightness is different: it follows the range and hardly the class. We say that it is **confounded** with range. Its “high” set is a set of near
 # objects, and a network that responds to that set may be responding to nearness.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 form = ["striping", "size", "shape"]
 page.guard(
     "striping, size and shape go together", correlation.loc[form, form].min(axis=None), above=0.3
@@ -313,6 +313,11 @@ page.figure(
     fig,
     "The share of each class at each level. The paper's table says that the diagonal holds the largest share of every row.",
     alt="Four three-by-three matrices of class against level.",
+)
+commonest = pd.concat([share.idxmax(axis=1) for share in shares.values()])
+holds = commonest == commonest.index.map(CLASSES.index)
+page.say(
+    f"The diagonal wins in {holds.sum()} of the {len(holds)} rows, and in {holds[holds.index == 'cyclist'].sum()} of the cyclists'."
 )
 
 # %% [markdown]
@@ -347,7 +352,7 @@ def mean_lead(weights):
 typical = over_sequences(mean_lead, *CLASSES)
 
 # %% [markdown]
-# We average the lead over all classes and concepts. This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
+# We average the lead over all classes and concepts, so one large lead can outweigh several small losses. This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
 # our borders. And of brightness, the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders. We
 # apply it to all four concepts.
 #
@@ -417,13 +422,13 @@ page.figure(
 )
 
 # %% [markdown]
-# Size and shape put the classes in the paper's order. Brightness does so weakly for cars, and cannot tell a cyclist from a pedestrian.
+# Striping, size and shape put the classes in the paper's order. Brightness does so weakly for cars, and cannot tell a cyclist from a pedestrian.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 within = {key: chance.value for key, chance in chances.items() if chance and "strata" in key[0]}
-by_form = [value for (name, _), value in within.items() if name.startswith(("size", "shape"))]
+by_form = [value for (name, _), value in within.items() if not name.startswith("brightness")]
 by_brightness = [value for (name, _), value in within.items() if name.startswith("brightness")]
-page.guard("size and shape order the classes", min(by_form, default=np.nan), above=0.53)
+page.guard("the other three order the classes", min(by_form, default=np.nan), above=0.53)
 page.guard("brightness does not order them all", min(by_brightness, default=np.nan), below=0.57)
 
 # %% [markdown]
@@ -474,7 +479,7 @@ def in_order(weights):
 built_in = "the simulator decides it" if study.stamp.data.startswith("simulated") else ""
 claim = partial(Claim, paper="concepts", source="Section 5.2", untestable=built_in)
 claims = [
-    claim("typical-levels", "Each class most often shows its own level of a concept", typical),
+    claim("typical-levels", "On average, a class most often shows its own level", typical),
     claim(
         "order-of-classes",
         "Cars exceed cyclists, and cyclists pedestrians, at like range and angle",

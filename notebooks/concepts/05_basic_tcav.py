@@ -210,7 +210,7 @@ page.figure(
 )
 
 # %% [markdown]
-# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and purple outside. At the encoder they do not, so that column tells us nothing about any concept.
+# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and nearly always purple outside. At the encoder they do not, so that column tells us nothing about any concept.
 # Most of the paper's concepts have no score at all. The others pass the t-test in most cells, inside the boxes and out.
 #
 # ## What survives a calibrated test
@@ -239,13 +239,18 @@ page.guard("fewer than half survive", scored["significant"].mean(), below=0.5)
 page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
 page.guard("but not at the encoder", float(not failed_controls(table, "encoder")), below=0.5)
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.experiments.explainer import mean_shift
 
 probed = table[table["layer"] == "up_conv3"]
 form = probed[probed["concept"].isin(["high striping", "large size", "thick"])]
 form_for = {label: mean_shift(form[form["target"] == label]) for label in CLASSES}
 bright = probed[(probed["concept"] == "high brightness") & (probed["target"] == "car")]
+car_score = form.loc[form["target"] == "car", "score"].mean()
+page.say(
+    f"At up_conv3, the learned sets of large or deep echoes have a shift of {form_for['car']} for cars, and of {form_for['pedestrian']} for pedestrians. "
+    f"Their mean TCAV score for cars is {car_score:.2f}."
+)
 page.guard("deep echoes count for cars", form_for["car"].low, above=0.5)
 page.guard("and against pedestrians", form_for["pedestrian"].high, below=0)
 page.guard(
@@ -253,12 +258,15 @@ page.guard(
 )
 
 # %% [markdown]
-# Fewer than half of those scores survive, and the decoder's controls do. What is left agrees with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
+# Fewer than half of those scores survive, and the decoder's controls do. The shifts agree with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** But the TCAV score does not always follow. A shift compares the examples themselves. A score goes along the
+# classifier's direction, which plays down whatever varies within the sets, and that can be just what the logit depends on. So even an accurate CAV can give an undecided score.
+#
+# Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
 # in our simulator that says more about the range than about the class.
 #
 # ## If the picker knows the class
 #
-# The authors picked their examples by eye, with the camera's image beside each map, and they tie each level to a class. Suppose that every “moderate brightness” that they chose was a cyclist, every “high brightness” a car,
+# The authors studied the maps with their camera images, and they tie each level to a class. So they may have known the class when they picked their examples. Suppose that every “moderate brightness” that they chose was a cyclist, every “high brightness” a car,
 # and so on. We pick the clear cases again, now within each concept's own class.
 
 # %% tags=["nbval-ignore-output"]
@@ -275,15 +283,15 @@ page.figure(
     alt="Three heat maps in which the boxed rows are orange in the decoder's layers.",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 decoder = tied_table[tied_table["layer"] != "encoder"]
 boxed = decoder["concept"].map(OWNER) == decoder["target"]
 page.guard("the boxed cells score high", decoder["score"][boxed].mean(), above=0.7)
 page.guard("and the others low", decoder["score"][~boxed].mean(), below=0.45)
 
 # %% [markdown]
-# Now the paper's pattern appears for all three classes: in the decoder, the boxes are mostly orange and the rest mostly purple. Even “medium size” counts for cyclists, though no CAV could learn that concept a moment ago. What these CAVs have learnt is the class.
-# We cannot know how the paper's sets were mixed. But its figures look the same whether the detector uses the concepts or only tells the classes apart.
+# Now most of the pattern that the paper describes appears, for all three classes: in the decoder, the boxes are mostly orange and the rest mostly purple. Even “medium size” counts for cyclists, though no CAV could learn that concept a moment ago. What these CAVs have learnt is the class.
+# We cannot know how the paper's sets were mixed. But such a pattern can appear whether the detector uses the concepts or only tells the classes apart.
 #
 # ## The paper's claims
 #
@@ -331,7 +339,7 @@ page.claims(
 )
 
 # %% [markdown]
-# One caveat bears on every figure here. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. Those columns say whether the concept's
+# One caveat bears on every figure here. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. A shift there says whether the concept's
 # examples had a higher logit than the others, and nothing about how the detector got there. That is why we judge at `up_conv3`.
 #
 # ## Exercises
@@ -422,7 +430,7 @@ if len(predicted) > 2:
 # ## What we found
 #
 # - **TCAV works on this detector once the objects are centred.** On whole maps it misses a positive control.
-# - **Large, deep echoes count for cars and against pedestrians,** as the paper says. Brightness hardly counts, and most of the twelve concepts are not learned at all.
-# - **The paper's whole pattern appears if each set holds one class.** But then it cannot fail to.
+# - **Large, deep echoes count for cars and against pedestrians,** as the paper says. The shift shows that more surely than the TCAV score does. Brightness hardly counts, and most of the twelve concepts are not learned at all.
+# - **Most of the paper's pattern appears if each set holds one class.** But then it says only that the detector tells the classes apart.
 #
 # The paper, too, finds concepts picked by eye too vague, and goes on to [discover better ones](06_toy.ipynb).

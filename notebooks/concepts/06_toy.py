@@ -152,7 +152,7 @@ page.figure(
 #
 # ## Stage 2: show it what matters
 #
-# An expert now picks examples of each **basic concept**, here some with one stripe and some with two. Each set becomes one point, its **centroid**. Hand-picked sets hold
+# Now we pick examples of each **basic concept**, here some with one stripe and some with two. Each set becomes one point, its **centroid**. Sets that are picked by eye hold
 # mistakes, which would drag a plain mean along. So Eq. 3 gives each code a weight that falls with its mean distance $d_i$ from the rest of the set:
 #
 # $$ \bar{\mathbf{z}} = \frac{\sum_i w_i \mathbf{z}_i}{\sum_i w_i}, \qquad w_i = \exp\left(-\frac{d_i^2}{2\sigma^2}\right). $$
@@ -304,8 +304,8 @@ page.guard("guidance rescues it", judge(*runs["guided by stripes"][-1]), below=0
 # %% [markdown]
 # ## When the concepts mislead
 #
-# Guidance has no way to know whether a concept matters. Here is an easier data set, whose brightness varies less, so that k-means gets it right. But this time the expert believes in
-# brightness, and supplies very faint and very bright examples of both kinds.
+# Guidance has no way to know whether a concept matters. Here is an easier data set, whose brightness varies less, so that k-means gets it right. But this time we believe in
+# brightness, and supply very faint and very bright examples of both kinds.
 
 # %% tags=["nbval-ignore-output"]
 easy = pictures(5 + 1.2 * two + np.linspace(-2, 2, 400), two)
@@ -328,7 +328,7 @@ before_and_after(
 )
 
 # %% [markdown]
-# In both figures, the two right-hand panels look equally decided. Only the colours tell the success from the failure, and the method never sees those.
+# In both figures, a success ends as two tight blobs, and a failure as one streak that is cut through the middle. With a code of ten numbers you could not see that so easily, and the paper relies on the entropy.
 #
 # `radarxai.concepts.BCGDEC` is these four stages with a convolutional autoencoder. The next chapters use it on radar maps.
 #
@@ -444,6 +444,6 @@ for k in (12, 100, 600):
 # %% [markdown]
 # ## What we found
 #
-# - **DEC makes a clustering surer, and not righter.** It hardens whichever start it is given.
+# - **DEC follows the lean of its start.** It finished a split that leant the right way, and hardened one that did not.
 # - **Guidance chooses the start.** Concepts that tell the classes apart rescued a clustering that k-means got wrong, and concepts that do not spoilt one that it got right.
 # - So guidance can only help if the concepts' centroids lie in different places. [Do they, on radar maps?](07_centroids.ipynb)

@@ -78,7 +78,7 @@ assert str(encoder) == str(Autoencoder((1, 128, 128)).encoder)  # the package's 
 print(f"{sum(p.numel() for p in encoder.parameters()):,} parameters")
 
 # %% [markdown]
-# What it learns from matters more than its layout. The paper trains it on all of ROD2021, which has 40 long labelled recordings, and then clusters the maps of three of them: one with a
+# What it learns from matters more than its layout. The paper trains it on all of ROD2021, which has 50 long recordings, 40 of them with public labels, and then clusters the maps of three of them: one with a
 # pedestrian, one with a cyclist and one with a car. So the autoencoder knows those three recordings well. We do the same with 40 simulated ones, each in a car park of its own. The `laptop` profile averages a map's columns in eights.
 
 # %% tags=["nbval-ignore-output"]
@@ -109,7 +109,7 @@ for (above, below), i in zip(axes.T, shown, strict=True):
 plots.colourbar(image, axes, "magnitude")
 page.figure(
     fig,
-    f"Each recording's brightest map and a typical one (top), and what the decoder makes of their ten numbers (bottom). After {len(losses)} epochs, the squared error is {losses[-1]:.2f} of the maps' variance.",
+    f"Each recording's brightest map and a typical one (top), and what the decoder makes of their ten numbers (bottom). After {len(losses)} epochs, the squared error on all its training maps is {losses[-1]:.2f} of their variance.",
     alt="Six maps above their reconstructions, which are smooth and keep mainly the bright echoes.",
 )
 
@@ -251,10 +251,10 @@ page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 
 # %% [markdown]
 # With examples from other recordings, all the centroids lie in one knot. A set of thick echoes holds echoes from all over the map, and averaging their codes cancels the positions out. Eq. 4 would
-# then only pull every centre towards the middle, whatever the concepts mean.
+# then do little but pull every centre towards the middle, whatever the concepts mean.
 #
-# With examples from the three recordings, the centroids lie farther apart, and farther than chance would put them. That gives guidance its best chance, so we guide with these. They still huddle,
-# compared with the maps themselves. [The last chapter](12_remedy.ipynb) finds a space in which the concepts are well apart.
+# With examples from the three recordings, the centroids lie farther apart. That is more than chance alone would give, though the shuffled sets spread too. It gives guidance its best chance, so we guide with these. They still huddle,
+# compared with the maps themselves. [Concepts that travel](12_remedy.ipynb) finds a space in which the concepts are well apart.
 #
 # ## Exercises
 
@@ -271,7 +271,7 @@ page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 # :class: dropdown
 # ```
 #
-# A linear model needs a new component for nearly every place where the stripe can be. The network can store a position in two numbers. PCA has a head start here, since we fit it on the very
+# A linear model needs a new component for nearly every place where the stripe can be. The network can store a position in two numbers. PCA may still win here, since we fit it on the very
 # maps that we score, and the network must also serve 37 other recordings.
 
 # %% tags=["nbval-ignore-output"]
@@ -300,7 +300,7 @@ for method, guess in guesses.items():
 # :class: dropdown
 # ```
 #
-# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The autoencoder is mostly trained on the nearest few. Taking logarithms would even that out, but would give the
+# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The maps give less, since their peaks do not follow the range alone, but the nearest few still have far more than their share of the say. Taking logarithms would even that out, but would give the
 # clutter a larger say too.
 
 # %%
@@ -322,5 +322,5 @@ print(
 # ## What we found
 #
 # - **The code says where an echo is.** It tells the classes apart in the three recordings that will be clustered, and not in others.
-# - **The basic concepts are hardly places in this space.** Their centroids differ by more than chance if the examples come from the clustered recordings, but far less than the maps do.
+# - **The basic concepts are hardly places in this space.** Their centroids differ by more than chance, but far less than the maps do. They lie farthest apart if the examples come from the clustered recordings.
 # - With both stages ready, we can [run the paper's clustering](08_clustering.ipynb).

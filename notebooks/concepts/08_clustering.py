@@ -14,7 +14,7 @@
 # %% [markdown]
 # # Discovering concepts
 #
-# The paper's Table 1 is its most striking result. With no label in its loss, BCG-DEC sorts 6,384 radar maps into twelve clusters, and ten of them hold one class or all but one. If that
+# The paper's Table 1 is its most striking result. With no label in its loss, BCG-DEC sorts 6,384 radar maps into twelve clusters, and ten of them are pure, or pure but for one map. If that
 # works, a radar engineer gets named concepts from raw recordings for free. Do we get such a table when we follow the paper's protocol?
 #
 # ```{admonition} In this chapter
@@ -88,7 +88,7 @@ print(f"H = {published:.3f}, where an even mix of three classes has {np.log(3):.
 # ## The paper's protocol
 #
 # The paper takes 2,128 maps with a single object from each of three recordings, one for each class. Those recordings have only about 900 frames, so it must count each chirp as a map. We take 532 frames
-# of four chirps. In the simulator, a pedestrian, a cyclist and a car follow the same circle at their own speeds, each in a car park of its own.
+# of four chirps. In the simulator, a pedestrian, a cyclist and a car follow the same circle at their own speeds, each in a car park of its own. That is our assumption, since the paper names no sites.
 
 # %% tags=["nbval-ignore-output"]
 examples = discovery.examples("one recording")
@@ -149,7 +149,10 @@ ours = counts.assign(total=counts.sum(axis=1), CAI=model.cai_)
 ours = ours.assign(kept=np.where(ours.index.isin(model.kept_), "yes", "no"))
 ours.insert(0, "cluster", ours.index + 1)
 page.table(ours.rename_axis(columns=None), "Our Table 1.", save="concepts_table1", fold=True)
-page.say(f"Over {len(models)} seeds, the entropy is {entropy}.")
+page.say(
+    f"Over {len(models)} seeds, the entropy is {entropy}. "
+    f"Our three largest clusters hold {ours['total'].nlargest(3).sum() / len(maps):.0%} of the maps, and the paper's {TABLE_1.sum(axis=1).nlargest(3).sum() / 6384:.0%}."
+)
 
 # %% [markdown]
 # **It works.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
@@ -206,6 +209,8 @@ def timeline(model):  # (clusters, epochs)
 
 
 curves = np.array([[clustering_entropy(at, classes) for at in m.history_.labels] for m in models])
+changed = [timeline(m).nunique(axis=1).max() > 1 for m in models]
+page.say(f"Some cluster changes its CAI in {sum(changed)} of the {len(models)} clusterings.")
 sharpening = over_runs([m.history_.confidence[-1] - m.history_.confidence[0] for m in models])
 page.guard("the confidence grows", sharpening, above=0.02)
 page.guard("the classes are parted from the start", curves[:, 0].mean(), below=0.4)
@@ -237,7 +242,7 @@ page.slider(
     fig,
     draw_epoch,
     {f"epoch {epoch}": epoch for epoch in stops},
-    "Training, epoch by epoch. The middle panel is the paper's Fig. 5f. Grey curves are the other seeds. A cluster with two classes in near balance can change its CAI when a few maps move.",
+    "Training, epoch by epoch. The middle panel is our version of the paper's Fig. 5f, for the first seed. Grey curves are the other seeds.",
     alt="A scatter plot of the codes by class, a grid of class colours by cluster and epoch, and curves of the entropy.",
 )
 
@@ -261,7 +266,7 @@ page.figure(
     alt="Twelve mean maps. The small clusters have one bright echo in one place. The large ones show mostly a mottled background.",
 )
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 sizes = np.bincount(model.labels_, minlength=12)
 peaks = np.array([maps[model.labels_ == k].mean(axis=0).max() for k in np.flatnonzero(sizes)])
 page.guard(
@@ -341,11 +346,10 @@ page.table(table, "The numbers behind the figure.", save="concepts_baselines")
 
 # %% tags=["nbval-ignore-output"]
 claim = partial(Claim, paper="concepts", source="Section 5.2")
-changed = [timeline(m).nunique(axis=1).max() > 1 for m in models]
 claims = [
     claim(
         "entropy-passes",
-        "The entropy gets below 0.3",
+        "The entropy gets below 0.3, by this margin",
         over_runs([0.3 - m.entropy_ for m in models]),
         published=0.3 - published,
     ),
@@ -415,7 +419,7 @@ print(
 # :class: dropdown
 # ```
 #
-# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$. The threshold asks a method without labels for a purity that a trained detector may not reach. A clustering that meets it with ease deserves a control.
+# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$. The threshold asks a method without labels for about the purity of a detector that was trained with them. A clustering that meets it with ease deserves a control.
 
 # %%
 from scipy.optimize import brentq
@@ -452,6 +456,6 @@ print(f"s = {purity:.3f}")
 # %% [markdown]
 # ## What we found
 #
-# - **On the paper's protocol, we get the paper's result:** clusters that are nearly pure, with an entropy below its threshold.
+# - **On the paper's protocol, at three simulated sites, we get the paper's result:** clusters that are nearly pure, with an entropy below its threshold.
 # - **So does k-means on raw pixels.** The protocol cannot show that BCG-DEC is better than the simplest method.
 # - The discovered concepts look like places and backgrounds, more than like kinds of object. [The next chapter](09_entropy.ipynb) tests which they follow.

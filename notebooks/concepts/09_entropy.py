@@ -196,8 +196,8 @@ shared = clusterings(one_site, once)
 
 # %% tags=["nbval-ignore-output"]
 cases = {
-    "the paper's protocol": (discovery, models),
-    "the same at one site (simulated)": (one_site, shared),
+    "as in the last chapter": (discovery, models),
+    "all at one site (simulated)": (one_site, shared),
 }
 entropies = {}
 for name, (source, found) in cases.items():
@@ -235,7 +235,7 @@ page.table(
 )
 
 # %% [markdown]
-# At one site, the protocol fails its own threshold by far. And on unseen recordings both cases are near chance: a map's cluster says next to nothing about its class.
+# At one site, our run of the protocol misses the threshold by far, so it does not give the paper's result. And on unseen recordings both cases are near chance: a map's cluster says next to nothing about its class.
 #
 # The paper says that its concepts “characterize the features of different target categories”. We hold that to its own threshold, on recordings that played no part.
 

@@ -106,7 +106,7 @@ shown = table[table["concept"].isin(list(owner))]
 passing = shown.assign(score=shown["score"].where(shown["p_ttest"] <= 0.05))
 page.figure(
     plots.tcav_grid(passing.drop(columns="p_ttest"), owner),
-    "Our version of the paper's Fig. 9, with the controls at the bottom. Every score that passes the t-test is shown, and a star marks those that survive the calibrated test too. Each cluster is boxed under the class of its CAI.",
+    "Our version of the paper's Fig. 9, with the controls at the bottom. The score of a learned cluster is shown if it passes the t-test, and a star marks those that survive the calibrated test too. Each cluster is boxed under the class of its CAI.",
     alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns. The boxed rows are mostly orange.",
 )
 
@@ -118,16 +118,17 @@ own_score = decoder["score"][boxed].mean()
 other_score = decoder["score"][~boxed].mean()
 page.say(
     f"In the decoder, a cluster scores {own_score:.2f} for its own class on average, and {other_score:.2f} for the others. "
-    f"Of all {len(composite)} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} survive the calibrated test."
+    f"Of the {composite['learned'].sum()} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} survive the calibrated test."
 )
 page.table(shown, "All scores.", save="composite_tcav", fold=True)
 page.guard("clusters score high for their own class", own_score, above=0.65)
+page.guard("the encoder's controls fail", float(not failed_controls(table, "encoder")), below=0.5)
 page.guard("and lower for the others", own_score - other_score, above=0.2)
 
 # %% [markdown]
-# **We see the paper's pattern:** in the decoder, the boxed rows are mostly orange, and the others are not. It is less clean than the controls', and as before, fewer scores survive than the t-test passes.
+# **We see the paper's pattern:** in the decoder, the boxed rows are mostly orange, and the others are not. As before, fewer scores survive than the t-test passes, and the encoder's column is no evidence, since its controls fail.
 #
-# The stars speak only of these three recordings. The test treats their bursts as independent, though they share an object, and a cluster that lies in fewer than five bursts has no test at all.
+# The stars speak only of these three recordings. The test treats their bursts as independent, though they share an object, and a cluster that lies in fewer than five bursts has no test at all. A grey cluster has no score: its CAV falls short of 0.85, or it lies in too few bursts to tell.
 #
 # ## Explanation, or a circle?
 #
@@ -238,7 +239,7 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# It says that this cluster's cars are more or less car-like to the detector than others. With one recording a class, that may be a property of the place in the map, or of that one car. With many recordings, it would be a real finding: a kind of
+# First look at the cluster's mix: one that holds other classes too must fall behind. If it is pure, the shift says that its cars, say, are more or less car-like to the detector than others. With one recording a class, that may be a property of the place in the map, or of that one car. With many recordings, it would be a real finding: a kind of
 # car on which the detector is surer, or less sure.
 
 # %% tags=["nbval-ignore-output"]

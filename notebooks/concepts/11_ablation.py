@@ -146,16 +146,19 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(table2, "The numbers behind the figure.", save="concepts_table2")
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.say(
+    "K-means, DEC and BCG-DEC leave {:.1f}, {:.1f} and {:.1f} small clusters, and the placebo {:.1f}. ".format(
+        *(small[method].mean() for method in results)
+    )
+    + "Their entropies are {:.3f}, {:.3f}, {:.3f} and {:.3f}.".format(
+        *(entropy[method].mean() for method in results)
+    )
+)
 page.guard(
     "k-means is not as far behind as published",
     (small["AE + k-means"] - small["BCG-DEC"]).mean(),
     below=3,
-)
-page.guard(
-    "training changes the entropy little",
-    abs((entropy["AE + k-means"] - entropy["DEC"]).mean()),
-    below=0.06,
 )
 page.guard(
     "the placebo leaves as many small clusters",
@@ -167,7 +170,7 @@ page.guard(
 )
 
 # %% [markdown]
-# We do not see the paper's fall from five small clusters to one. K-means has few to begin with, and DEC's training changes the entropy little. **Whatever guidance adds, the placebo adds too:** the last two rows are alike in both panels.
+# We do not see the paper's fall from five small clusters to one. K-means has few to begin with. Guidance can lower the entropy, but **whatever it adds, the placebo adds too:** the last two rows are alike in both panels.
 #
 # That is what [the huddled centroids](07_centroids.ipynb) led us to expect. It leaves open whether guidance would help in a space where the concepts lie well apart, and [the next chapter](12_remedy.ipynb) tries that.
 #

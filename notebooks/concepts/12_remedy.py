@@ -14,7 +14,7 @@
 # %% [markdown]
 # # Concepts that travel
 #
-# The paper's protocol finds clusters that [follow the place](09_entropy.ipynb), and mean nothing in a new recording. Is that the fault of BCG-DEC, or of what we showed it? In this chapter we keep the method and change only its input.
+# At our three simulated sites, the paper's protocol finds clusters that [follow the place](09_entropy.ipynb), and mean nothing in a new recording. Is that the fault of BCG-DEC, or of what we showed it? In this chapter we keep the method and change only its input.
 # The goal is the paper's own threshold, an entropy below 0.3, but on recordings that the clustering has never seen.
 #
 # ```{admonition} In this chapter
@@ -204,7 +204,7 @@ page.guard("footprints pass the threshold on unseen recordings", on_footprints, 
 
 # %% [markdown]
 # Many recordings alone leave the clusters near chance: they remove the shortcut and offer nothing in its place. Patches of motion go more than half the way. **Footprints pass the paper's threshold, on recordings that the clustering never saw.**
-# The two panels now agree, which is the mark of a concept that travels.
+# They are low in both panels, which is the mark of a concept that travels.
 #
 # ## The discovered concepts
 
@@ -299,7 +299,7 @@ fig = plots.intervals(
 fig.axes[0].set(xlim=(0, 1.15), title="")
 page.figure(
     fig,
-    "Five ways to cluster the footprints, on the scale of the first figure.",
+    "Five ways to cluster the footprints, on the same scale as the three steps.",
     alt="Five entropies that lie close together.",
 )
 

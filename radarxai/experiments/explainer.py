@@ -136,7 +136,7 @@ def failed_controls(table: pd.DataFrame, layer: str = LAYER) -> str:
     own = table[(table["concept"] == "any " + table["target"]) & (table["layer"] == layer)]
     passed = own.loc[own["significant"] & (own["score"] > 0.5), "target"]
     failed = [f"“any {label}”" for label in CLASSES if label not in set(passed)]
-    return f"at {layer}, the control {' and '.join(failed)} failed" if failed else ""
+    return f"a control failed at {layer}: {', '.join(failed)}" if failed else ""
 
 
 def mean_shift(rows: pd.DataFrame) -> Estimate:
