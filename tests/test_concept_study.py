@@ -29,6 +29,16 @@ def smoke(**options):
     return ConceptStudy(Settings(profile="smoke", **options))
 
 
+def test_concept_sets_that_version_0_1_wrote_open_whole_and_name_the_same_objects():
+    path = ROOT / "tests/formats/concept-sets-0.1.csv"
+    saved = pd.read_csv(path)
+    study = ConceptStudy(Settings(concepts=path))
+    pd.testing.assert_frame_equal(study.concept_sets[list(saved)], saved, check_dtype=False)
+    for row in saved.itertuples():
+        ranges_m = study.sequences[row.sequence].objects(row.frame)["range_m"]
+        assert abs(ranges_m - row.range_m).min() < 1e-3
+
+
 def test_simulated_parts_share_no_scene_and_the_sets_come_from_the_concept_part():
     study = smoke_study()
     assert len({scene.seed for scene in study.data.scenes.values()}) == len(study.sequences)
@@ -87,6 +97,11 @@ def test_given_weights_meet_only_the_sequences_that_they_never_saw(tmp_path):
     explainer = Explainer(study)
     used = [study.concept_sets, explainer.pool(study.concept_sets), *explainer.inputs.values()]
     assert set(pd.concat(used)["sequence"]) | {s.name for s, _ in study.test_moments} <= unseen
+
+    everywhere = study.objects.query("part == 'concepts'").assign(concept="a cluster")
+    assert len(explainer.arguments(everywhere)["random"]) >= 10
+    with pytest.raises(InputError, match="rod: too little data for TCAV"):
+        explainer.arguments(study.objects.assign(concept="all"))
 
     rows = [f"MIX2,{frame},5,0,mine" for frame in range(5)]
     (tmp_path / "mine.csv").write_text(

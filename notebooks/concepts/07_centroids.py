@@ -137,7 +137,8 @@ def properties(rows):
 
 
 def explained(codes, rows):
-    folds = list(GroupKFold(3).split(codes, groups=bursts(rows)))
+    groups = bursts(rows)
+    folds = list(GroupKFold(min(3, len(set(groups)))).split(codes, groups=groups))
     shares = {}
     for name, values in properties(rows).items():
         said = cross_val_predict(KNeighborsRegressor(5), codes, values, cv=folds)

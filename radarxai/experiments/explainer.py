@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from radarxai import InputError
 from radarxai.concepts.experiment import MIN_EXAMPLES
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.rangeangle.basic import in_turns, shows
@@ -52,13 +53,13 @@ class Explainer:
         """Objects of any class and level, from bursts of the concept sequences that no set uses.
 
         First come the bursts that are kept for this, so the pool is the same for any basic sets.
-        If those are too few, the others and then the validation sequences supply the rest.
+        If those are too few, the others, the validation and last the test sequences supply more.
         """
         free = self.study.objects[~self.study.objects["burst"].isin(bursts(sets))]
         ours = free.query("part == 'concepts'")
         spare = ours.index.isin(self.study.candidates.index)
         pool = self._varied(ours[~spare])
-        for more in (ours[spare], free.query("part == 'validation'")):
+        for more in (ours[spare], free.query("part == 'validation'"), free.query("part == 'test'")):
             if len(pool) < 6 * self.size:
                 pool = pd.concat([pool, self._varied(more)])
         return pool[: 6 * self.size]
@@ -88,6 +89,12 @@ class Explainer:
         scarce = [name for name in lacks if lacks[name].sum() < 2 * MIN_EXAMPLES]
         by_concept = sets[~sets["concept"].isin(scarce)].groupby("concept", sort=False)
         named = {name: rows for name, rows in by_concept if len(rows) >= MIN_EXAMPLES}
+        if not named or len(pool) < 2 * MIN_EXAMPLES:
+            raise InputError(
+                f"{self.study.settings.rod2021 or self.study.settings.concepts}: too little data "
+                "for TCAV: outside the concepts' own bursts of frames, too few objects are left as "
+                "random examples. Add sequences, or give longer ones"
+            )
         inputs = {label: windows(rows) for label, rows in self.inputs.items()}
         return {
             "model": detector.model.without_sigmoid(),
