@@ -78,10 +78,16 @@ from collections import OrderedDict
 
 
 def pictures(signals):
+    # By default, torch pads each end with its reflection, which has the opposite Doppler shift.
+    window = torch.hann_window(64)
     spectra = torch.stft(
-        torch.tensor(signals), 64, 32, window=torch.hann_window(64), return_complex=True
+        torch.tensor(signals), 64, 32, window=window, center=False, return_complex=True
     )
     return spectra.roll(32, 1).abs().log1p().float()[:, None]  # (recordings, 1, Doppler, time)
+
+
+approaching = pictures(np.exp(2j * np.pi * np.arange(1024) / 8)[None])
+assert approaching[:, :, :32].max() < 0.01  # nothing recedes, at the ends either
 
 
 def trained(x, y, classes, grid=1):
