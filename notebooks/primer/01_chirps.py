@@ -18,7 +18,7 @@
 # transform.**
 #
 # ```{admonition} In this chapter
-# - You will turn raw samples into range, speed and angle, and work out how finely each is resolved.
+# - You will turn raw samples into range, speed and angle, work out how finely each is resolved, and how faint an echo can be found.
 # - You need complex numbers, and to know that an FFT finds the frequencies in a signal. You need no radar. The [glossary](../../book/glossary.md) lists the main terms and symbols.
 # - It runs in about ten seconds. All its data are simulated.
 # ```
@@ -341,6 +341,79 @@ page.figure(
 # Keep the left picture in mind whenever you read that a network has recognised a "shape" in a radar map.
 # Much of any shape there belongs to the antenna and not to the object.
 #
+# ## How far can it see?
+#
+# So far we have made every echo as strong as we liked. A real one is faint. The wave spreads over a sphere on its way out, and what the target sends back spreads over another. Each
+# sphere costs a factor of $r^2$, so **twice the range leaves a sixteenth of the power**, which is 12 dB less. The **radar equation** puts in the constants:
+#
+# $$P_\text{echo} = \frac{P_\text{sent}\, G^2 \lambda^2 A}{(4\pi)^3\, r^4}.$$
+#
+# The gain $G$ says how much an antenna bundles the wave, and counts once for each way. $A$ is the target's **cross-section**: how large it looks to the radar. We take round numbers for a small radar,
+# 1 mW and a gain of 4, and for its targets, 1 m² for a person and 0.01 m² for a foot.
+
+
+# %%
+def echo_w(range_m, cross_section_m2, sent_w=1e-3, gain=4):
+    return sent_w * gain**2 * wavelength**2 * cross_section_m2 / ((4 * np.pi) ** 3 * range_m**4)
+
+
+print(f"a person at 4.5 m returns {echo_w(4.5, 1):.1e} W")
+print(f"a foot at 21 m returns {echo_w(21, 0.01):.1e} W")
+
+# %% [markdown]
+# An amplifier can make any echo large. But it cannot part it from the receiver's own noise. At room temperature, heat alone gives $4 \times 10^{-21}$ W for each hertz of the sample rate, and we let our
+# cheap receiver have a hundred times that. The ratio of the two powers is the **signal-to-noise ratio**, or SNR.
+
+# %%
+noise_w = 100 * 4e-21 * samples / chirp_s
+print(f"the noise has {noise_w:.1e} W")
+print(f"in one sample, that foot's SNR is {10 * np.log10(echo_w(21, 0.01) / noise_w):.0f} dB")
+
+# %% [markdown]
+# The foot lies far below the noise. Here the FFTs help a second time. An FFT of $N$ samples gathers a tone in one bin, and shares the noise among all $N$. So it lowers the **noise floor**, the level of a bin
+# without an echo, by a factor of $N$. The window costs a third of that factor. We put four feet in front of the radar, and check.
+
+# %%
+feet_m = np.array([8, 16, 32, 56]) * range_bin  # about 3, 6, 12 and 21 m
+real, imaginary = np.random.default_rng(seed).normal(0, np.sqrt(noise_w / 2), (2, 128, samples))
+hiss = real + 1j * imaginary  # (chirps, samples)
+received = np.sqrt(echo_w(feet_m, 0.01)) @ beat(feet_m) + hiss
+
+
+def both_ffts(x):  # (chirps, samples) -> (range bins, speeds), with speed 0 first
+    return np.fft.fft(range_profile(x).T * np.hanning(128)) / 64
+
+
+floors_w = [np.mean(abs(range_profile(hiss)) ** 2), np.mean(abs(both_ffts(hiss)) ** 2)]
+each_fft = 128 * 2 / 3
+np.testing.assert_allclose(floors_w, [noise_w / each_fft, noise_w / each_fft**2], rtol=0.1)
+print(f"each FFT lowers the floor by {10 * np.log10(each_fft):.0f} dB")
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 2, height=2.8, sharey=True)
+seen = {"One chirp": range_profile(received[0]), "128 chirps": both_ffts(received)[:, 0]}
+for ax, (title, bins), floor_w in zip(axes, seen.items(), floors_w, strict=True):
+    ax.plot(ranges, 10 * np.log10(abs(bins) ** 2 / noise_w), color=plots.OURS, label="received")
+    law = 10 * np.log10(echo_w(ranges[4:], 0.01) / noise_w)
+    ax.plot(ranges[4:], law, "--", color="#D55E00", label="the radar equation")
+    ax.axhline(10 * np.log10(floor_w / noise_w), color="black", ls=":", label="noise floor")
+    ax.set(xlabel="range (m)", title=title, xlim=(0, 24), ylim=(-55, 30))
+axes[0].set_ylabel("dB above one sample's noise")
+axes[1].legend(loc="upper right")
+page.figure(
+    fig,
+    "Four equal feet at rest, at 3, 6, 12 and 21 m. Each doubling of the range costs 12 dB. One chirp loses the farthest in the noise, and the FFT across 128 chirps finds it.",
+    alt="Two range profiles with peaks that fall along a dashed curve. On the right the noise is lower, and a fourth peak stands out.",
+    data="simulated",
+)
+far_snr = [10 * np.log10(echo_w(feet_m[-1], 0.01) / floor_w) for floor_w in floors_w]
+page.guard("one chirp loses the farthest foot", far_snr[0], below=6)
+page.guard("128 chirps find it", far_snr[1], above=15)
+
+# %% [markdown]
+# This matters to a network in two ways. An echo's brightness says more about its range than about what it is: a foot at 3 m is brighter than a whole person at 12 m. And as noise rises, the faint limbs
+# vanish long before the trunk does, though they are what tells one activity from another.
+#
 # ## The same thing, in the package
 #
 # From here on we use `radarxai`'s version of the beat, which takes any number of reflecting points, or **scatterers**, at once.
@@ -452,6 +525,26 @@ print(f"{travel_m(range_profile(beat(chest))[:, strongest], wavelength) * 1e3:.1
 # ```
 
 # %% [markdown]
+# ```{exercise} Twice as far
+# :label: chirps-far
+#
+# *Derivation; easy; 10 minutes.*
+#
+# You want to find the same foot at twice the range. How much more power would that take? How many more chirps, instead? Why do the chirps fail if the foot is swinging?
+# ```
+#
+# ```{solution-start} chirps-far
+# :class: dropdown
+# ```
+#
+# Sixteen times the power, or sixteen times the chirps, which is two seconds. But an FFT gathers an echo in one bin only while its speed stays the same. A foot speeds up and stops within half a
+# second, so a longer look smears it over many bins. That is why a spectrogram takes many short looks.
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+
+# %% [markdown]
 # ## Summary
 #
 # | To measure | take an FFT along | Bins are | Finer with |
@@ -459,6 +552,8 @@ print(f"{travel_m(range_profile(beat(chest))[:, strongest], wavelength) * 1e3:.1
 # | range | the samples of a chirp | $c/(2B)$ apart | more bandwidth $B$ |
 # | speed | $N$ chirps | $\lambda/(2NT)$ apart | a longer look |
 # | angle | $N$ antennas | $2/N$ apart in $\sin\theta$ | more antennas |
+#
+# An echo's power falls as $1/r^4$, and each FFT lifts it further out of the noise.
 #
 # Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
 # carries what the next FFT will need. From here you can take either part. [Concepts](../concepts/01_maps.ipynb) starts from range and angle, and asks
