@@ -109,7 +109,7 @@ def test_the_survey_notices_faults(tab):
 
 def test_search_finds_cai(tab):
     tab.goto("search.html?q=CAI")
-    expect(tab.locator("#search-results a", has_text="entropy and CAI").first).to_be_visible(
+    expect(tab.locator("#search-results a", has_text="BCG-DEC on a toy").first).to_be_visible(
         timeout=20_000
     )
 
