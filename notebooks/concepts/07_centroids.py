@@ -301,7 +301,7 @@ for method, guess in guesses.items():
 # :class: dropdown
 # ```
 #
-# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The maps give less, since their peaks do not follow the range alone, but the nearest few still have far more than their share of the say. Taking logarithms would even that out, but would give the
+# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The maps give less, partly since fewer of their objects are that near, but the nearest few still have far more than their share of the say. Taking logarithms would even that out, but would give the
 # clutter a larger say too.
 
 # %%

@@ -188,6 +188,7 @@ page.guard("an empty site mostly gets its visitor's name", empty_site, above=0.6
 one_site = Discovery(lab.study, one_site=True)
 once = [model.set_params(tries=1) for model in one_site.estimators()[:3]]  # to save time
 shared = clusterings(one_site, once)
+page.say(lab.study.origin_of(one_site.network))
 
 # %% [markdown]
 # ## New recordings
@@ -199,10 +200,11 @@ cases = {
     "as in the last chapter": (discovery, models),
     "all at one site (simulated)": (one_site, shared),
 }
+on_unseen = {name: source.unseen_entropy(found) for name, (source, found) in cases.items()}
 entropies = {}
-for name, (source, found) in cases.items():
+for name, (_, found) in cases.items():
     entropies[name, "on the clustered maps"] = over_runs([m.entropy_ for m in found], least=0)
-    entropies[name, "on unseen recordings"] = over_runs(source.unseen_entropy(found))
+    entropies[name, "on unseen recordings"] = over_runs(on_unseen[name])
 
 at_home, elsewhere, site_at_home, site_elsewhere = entropies.values()
 page.guard("the protocol passes on its own maps", at_home, below=0.3)
@@ -243,7 +245,7 @@ page.table(
 claim = Claim(
     "clusters-describe-classes",
     "The discovered concepts describe the classes, also in other recordings",
-    over_runs(0.3 - discovery.unseen_entropy(models)),
+    over_runs(0.3 - on_unseen["as in the last chapter"]),
     paper="concepts",
     source="Section 4",
 )

@@ -58,6 +58,7 @@ settings = Settings(
 study = ConceptStudy(settings)
 page = Page(study.stamp)
 discovery = Discovery(study)
+page.say("For whole maps: " + study.origin_of("autoencoder"))
 
 # %% [markdown]
 # ## Take away what should not count
