@@ -40,9 +40,10 @@ parts:
     chapters:
       - file: notebooks/beyond/01_trust
       - file: notebooks/beyond/02_shortcut
-      - file: notebooks/beyond/03_traits
+      - file: notebooks/beyond/03_phase
       - file: notebooks/beyond/04_recipe
       - file: notebooks/beyond/05_own
+      - file: notebooks/beyond/06_transfer
   - caption: What held up
     chapters:
       - file: notebooks/beyond/scorecard

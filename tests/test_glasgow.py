@@ -9,7 +9,7 @@ from radarxai import InputError
 from radarxai.doppler import ACTIVITIES, load_recordings, write_dat
 from radarxai.doppler.io.glasgow import parse_name
 from radarxai.doppler.radar import Radar, chirps
-from radarxai.doppler.simulation.scenes import CLASS_SIZES
+from radarxai.doppler.simulation.dataset import CLASS_SIZES
 
 DECEMBER, JULY = "1 December 2017 Dataset", "4 July 2018 Dataset"
 

@@ -18,7 +18,7 @@ from radarxai.concepts.clusters import cut_off
 from radarxai.doppler import training as doppler_training
 from radarxai.doppler.formats import FORMATS
 from radarxai.doppler.networks import meta_classifier
-from radarxai.doppler.simulation.scenes import Take
+from radarxai.doppler.simulation.dataset import Take
 from radarxai.doppler.transform import window_and_hop
 from radarxai.experiments import discovery, doppler
 from radarxai.experiments.concepts import ConceptStudy

@@ -15,7 +15,7 @@ from radarxai.doppler import (
 )
 from radarxai.doppler.radar import slow_time
 from radarxai.doppler.simulation.activities import Person
-from radarxai.doppler.simulation.scenes import plan, write_simulated
+from radarxai.doppler.simulation.dataset import plan, write_simulated
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 
 

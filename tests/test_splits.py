@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radarxai.doppler.simulation.scenes import plan
+from radarxai.doppler.simulation.dataset import plan
 from radarxai.doppler.splits import group_split, random_split
 
 LABEL = np.array([take.activity for take in plan()])

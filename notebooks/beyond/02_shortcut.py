@@ -35,30 +35,30 @@ import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
+from radarxai.doppler.reading import Reading
 from radarxai.experiments.doppler import DopplerStudy
 from radarxai.results.page import Page
 from radarxai.results.statistics import proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
-study = DopplerStudy(settings)
+study = DopplerStudy(settings, Reading(bins="gate", scale="rms"))  # one scale for all maps
 page = Page(study.stamp)
 
 # %% [markdown]
 # ## The line
 #
-# Interference at one frequency is a horizontal line in a spectrogram. We add one, at twice the rms of the maps, to every recording of one class. The tone and the echo have unrelated phases, so
+# Interference at one frequency is a horizontal line in a spectrogram. We add one, at twice the rms of a typical map, to every recording of one class. The tone and the echo have unrelated phases, so
 # their powers add.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.doppler import doppler_time
 from radarxai.doppler.formats import channel_scale
 
 classes = study.recordings.classes
 target = study.recordings.target
 split = study.split()
 cheat = classes.index("drinking") if "drinking" in classes else 0  # the class that gets the line
-row = int(0.8 * study.transform.size)
+row = int(0.8 * study.profile.size)
 
 
 def with_line(x):
@@ -67,7 +67,7 @@ def with_line(x):
     return x
 
 
-clean = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
+clean = np.abs(study.maps().values)[:, None]
 clean = clean / channel_scale(
     clean[split.train]
 )  # (recordings, 1, Doppler, time), with an rms near 1
@@ -375,4 +375,4 @@ if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
 # - A network with a shortcut can score higher than an honest one on its own test set.
 # - Audit with made examples and a calibrated test. A score or a t-test alone can accuse a clean network.
 # - A tool that finds shortcuts must also clear a twin, or it has shown nothing.
-# - Next we turn TCAV on [the multi-domain network](03_traits.ipynb), where nobody planted anything.
+# - Next we return to the phase, with [a network that is made for it](03_phase.ipynb).

@@ -10,15 +10,17 @@
 # ---
 
 # %% [markdown]
-# # Formats that the paper did not try
+# # A better classifier
 #
-# The Doppler paper compares five ways to write down a complex number. We saw a flaw in three of them. Magnitude, which we took on a linear scale, hides faint echoes, wrapped phase has false edges, and unwrapped phase drifts
-# without bound. Each flaw has a one-line cure. Here we try the cures, and then go further: what would we build if we only wanted the best classifier?
+# The Doppler paper holds its network fixed and varies the format, which is the right way to study formats. Now suppose that we only want the best classifier, for people whom it has never seen. Is a network even needed? Engineers classified signatures
+# for years with a few hand-made features.
+#
+# We compare three **recipes**, each an input with a model, on the simulated and on the measured data. Then we ask what a care home would ask: how many falls does it catch, and how often does it cry wolf?
 #
 # ```{admonition} In this chapter
-# - You will add three representations, sweep the noise from −10 to 20 dB, and choose a recipe without looking at the test set.
-# - You need the [micro-Doppler part](../doppler/01_signatures.ipynb) up to [Choices that change the answer](../doppler/07_choices.ipynb).
-# - It trains 24 small networks, in about three minutes on two cores, or six from an empty cache.
+# - You will build a classical baseline and a network that suits a signature, cross-validate by person, and trade missed falls against false alarms.
+# - You need the [micro-Doppler part](../doppler/01_signatures.ipynb) up to [One network for each format](../doppler/03_single.ipynb).
+# - It trains 30 small networks, in about three minutes on two cores.
 # ```
 
 # %% tags=["parameters"]
@@ -28,395 +30,317 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
+from radarxai.doppler.reading import Reading
 from radarxai.experiments.doppler import DopplerStudy
 from radarxai.results.page import Page
 from radarxai.results.statistics import gain, proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
-study = DopplerStudy(settings)
+study = DopplerStudy(settings, Reading(bins="gate"))  # we are free to use the range gate now
 page = Page(study.stamp)
 
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import Transform, doppler_time
+
+recordings = study.recordings
+classes = recordings.classes
+target = recordings.target
+magnitude = np.abs(doppler_time(recordings, Transform(size=128)).values)
+example = np.flatnonzero(target == target.max())[0]  # a fall
+span = plots.map_axes(recordings)
+
 # %% [markdown]
-# ## Three cures
+# ## The classical way: envelopes and a forest
 #
-# - **Log magnitude.** A hand's echo may be a hundredth of the trunk's. On a logarithmic scale it is still plain to see. We use $\ln(1 + |z| / \text{floor})$, where the floor is the map's median, so the
-#   receiver's gain drops out.
-# - **Cosine and sine of the phase.** Phases of 179° and −179° are neighbours, and as points on a circle they look it.
-# - **Phase difference.** The slope of the unwrapped phase is what [carries the physics](../doppler/02_formats.ipynb). Taking the step from column to column keeps the slope and drops the drift.
+# What would you tell someone who had to sort the spectrograms by eye? How fast it gets, in which direction, for how long, and what comes first. We turn that into four **traces** over time. A cell counts as lit if it stands out of the noise, and out of whatever is
+# steady in its row. The **envelopes** are the highest and the lowest lit cell of each column, and the **centroid** is their centre of weight.
+
 
 # %%
-from radarxai.doppler import Transform, doppler_time, formats, simulate
+def traces(one):
+    """A map, (Doppler, time), as four curves. Doppler is a share of the band."""
+    floor = np.maximum(3 * np.quantile(one, 0.1, axis=1, keepdims=True), 4 * np.median(one))
+    lit = np.log(np.maximum(one / (floor + 1e-20), 1))  # 0 where nothing moves
+    doppler = np.linspace(-1, 1, len(one), endpoint=False)[:, None]
+    broad = (lit > 0) & (np.roll(lit, 1, axis=1) > 0) & (np.roll(lit, 1, axis=0) > 0)  # no specks
+    return {
+        "upper envelope": np.where(broad, doppler, 0).max(axis=0),
+        "lower envelope": np.where(broad, doppler, 0).min(axis=0),
+        "centroid": (lit * doppler).sum(axis=0) / (lit.sum(axis=0) + 1),
+        "strength": lit.sum(axis=0),
+    }
 
-example = simulate(people=1)
-maps = doppler_time(example, Transform(128), index=[0])
-z = maps.values[0]
-unwrapped = maps.unwrapped[0]
 
-log_magnitude = np.log(1 + np.abs(z) / np.median(np.abs(z)))
-cosine = z.real / np.abs(z)
-sine = z.imag / np.abs(z)
-difference = np.diff(unwrapped, prepend=unwrapped[:, :1])
-
-theirs = formats.stack(formats.representations(maps), tuple(formats.DERIVED))[0]
-np.testing.assert_allclose([log_magnitude, cosine, sine, difference], theirs, rtol=1e-5, atol=1e-4)
-
-# %% tags=["hide-input"]
-fig, axes = plots.figure(1, 4, height=2.9, sharey=True)
-panels = [
-    (np.abs(z) / np.abs(z).max(), "linear", "Magnitude", "share of the peak"),
-    (log_magnitude, "linear", "Log magnitude", "ln(1 + |z| / floor)"),
-    (cosine, "signed", "Cosine of phase", "no unit"),
-    (difference, "signed", "Phase difference", "radians a column"),
-]
-for ax, (values, scale, title, unit) in zip(axes, panels, strict=True):
-    fig.colorbar(
-        plots.draw_map(ax, values, plots.map_axes(example), scale, title=title),
-        ax=ax,
-        location="bottom",
-        label=unit,
-        aspect=12,
-    )
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, ax = plots.figure(height=2.8)
+plots.colourbar(plots.draw_map(ax, magnitude[example], span), ax)
+moments = np.linspace(0, span.duration, 128, endpoint=False)
+for (name, trace), shade in zip(
+    traces(magnitude[example]).items(), ["#D55E00", "#E69F00", "black"], strict=False
+):
+    ax.plot(moments, trace * span.band, color=shade, label=name)
+fig.legend(loc="outside upper center", ncols=3)
 page.figure(
     fig,
-    "One walk. The logarithm brings out the feet. The cosine has no false edges, but is as loud in the noise as the wrapped phase was.",
-    alt="Four maps of one walk: magnitude, log magnitude, cosine of phase and phase difference.",
-    data="simulated",
+    f"One recording of “{classes[-1]}”, and three of its traces. They keep its outline and drop the rest.",
+    alt="A spectrogram with a curve along its upper edge, one along its lower edge and one through its middle.",
 )
 
 # %% [markdown]
-# Each gets the network, the recipe and the split of [Table 1](../doppler/03_single.ipynb), beside the format that it is meant to cure.
+# Each trace is summed up in a few numbers, the **features**: its typical and its extreme values, and its mean over each quarter of the *movement*, wherever in the recording that lies. A **random forest**, which is a vote of many decision trees, then learns the classes from those.
+
 
 # %% tags=["nbval-ignore-output"]
-cures = {
-    "Log magnitude": "Magnitude",
-    "Phase (cos, sin)": "Phase (W)",
-    "Phase difference": "Phase (U)",
-    "Log magnitude + difference": "Polar (U)",
-}
-names = [name for new, old in cures.items() for name in (old, new)]
-runs = study.single(names)
+def features(one):
+    curves = traces(one)
+    weight = curves["strength"] + 1e-9
+    done = np.cumsum(weight) / weight.sum()  # how much of the movement lies behind
+    quarter = np.minimum(4 * done, 3).astype(int)
+    found = list(np.diff(np.searchsorted(done, [0.05, 0.25, 0.5, 0.75, 0.95])))  # durations
+    for trace in curves.values():
+        found += [trace.mean(), trace.std(), *np.quantile(trace, [0.02, 0.25, 0.75, 0.98])]
+        found += list(np.bincount(quarter, weight * trace, 4) / (weight.sum() / 4))
+    return found
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-compared = tabulate(
-    {
-        (name, "test accuracy"): proportion(runs[name].correct()) if name in runs else None
-        for name in names
-    }
-    | {
-        (new, "gain over the row above"): gain(runs[new].correct(), runs[old].correct())
-        if new in runs
-        else None
-        for new, old in cures.items()
-    }
-)
-fig = plots.intervals(compared, label="", share=False)
-fig.axes[1].axvline(0, color=plots.GREY, linestyle=":", linewidth=1)
-page.figure(
-    fig,
-    "Each of the paper's formats, and under it ours, on clean recordings. The gains are paired, recording by recording.",
-    alt="Accuracy with intervals for four old and four new formats, and the paired gain of each new one.",
-)
-page.table(compared, "The numbers behind the figure.", save="recipe_formats", fold=True)
+
+described = np.array([features(one) for one in magnitude])
+print(f"{described.shape[1]} features in place of {magnitude[0].size:,} pixels")
 
 # %% [markdown]
-# A cure need not help. A network with enough examples can work round a flaw by itself, and a cure can remove something that it used: the running total of the unwrapped phase also averages out noise, which a
-# difference does not. And if cosine and sine do no better than wrapped phase, its false edges were not the trouble.
-#
-# ## From −10 to 20 dB
-#
-# The paper tests at one level of noise. Two curves can cross, so we test at seven. As in the paper, every network was trained on clean recordings, and the curves mix lost information with
-# [surprise](../doppler/03_single.ipynb).
-
-# %% tags=["nbval-ignore-output"]
-from functools import partial
-
-from radarxai.training import predict
-
-SNR_DB = (-10, -5, 0, 5, 10, 15, 20)
-BEST = "Polar (U), multi-domain"  # the paper's best format
-
-swept = runs | study.single(["Rectangular"])
-inputs = study.possible(list(swept))  # the channels of each format
-models = {name: study.networks(run) for name, run in swept.items()}
-if study.has_phase:
-    swept[BEST] = study.multi()
-    inputs[BEST] = study.channels
-    polar = [study.channels.index(channel) for channel in formats.FORMATS["Polar (U)"]]
-    models[BEST] = [partial(net.vote, channels=polar) for net in study.networks(swept[BEST])]
-
-sweep = {name: [] for name in swept}  # right answers: (levels, seeds, recordings)
-for snr_db in SNR_DB:
-    noisy = doppler_time(
-        study.recordings, study.transform, index=study.split().test, snr_db=snr_db, seed=seed
-    )
-    pictures = formats.representations(noisy)
-    for name, run in swept.items():
-        x = formats.stack(pictures, inputs[name]) / run["scale"][0]
-        said = np.array([predict(model, x).argmax(axis=1) for model in models[name]])
-        sweep[name].append(said == run.target)
-
-curves = tabulate(
-    {
-        (name, f"{snr_db} dB"): proportion(right[i])
-        for name, right in sweep.items()
-        for i, snr_db in enumerate(SNR_DB)
-    }
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-families = {
-    "magnitude": ["Magnitude", "Log magnitude"],
-    "phase": ["Phase (U)", "Phase difference", "Phase (W)", "Phase (cos, sin)"],
-    "both": ["Polar (U)", "Log magnitude + difference", BEST, "Rectangular"],
-}
-fig, axes = plots.figure(1, 3, height=3.6, sharey=True)
-for ax, (family, members) in zip(axes, families.items(), strict=True):
-    for name, shade, marker in zip(
-        members, ["black", "#882255", "#888888", "#44AA99"], "os^d", strict=False
-    ):
-        if len(part := curves[curves["row"] == name]):
-            ax.plot(SNR_DB, part["ours"], color=shade, marker=marker, ms=3.5, label=name)
-            ax.fill_between(SNR_DB, part["low"], part["high"], color=shade, alpha=0.12, lw=0)
-    if ax.lines:
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.22), fontsize=8)
-    ax.set(
-        title=family if ax.lines else f"{family}: not testable",
-        xlabel="SNR (dB)",
-        ylim=(0, 1),
-        xticks=SNR_DB[::2],
-    )
-    ax.grid()
-axes[0].set_ylabel("test accuracy")
-page.figure(
-    fig,
-    "Accuracy as noise is added to the test recordings, with 95% intervals. The SNR counts the added noise only.",
-    alt="Three panels of accuracy against SNR, for formats of magnitude, of phase, and of both.",
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-for new, old in cures.items():
-    if new in sweep:
-        by_level = [gain(sweep[new][i], sweep[old][i]) for i in range(len(SNR_DB))]
-        where = {"better": [m.low > 0 for m in by_level], "worse": [m.high < 0 for m in by_level]}
-        clear = [
-            f"{word} at {', '.join(map(str, np.array(SNR_DB)[at]))} dB".replace("-", "−")
-            for word, at in where.items()
-            if any(at)
-        ]
-        page.say(
-            f"Against {old}, {new} is {' and '.join(clear) or 'neither clearly better nor worse at any level'}."
-        )
-page.table(curves, "The numbers behind the figure.", save="recipe_sweep", fold=True)
-
-# %% [markdown]
-# Two things pull against each other. A format that brings up faint detail teaches a network to rely on it, and noise takes faint detail first. But on a linear scale a raised floor looks like motion everywhere, while our logarithm counts
-# from the floor and hides the change. So two formats that tie on clean recordings can lie far apart in noise. Choose at the noise that you expect, and train there too.
-#
 # ## A network that suits the picture
 #
 # The paper's network treats a map like a photograph, where a cat is a cat anywhere in the frame. A signature is the same activity a second later. It is *not* the same at another Doppler. And the paper's last layer has
-# separate weights for each moment, so it must learn “early fall” and “late fall” apart. Our `Timeline` network has three main ideas.
+# separate weights for each moment, so it must learn “early fall” and “late fall” apart. Our `Timeline` network changes four things.
 #
-# 1. **It convolves along time only.** The Doppler rows are its channels. Near zero, where most motion is, they keep their full resolution, and further out they are merged into wider bands.
-# 2. **It sums up over time,** by each channel's mean and maximum, so it cannot care when something happened.
-# 3. **It trains on altered copies,** each shifted, stretched and scaled at random. This is called **augmentation**.
-#
-# It differs in smaller ways too. Its bands are cut from a map of twice the `laptop` profile's size, and the logarithm's floor is their median. Its inputs are centred, and it trains for 40 epochs under another schedule. So we compare two whole
-# recipes, and cannot credit any one change.
+# 1. **It reads the logarithm,** $\ln(1 + |z| / \text{floor})$, where the floor is the map's own median. A hand's echo may be a hundredth of the trunk's, and is then still plain to see.
+# 2. **It convolves along time only.** The Doppler rows are its channels. Near zero, where most motion is, they keep their full resolution, and further out they are merged into wider bands.
+# 3. **It sums up over time,** by each channel's mean and maximum, so it cannot care when something happened.
+# 4. **It trains on altered copies,** each shifted, stretched and scaled at random.
 
 # %% tags=["nbval-ignore-output"]
 import torch
 
-from radarxai.doppler.networks import SingleDomain
-from radarxai.doppler.timeline import COLUMNS, Timeline, augment, band_edges
-from radarxai.doppler.transform import averager
+from radarxai.doppler.timeline import Timeline, augment, banded
 
-fall = np.abs(doppler_time(example, Transform(128), index=[len(example) - 1]).values)
-bands = formats.log_magnitude(averager(band_edges(128)) @ fall)  # (1, 41 bands, time)
+bands = banded(magnitude)  # (recordings, 1, 41 bands, 64 columns)
 torch.manual_seed(0)
-copies = augment(torch.tensor(bands).float().expand(3, 1, -1, -1))
+copies = augment(torch.tensor(bands[[example] * 3]))
+print(Timeline(channels=1, classes=6))
 
-rival = SingleDomain(1, 6, size=study.profile.size, widths=study.profile.widths)
-for name, network in [
-    ("the paper's network, at this profile's size", rival),
-    ("Timeline", Timeline(1, 6)),
-]:
-    print(f"{name}: {sum(p.numel() for p in network.parameters()):,} parameters")
-
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 4, height=2.2, sharey=True)
-for ax, values, title in zip(
-    axes,
-    [bands[0], *copies[:, 0].numpy()],
-    ["as recorded", "a copy", "another", "a third"],
-    strict=True,
-):
-    plots.draw_map(
-        ax,
-        values,
-        plots.MapAxes(5, 20.5, doppler_label="band, from zero Doppler"),
-        "linear",
-        title=title,
-        vmax=bands.max(),
-    )
+in_bands = span._replace(band=20.5, doppler_label="band, from zero Doppler")
+titles = ["as recorded", "a copy", "another", "a third"]
+for ax, values, title in zip(axes, [bands[example], *copies.numpy()], titles, strict=True):
+    plots.draw_map(ax, values[0], in_bands, "linear", title=title, vmax=bands[example].max())
 page.figure(
     fig,
-    "A fall as the new network sees it, and three copies from its training. We do not mirror time or Doppler: that would turn sitting down into standing up.",
-    alt="Four banded spectrograms of one fall, shifted and stretched in time.",
-    data="simulated",
+    "The same recording as the new network sees it, and three copies from its training. We do not mirror time or Doppler: that would turn sitting down into standing up.",
+    alt="Four banded spectrograms of one recording, shifted and stretched in time.",
 )
 
 # %% [markdown]
-# ## Choosing one recipe
+# ## Five folds, by person
 #
-# A **recipe** is a format with a network. We now split by group where the data allow, since a recipe should work for new people. The validation groups choose among the candidates. Only the winner is
-# then tested, beside two baselines that were fixed in advance: the paper's best single-domain and best multi-domain format.
-#
-# `banded` turns recordings into the new network's pictures, and `train_timeline` trains one network and keeps its answers.
+# One test quarter holds few people and fewer falls, so its luck is large. In **cross-validation** we deal the people into five **folds**, train on four and test on the fifth, and go round. Everyone is tested once, by a model that never saw them. Nothing is chosen along the way: both
+# networks train for a fixed number of epochs, under a learning rate that falls to zero.
 
 # %% tags=["nbval-ignore-output"]
+from sklearn.model_selection import StratifiedGroupKFold
+
+people = np.arange(len(target)) if study.why_no_group_split else recordings.group
+dealer = StratifiedGroupKFold(min(5, *np.bincount(target)), shuffle=True, random_state=seed)
+folds = list(dealer.split(target, target, people))  # (training, test) positions
+back = np.argsort(np.concatenate([test for _, test in folds]))  # into the recordings' order
+if study.why_no_group_split:
+    page.say(f"The folds are drawn at random here: {study.why_no_group_split}.")
+
+# %% tags=["nbval-ignore-output"]
+from sklearn.ensemble import RandomForestClassifier
+
 from radarxai.runs.cache import cached
-from radarxai.training import fit
-
-by_group = not study.why_no_group_split
-split = study.split(by_group)
-target = study.recordings.target
+from radarxai.training import fit, predict
 
 
-def banded(index):
-    """The magnitude and any unwrapped phase as `Timeline` takes them: (recordings, bands, time)."""
-    size = min(2 * study.transform.size, 128)
-    down = averager(band_edges(size)).astype(np.float32)
-    across = averager(np.linspace(0, size, min(size, COLUMNS) + 1)).astype(np.float32).T
-    maps = doppler_time(study.recordings, Transform(size), index=index)
-    pictures = {"Magnitude": np.abs(maps.values), "Phase (U)": maps.unwrapped}
-    return {name: down @ values @ across for name, values in pictures.items() if values is not None}
+@cached("forest")
+def grow(x, train, test, seed):
+    forest = RandomForestClassifier(200, random_state=seed).fit(x[train], target[train])
+    votes = np.zeros((len(test), len(classes)))
+    votes[:, forest.classes_] = forest.predict_proba(x[test])
+    return {"confidence": votes}
 
 
-@cached("timeline")
-def train_timeline(parts, channels, recipe, seed, device, checkpoint):
-    x = {part: formats.stack(pictures, channels) for part, pictures in parts.items()}
-    centre = x["train"].mean(axis=(0, 2, 3), keepdims=True)
-    scale = formats.channel_scale(x["train"] - centre)
-    x = {part: (values - centre) / scale for part, values in x.items()}
-    build = partial(Timeline, len(channels), int(target.max()) + 1)
-    examples = x["train"], target[split.train]
-    checks = x["validation"], target[split.validation]
-    model, _ = fit(build, examples, checks, recipe, seed=seed, device=device, checkpoint=checkpoint)
-    return {part: predict(model, x[part], device=device) for part in ("validation", "clean")}
+@cached("recipe")
+def learn(build, recipe, device, x, train, test, seed, checkpoint):
+    examples = x[train], target[train]
+    watched = x[train[:32]], target[train[:32]]  # only for the learning curve
+    model, _ = fit(
+        build, examples, watched, recipe, seed=seed, device=device, checkpoint=checkpoint
+    )
+    return {"confidence": torch.tensor(predict(model, x[test], device=device)).softmax(1).numpy()}
 
 
 # %% tags=["nbval-ignore-output"]
-parts = {
-    "train": banded(split.train),
-    "validation": banded(split.validation),
-    "clean": banded(split.test),
+from dataclasses import replace
+
+from radarxai.doppler.networks import SingleDomain
+
+as_in_paper = (
+    study.builder(SingleDomain, channels=1),
+    replace(study.profile.single, schedule="triangle"),
+)
+as_ours = partial(Timeline, 1, len(classes)), study.profile.timeline
+recipes = {
+    "features, forest": partial(grow.job, described),
+    "magnitude, paper's network": partial(
+        learn.job, *as_in_paper, study.device, np.abs(study.maps().values)[:, None]
+    ),
+    "log magnitude, Timeline": partial(learn.job, *as_ours, study.device, bands),
 }
-recipe = study.profile.timeline
-tried = study.possible(["Magnitude", "Log magnitude", "Log magnitude + difference"])
 jobs = {
-    name: [train_timeline.job(parts, channels, recipe, s, study.device) for s in study.seeds]
-    for name, channels in tried.items()
-}
-on_time = study.run(jobs, split, recipe)
-on_paper = study.single(["Magnitude", "Log magnitude"], by_group=by_group)
-candidates = {f"{name}, paper's network": run for name, run in on_paper.items()} | {
-    f"{name}, Timeline": run for name, run in on_time.items()
+    name: [job(*fold, s) for s in study.seeds for fold in folds] for name, job in recipes.items()
 }
 
-validation = {
-    name: run["validation"].argmax(axis=-1) == target[split.validation]
-    for name, run in candidates.items()
-}
-chosen = max(validation, key=lambda name: validation[name].mean())
+confidence = {}  # (seeds, recordings, classes)
+for name, results in study.run(jobs, study.profile.timeline).items():
+    joined = np.concatenate([result["confidence"] for result in results])
+    confidence[name] = joined.reshape(len(study.seeds), len(target), -1)[:, back]
 
+# %% tags=["nbval-ignore-output"]
+right = {name: values.argmax(axis=-1) == target for name, values in confidence.items()}
+forest, papers, ours = right.values()
+accuracy = tabulate({(name, "This run"): proportion(hits, people) for name, hits in right.items()})
+page.save(accuracy, "recipe_folds")
+page.say(f"Timeline gains {gain(ours, papers, people)} on the paper's network.")
+page.say(f"The paper's network gains {gain(papers, forest, people)} on the forest.")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def units(part):
-    return study.recordings.group[part] if by_group else None
+from radarxai.results.folder import kept_table
 
-
-finalists = {chosen: candidates[chosen], "Magnitude, paper's network": on_paper["Magnitude"]}
-if study.has_phase:
-    finalists[BEST] = study.multi_formats(by_group=by_group)["Polar (U)"]
-outcome = tabulate(
-    {
-        (name, "validation"): proportion(right, units(split.validation))
-        for name, right in validation.items()
-    }
-    | {
-        (name, "test"): proportion(run.correct(), units(split.test))
-        for name, run in finalists.items()
-    }
-)
+BOTH = f"left, {study.stamp.data}; right, measured: Glasgow magnitudes"
+measured = kept_table("glasgow-magnitude", "recipe_folds").assign(column="Measured")
 page.figure(
-    plots.intervals(outcome, label="accuracy"),
-    f"The candidates, split {'by group' if by_group else 'at random'}, over {len(study.seeds)} seeds. The other candidates are not tested, so that nobody is tempted to choose again.",
-    alt="Validation accuracy with intervals for each candidate recipe, and test accuracy for the winner and the paper's formats.",
+    plots.intervals(pd.concat([accuracy, measured]), label="accuracy on new people"),
+    "Three recipes, cross-validated by person. The intervals count people and seeds.",
+    alt="Accuracies with intervals for three recipes on two data sets. Timeline is the best on both.",
+    data=BOTH,
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-page.say(
-    f"The validation set chooses “{chosen}”. Its test accuracy is {proportion(candidates[chosen].correct(), units(split.test))}."
-)
-margins = {
-    (f"over {name}", "gain"): gain(candidates[chosen].correct(), run.correct(), units(split.test))
-    for name, run in finalists.items()
-    if name != chosen
-}
-for (name, _), margin in margins.items():
-    reading = (
-        "It is better"
-        if margin.low > 0
-        else "It is worse"
-        if margin.high < 0
-        else "That cannot be told from a tie"
+page.table(pd.concat([accuracy, measured]), "The numbers behind the figure.", data=BOTH)
+for table in (accuracy, measured):
+    classical, convolutional, timeline = table["ours"]
+    page.guard("Timeline is the best", timeline - max(classical, convolutional), above=0.01)
+    page.guard(
+        "the forest is close to the paper's network", abs(classical - convolutional), below=0.05
     )
-    page.say(f"Its gain {name} is {margin}. {reading}.")
-page.table(
-    pd.concat([outcome, tabulate(margins)]),
-    "The numbers behind the figure, and the paired gains.",
-    save="recipe_choice",
-    fold=True,
-)
-
+page.guard("Timeline passes 0.90 on the measured data", measured["ours"].iloc[-1], above=0.9)
 
 # %% [markdown]
-# Compare the gaps in the left panel. One kind comes from changing the format, and the other from changing the network and its training. The paper varies only the first, on purpose, and that is the right way to study formats. But
-# whoever wants a better classifier should try the second as well.
+# @@RECIPE
 #
-# We designed `Timeline` on the validation people of the measured Glasgow magnitudes, among thirteen settings, and tested it there only afterwards. [Results on measured data](../../book/measured.md) has that run.
+# One caveat: we designed `Timeline` on a quarter of the measured people, among thirteen settings, and they are in these folds too. That may flatter it a little. The forest's features were written once and not tuned.
+#
+# ## Falls: recall against false alarms
+#
+# For a fall detector, accuracy is the wrong measure. Missing a fall is far worse than mixing up two harmless activities. So we raise an alarm whenever the confidence in “falling” passes a threshold. **Recall** is the share of the falls that raise one, and the **false-alarm rate** is the
+# share of all other recordings that do. Lowering the threshold raises both.
+
+# %% tags=["nbval-ignore-output"]
+rates = np.geomspace(0.001, 0.1, 21)
+falls = target == target.max()  # the last class; in Glasgow's order, falling
+
+
+def recall(values):
+    """At each false-alarm rate, as the mean over the seeds."""
+    alarm = values[..., -1]  # (seeds, recordings)
+    thresholds = np.quantile(alarm[:, ~falls], 1 - rates, axis=1, method="higher")
+    return np.mean(alarm[:, falls] > thresholds[..., None], axis=(1, 2))
+
+
+caught = pd.DataFrame({"rate": rates} | {name: recall(c) for name, c in confidence.items()})
+page.save(caught, "recipe_falls")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+measured_caught = kept_table("glasgow-magnitude", "recipe_falls")
+fig, axes = plots.figure(1, 2, height=3.0, sharey=True)
+for ax, table, title in zip(axes, [caught, measured_caught], ["This run", "Measured"], strict=True):
+    for name, shade, dash in zip(
+        recipes, ["#888888", "#44AA99", "black"], [":", "--", "-"], strict=True
+    ):
+        ax.plot(100 * table["rate"], 100 * table[name], dash, color=shade, label=name, lw=1.8)
+    ax.set(xscale="log", title=title, xlabel="false alarms (% of the other recordings)")
+    ax.set_xticks([0.1, 1, 10], ["0.1", "1", "10"])
+    ax.grid()
+axes[0].set_ylabel(f"recall of “{classes[-1]}” (%)")
+fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+page.figure(
+    fig,
+    "Falls caught against false alarms; the upper left corner is perfect. The left end rests on one or two false alarms, so it is rough.",
+    alt="Three rising curves for each data set. On the measured data Timeline's lies highest.",
+    data=BOTH,
+)
+at_one_percent = measured_caught.iloc[10]
+page.say(
+    "On the measured data, at one false alarm in a hundred, the recall is "
+    + "; ".join(f"{at_one_percent[name]:.1%} with {name}" for name in recipes)
+    + "."
+)
+
+# %% [markdown]
+# @@FALLS
 #
 # ## Exercises
 
 # %% [markdown]
-# ```{exercise} The unit of a phase difference
-# :label: recipe-turns
+# ```{exercise} How many alarms are falls?
+# :label: recipe-alarms
 #
 # *Derivation; easy; 5 minutes.*
 #
-# Write `offset_hz(step, seconds)`, which turns a phase difference of `step` radians, between columns that are `seconds` apart, into a frequency. What does that frequency measure?
+# A resident makes 500 movements a day that are no falls, and falls once in 100 days. A detector has a recall of 0.99 and a false-alarm rate of 0.001. Set `true_alarms` to the share of its alarms that are falls, as a number from 0 to 1.
 # ```
 #
-# ```{solution-start} recipe-turns
+# ```{solution-start} recipe-alarms
 # :class: dropdown
 # ```
 #
-# A full turn in a second is one hertz. It is how far the strongest echo nearby lies above the row's own frequency, averaged between the two columns.
-
+# In 100 days there are 0.99 true alarms and 50 false ones. A data set in which every ninth recording is a fall hides this entirely.
 
 # %%
-def offset_hz(step, seconds):
-    return step / (2 * np.pi * seconds)
+true_alarms = 0.99 / (0.99 + 100 * 500 * 0.001)
+check("recipe-alarms", true_alarms)
 
+# %% [markdown]
+# ```{solution-end}
+# ```
 
-check("recipe-turns", offset_hz)
+# %% [markdown]
+# ```{exercise} What does the forest use?
+# :label: recipe-features
+#
+# *Interpretation; medium; 15 minutes.*
+#
+# The first four columns of `described` are durations, and then each trace has ten. Grow a forest on the first fold with only one of these five groups at a time. Which is enough for most of the accuracy?
+# ```
+#
+# ```{solution-start} recipe-features
+# :class: dropdown
+# ```
+#
+# Durations alone are the weakest, since they cannot tell a movement from its reverse. The traces that have a sign, taken quarter by quarter, can.
+
+# %% tags=["nbval-ignore-output"]
+groups = np.repeat(["durations", *traces(magnitude[0])], [4, 10, 10, 10, 10])
+for group in dict.fromkeys(groups):
+    votes = grow(described[:, groups == group], *folds[0], seed)["confidence"]
+    print(f"{group}: {np.mean(votes.argmax(axis=1) == target[folds[0][1]]):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -435,7 +359,7 @@ check("recipe-turns", offset_hz)
 # :class: dropdown
 # ```
 #
-# The best of five lies more than one standard error above the truth. That is why the winner needs a test set of its own. Real candidates share many errors, which shrinks the effect.
+# The best of five lies more than one standard error above the truth. That is why a winner needs a test set of its own. Real candidates share many errors, which shrinks the effect.
 
 # %%
 draws = np.random.default_rng(0).binomial(408, 0.9, size=(20_000, 5)) / 408
@@ -447,9 +371,8 @@ check("recipe-winner", optimism)
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - A logarithm, a point on a circle and a difference each cure one flaw of a format. Only an experiment says whether the flaw mattered.
-# - A ranking of formats holds only at the noise where it was measured.
-# - Give a network the symmetries that the data have, and no others.
-# - Choose on validation groups and test once. Now try it all on [your own model and data](05_own.ipynb).
+# @@FOUND
+#
+# Now try it all on [your own model and data](05_own.ipynb).

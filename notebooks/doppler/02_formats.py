@@ -19,7 +19,7 @@
 #
 # ```{admonition} In this chapter
 # - You will build the five representations and eleven formats, unwrap a phase by hand, and find out
-#   what the unwrapped phase of a signature measures.
+#   what the unwrapped phase of a signature carries.
 # - You need [Micro-Doppler signatures](01_signatures.ipynb).
 # - It runs in about a minute on two cores.
 # ```
@@ -237,9 +237,43 @@ page.figure(
 
 # %% [markdown]
 # So unwrapped phase is a second, indirect view of where the echoes are, on a scale that rewards
-# lasting long and ignores strength. That is a reason to expect it to be useful alone. Whether it adds to the
-# magnitude could go either way. The magnitude holds the same echoes, but on the linear scale that the
-# networks get, the faint ones all but vanish.
+# lasting long and ignores strength. That makes it very fond of hum. Is our hum too loud, so that we are studying an artefact of the simulator? It is [a few decibels above the measured hum](../../book/data.md#the-simulator), which is enough
+# reason to check. We simulate the very same recordings without it, and average the unwrapped phase over each class.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler import ACTIVITIES
+
+worlds = {"with hum": study.simulated(), "without": study.simulated(hum=False)}
+turns = {
+    name: doppler_time(world, Transform(size=64)).unwrapped / (2 * np.pi)
+    for name, world in worlds.items()
+}
+activity = worlds["without"].label
+from_hum = 1 - np.mean(turns["without"] ** 2) / np.mean(turns["with hum"] ** 2)
+page.say(f"The hum supplies {from_hum:.0%} of the power of the unwrapped phase.")
+page.guard("the hum supplies a large part of the power", from_hum, above=0.15, below=0.8)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+fig, axes = plots.figure(2, 6, height=3.6, sharex=True, sharey=True)
+for row, (world, values) in zip(axes, turns.items(), strict=True):
+    for ax, name in zip(row, ACTIVITIES, strict=True):
+        average = values[activity == name].mean(axis=0)
+        title = name if world == "with hum" else ""
+        image = plots.draw_map(ax, average, span, "signed", title=title, vmin=-6, vmax=6)
+    row[0].set_ylabel(f"{world}\nDoppler (Hz)")
+plots.colourbar(image, axes, "turns")
+page.figure(
+    fig,
+    "The mean unwrapped phase of each class. The hum's stripes are the same in every class. What differs lies round zero Doppler, and stays when the hum is gone.",
+    alt="Two rows of six red and blue maps. The upper row has three pairs of stripes that the lower lacks. Each class has its own pattern near the middle.",
+    data="simulated",
+)
+
+# %% [markdown]
+# This is what unwrapped phase carries: **how far from zero the echoes reached, and for how long.** The rows just outside an echo turn towards it, and remember. A walk
+# pulls on rows far from zero for the whole time. A fall pulls on many rows once, and the mark then stays. The hum is loud, but says nothing about the class.
+#
+# So unwrapped phase should be useful alone. But the magnitude shows the same echoes, so it need not add anything. The next two chapters test both.
 #
 # ## The eleven formats
 #
@@ -262,22 +296,27 @@ page.table(
 )
 
 # %% [markdown]
-# Channels that share a first layer compete in it, and they come in very different units. We divide each
-# by its root mean square (rms) over the training set, so that all start level. The paper does not say
-# what it does, and the [next chapter](03_single.ipynb) shows how much hangs on this.
+# The paper does not say how it scales them. We follow a common habit: each map is divided by its own peak, and the phase stays in radians. Here is the typical
+# size, or root mean square (rms), that this leaves each representation with.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 from radarxai.doppler.formats import channel_scale, stack
 
-some = study.split().train[::10]
-x = stack(representations(doppler_time(recordings, study.transform, index=some)), study.channels)
+some = study.maps(study.split().train[::10])
+sizes = pd.Series(
+    channel_scale(stack(representations(some), study.channels)).ravel(), study.channels, float
+)
 page.table(
-    pd.DataFrame([channel_scale(x).ravel().tolist()], columns=study.channels),
-    "The rms of each representation before scaling, over a tenth of the training set. Phases are in radians and the rest in the receiver's units.",
+    sizes.to_frame().T,
+    "The median rms of a map, over a tenth of the training set.",
     save="doppler_scales",
 )
+if study.has_phase:
+    page.guard("the phase is much louder", sizes["Phase (W)"] / sizes["Magnitude"], above=10)
 
 # %% [markdown]
+# The phases are more than ten times as loud as the magnitude, most of whose pixels are nearly zero. Channels that share a first layer compete in it, and the [next chapter](03_single.ipynb) shows who wins.
+#
 # ## Noise at 0 dB
 #
 # The paper tests every network a second time with noise added at a **signal-to-noise ratio** (SNR) of 0 dB:
@@ -416,7 +455,7 @@ check("formats-noise", noise_sigma)
 # :class: dropdown
 # ```
 #
-#  Averaging cancels whatever turns within the ten columns. With the usual
+# Averaging cancels whatever turns within the ten columns. With the usual
 # convention the phase turns at the full Doppler frequency, so most of the signature cancels.
 
 
@@ -438,10 +477,10 @@ for reference in ("recording", "window"):
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
 # - Five representations make eleven formats. Six of the formats hold the whole map.
 # - Magnitude ignores the millimetres. With any other representation the network must learn to.
 # - Wrapped phase is full of false edges. Unwrapped phase is, in each row, the running total of how far the strongest
-#   echo nearby lay above or below that row.
+#   echo nearby lay above or below that row. It records how far the echoes reached and for how long, and any steady hum.
 # - Which of them a network learns best from is a matter for [experiment](03_single.ipynb).

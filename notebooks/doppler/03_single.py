@@ -15,14 +15,12 @@
 # The plainest way to compare input formats is to train the same network on each and see which does best.
 # That is the paper's first experiment (Section 4.2, Table 1). It found large gaps, even between formats
 # that hold the same information: 0.815 for real and imaginary parts against 0.349 for magnitude and
-# wrapped phase. If that holds in general, the choice of format matters more than most choices of
-# architecture.
+# wrapped phase. Can a mere change of notation cost so much? We find that it can, and we find out why.
 #
 # ```{admonition} In this chapter
-# - You will build and train the paper's network, put an honest interval on an accuracy, rebuild Table 1,
-#   and test two things besides the format that can shape it.
+# - You will build and train the paper's network, rebuild Table 1, judge it by its pattern, and watch one channel drown another.
 # - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
-# - It trains 42 small networks, in about three minutes on two cores. A second run loads them from the cache.
+# - It trains 39 small networks, in about three minutes on two cores. A second run loads them from the cache.
 # ```
 
 # %% tags=["parameters"]
@@ -32,16 +30,14 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
-from functools import partial
-
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
-from radarxai.results.claims import Claim, table_claims
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -106,11 +102,7 @@ page.say(
 # Here is the whole procedure on magnitudes, cut short at three epochs.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.doppler import doppler_time
-from radarxai.doppler.formats import channel_scale
-
-magnitude = np.abs(doppler_time(study.recordings, study.transform).values)[:, None]
-x = torch.tensor(magnitude / channel_scale(magnitude[split.train]))
+x = torch.tensor(np.abs(study.maps().values)[:, None])  # each map divided by its peak
 y = torch.tensor(target)
 
 # %% tags=["nbval-ignore-output"]
@@ -137,9 +129,9 @@ for epoch in range(1, 4):
 # (**seeds**). Nothing is chosen by looking at the test recordings.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.experiments.doppler_tables import TABLE_1_FORMATS, accuracies
+from radarxai.experiments.doppler_claims import TABLE_1
 
-runs = study.single(TABLE_1_FORMATS)  # format -> its networks' scores and learning curves
+runs = study.single(list(TABLE_1))  # format -> its networks' scores and learning curves
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, (left, right) = plots.figure(1, 2, height=2.7)
@@ -153,11 +145,14 @@ right.set(ylabel="validation accuracy", ylim=(0, 1))
 fig.legend(loc="outside upper center", ncols=4)
 page.figure(
     fig,
-    "Learning curves: the mean over the seeds, and their range. A format whose loss falls on the left while its accuracy stays low on the right is being memorised and not understood.",
+    "Learning curves: the mean over the seeds, and their range.",
     alt="Training loss and validation accuracy against epoch for up to four formats.",
 )
 
 # %% [markdown]
+# Look at wrapped phase. Its training loss falls to zero, and its accuracy on other recordings never leaves chance. The network has **memorised** its training maps. That is easy, since each holds thousands of
+# random numbers that no other map has.
+#
 # ## How sure is an accuracy?
 #
 # The paper's magnitude network got 375 of 438 test recordings right, which is 0.856. Another 438
@@ -177,224 +172,263 @@ print(wilson(375 / 438, 438))
 #
 # ## Table 1
 #
-# `table_claims` pairs each published cell with our estimate, and `page.judge` lays the pairs out as a table.
+# Our data are not the paper's, so our accuracies need not be either. What should carry over is the table's **pattern**: which formats do well and which badly.
+#
+# The paper leaves several details open, and the pattern depends on them. We use the **reading** that came nearest to it. We found that reading after the fact, on other simulated data, so this run is its
+# test. [The part's last chapter](07_choices.ipynb) shows the other readings.
 
 # %% tags=["nbval-ignore-output"]
-cells = accuracies(runs)  # `proportion` of each run's right answers, clean and at 0 dB
+from radarxai.experiments.doppler_claims import beside, guesser, ordering, pattern_claims
 
-TABLE_1 = {  # as published: clean, and at 0 dB
-    "Magnitude": (0.856, 0.683),
-    "Phase (W)": (0.237, 0.224),
-    "Phase (U)": (0.769, 0.374),
-    "Polar (W)": (0.349, 0.269),
-    "Polar (U)": (0.797, 0.532),
-    "Real": (0.820, 0.744),
-    "Imaginary": (0.833, 0.756),
-    "Rectangular": (0.815, 0.749),
-    "Pol-Rect (W)": (0.311, 0.265),
-    "Pol-Rect (U)": (0.795, 0.441),
-}
-numbers = table_claims(
-    TABLE_1, ["clean", "0 dB"], cells, paper="doppler", source="Table 1", out_of=438
-)
-table1 = page.judge(numbers)
-
-largest = np.bincount(target[split.train]).argmax()
-guessing = np.tile(target[split.test] == largest, (len(study.seeds), 1))  # (seeds, recordings)
+table1 = beside(runs, TABLE_1)  # `proportion` of each format's right answers, and the paper's
+chance = guesser(runs["Magnitude"]).correct().mean()  # always name the largest class
+patterns = pattern_claims(runs, TABLE_1, "Table 1")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
-    plots.intervals(table1, label="test accuracy", line=guessing.mean(), line_label="guessing"),
-    "Table 1 as a picture. Guessing means always naming the largest class. Compare the patterns and not the levels: the published values come from the paper's own data and network.",
-    alt="Our accuracy with its interval and the published accuracy for ten formats, clean and at 0 dB.",
+    plots.intervals(table1, label="test accuracy", line=chance, line_label="guessing"),
+    "Table 1, ours and the paper's. Each format that holds wrapped phase fails in both.",
+    alt="Our accuracy with its interval and the published accuracy for ten formats, clean and at 0 dB. They rise and fall together.",
 )
+page.table(table1, "The numbers behind the figure.", save="doppler_table1", fold=True)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.claims(
-    numbers,
-    "Table 1: one network for each format. A published value is “seen” if our 95% interval, in brackets, holds it. It is “inconclusive” if ours only overlaps that value's own interval, and otherwise “not seen”, even where ours is higher.",
-    save="doppler_table1",
-)
+accuracy = table1.set_index(["row", "column"])["ours"]
+page.guard("magnitude is well above chance at 0 dB", accuracy["Magnitude", "0 dB"], above=0.5)
 if study.has_phase:
-    whole = ["Polar (W)", "Polar (U)", "Rectangular", "Pol-Rect (W)", "Pol-Rect (U)"]
-    ours, theirs = (
-        table1.query("column == 'clean' and row in @whole")[side] for side in ("ours", "published")
-    )
     page.say(
-        f"The five formats here that hold the whole map score between {ours.min():.3f} and {ours.max():.3f} on clean "
-        f"recordings. In the paper they range from {theirs.min():.3f} to {theirs.max():.3f}."
+        f"Our ranking of the formats correlates with the paper's at {patterns[0].ours} on clean recordings, "
+        f"and at {patterns[1].ours} at 0 dB."
     )
+    for pattern in patterns:
+        page.guard("the formats rank much as in the paper", pattern.ours, above=0.7)
+    page.guard("wrapped phase stays at chance", accuracy["Phase (W)", "clean"], below=0.25)
+    page.guard("Polar (W) fails", accuracy["Polar (W)", "clean"], below=0.6)
+    page.guard("unwrapped phase works", accuracy["Phase (U)", "clean"], above=0.6)
+    lead = accuracy["Magnitude", "clean"] - accuracy["Rectangular", "clean"]
+    page.guard("magnitude leads on clean recordings", lead, above=0)
+    behind = accuracy["Magnitude", "clean"] - accuracy["Polar (U)", "clean"]
+    page.guard("unwrapped phase drags magnitude down", behind, above=0.1)
 
 # %% [markdown]
-# The paper's remarks on its table matter more than the cells. We restate each as a claim that one
-# accuracy exceeds another, which is sometimes sharper than the authors' own words. We test such a claim on the *paired* difference, recording by recording, which
-# cancels the luck of having drawn easy or hard recordings. It is `seen` if the whole interval lies above
-# zero. It is `not seen` if the interval lies below zero, or holds zero and rules out half the published
-# gap. Otherwise it is `inconclusive`. So `not seen` leaves room for an effect much smaller than the paper's.
+# **The paper's pattern appears.** Magnitude leads, the rectangular formats follow closely, unwrapped phase comes next, and whatever holds wrapped phase fails. The measure of agreement is the **rank correlation**, which is 1
+# if two lists have the same order and near 0 if they are unrelated. We count a pattern as `seen` if its interval lies above 0.6, which a random order reaches less than one time in twenty.
+#
+# The paper also states several orderings. We test each on the *paired* difference, recording by recording, which cancels the luck of having drawn easy or hard ones. An ordering is `seen` if its whole interval lies above zero, and `not seen` if the interval
+# lies below zero, or holds zero and rules out half the published gap.
+
+# %% tags=["nbval-ignore-output"]
+on_validation = {name: run["validation accuracy"][:, -1].mean() for name, run in runs.items()}
+rival = max(list(runs)[1:], key=on_validation.get, default=None)  # the best of the others
+
+
+def beats(key, text, better, worse, condition="clean", *, published):
+    sides = (runs | {"guessing": guesser(runs["Magnitude"])}).get
+    about = {"published": published, "source": "Section 4.2", "condition": condition}
+    return ordering(key, text, sides(better), sides(worse), **about)
 
 
 # %% tags=["nbval-ignore-output"]
-def beats(better, worse, condition="clean"):
-    """The paired gain of one format over another, or None if the data lack one of them."""
-    if better in runs and worse in runs:
-        return gain(runs[better].correct(condition), runs[worse].correct(condition))
-
-
-on_validation = {name: run["validation accuracy"][:, -1].mean() for name, run in runs.items()}
-rival = max(list(runs)[1:], key=on_validation.get, default=None)
-
-claim = partial(Claim, paper="doppler", source="Section 4.2")
 conclusions = [
-    claim(
+    beats(
         "magnitude-best",
         "Magnitude is the best single-domain format",
-        beats("Magnitude", rival),
+        *("Magnitude", rival),
         published=0.856 - 0.833,
     ),
-    claim(
-        "unwrapped-beats-wrapped",
-        "Unwrapped phase beats wrapped phase",
-        beats("Phase (U)", "Phase (W)"),
-        published=0.769 - 0.237,
-    ),
-    claim(
-        "unwrapped-beats-guessing",
-        "Unwrapped phase alone beats guessing",
-        gain(runs["Phase (U)"].correct(), guessing) if study.has_phase else None,
-        published=0.769 - 312 / 1752,
-    ),
-    claim(
-        "wrapped-harms-single",
-        "Wrapped phase harms magnitude in one encoder",
-        beats("Magnitude", "Polar (W)"),
-        published=0.856 - 0.349,
-    ),
-    claim(
-        "unwrapped-harms-single",
-        "Unwrapped phase harms magnitude in one encoder",
-        beats("Magnitude", "Polar (U)"),
-        published=0.856 - 0.797,
-    ),
-    claim(
+    beats(
         "rectangular-beats-polar",
         "Rectangular beats Polar (W), which holds the same information",
-        beats("Rectangular", "Polar (W)"),
+        *("Rectangular", "Polar (W)"),
         published=0.815 - 0.349,
     ),
-    claim(
+    beats(
+        "unwrapped-beats-guessing",
+        "Unwrapped phase alone beats guessing",
+        *("Phase (U)", "guessing"),
+        published=0.769 - 312 / 1752,
+    ),
+    beats(
+        "unwrapped-beats-wrapped",
+        "Unwrapped phase beats wrapped phase",
+        *("Phase (U)", "Phase (W)"),
+        published=0.769 - 0.237,
+    ),
+    beats(
+        "wrapped-harms-single",
+        "Wrapped phase harms magnitude in one encoder",
+        *("Magnitude", "Polar (W)"),
+        published=0.856 - 0.349,
+    ),
+    beats(
+        "unwrapped-harms-single",
+        "Unwrapped phase harms magnitude in one encoder",
+        *("Magnitude", "Polar (U)"),
+        published=0.856 - 0.797,
+    ),
+    beats(
         "rectangular-in-noise",
         "Rectangular beats magnitude at 0 dB",
-        beats("Rectangular", "Magnitude", "0 dB"),
+        *("Rectangular", "Magnitude", "0 dB"),
         published=0.749 - 0.683,
     ),
 ]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-if rival:
-    page.say(f"Magnitude's closest rival, chosen on the validation set, is {rival}.")
-page.claims(conclusions, "The conclusions of Section 4.2, as differences in accuracy.")
+from radarxai.doppler import ACTIVITIES
+from radarxai.results.claims import Claim
+
+its_own_data = not study.recordings.simulated and study.recordings.classes == list(ACTIVITIES)
+level = Claim(
+    "magnitude-accuracy",
+    "Accuracy of the magnitude network",
+    proportion(runs["Magnitude"].correct()),
+    paper="doppler",
+    source="Table 1",
+    published=0.856,
+    rule="value",
+    out_of=438,
+    untestable="" if its_own_data else "published for other data",
+)
+page.claims(
+    [*patterns, *conclusions, level],
+    "The claims of Section 4.2. Between the patterns and the last row, each is a difference in accuracy.",
+)
 
 # %% [markdown]
-# ## What goes wrong, and why
+# The large gaps are all there. The two small ones, magnitude's lead and the order in noise, are near the limit of what three seeds and 438 recordings can decide.
 #
-# An accuracy hides which mistakes are made. A **confusion matrix** shows them: each row is a true class,
-# and its cells say what the network took it for.
+# ## Why wrapped phase poisons an encoder
+#
+# Polar (W) contains the magnitude. The network could ignore the phase and do as well as ever, and yet it fails. The authors suggest that the two need different filters. We suspect something plainer: [the phase is far louder](02_formats.ipynb).
+# The first convolution adds its channels up, and at the start its weights are all of about one size. So what it passes on is nearly all phase.
+#
+# If that is the cause, turning the magnitude up must cure it. We train again, with each channel divided by its own rms.
+
+# %% tags=["nbval-ignore-output"]
+polar = {
+    "as above": runs.get("Polar (W)"),
+    "equal rms": study.under(scale="rms").single(["Polar (W)"]).get("Polar (W)"),
+}
+one = split.test[target[split.test] == target.max()][:1]  # a test recording: a fall
+
+
+def after_first_block(scale, run):
+    """How strongly the first block of the first seed's network responds, at each place."""
+    inputs = torch.tensor(run.inputs(study.under(scale=scale).maps(one)))
+    with torch.no_grad():
+        return run.networks[0].encoder[0](inputs)[0].norm(dim=0).numpy()
+
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
+    fig, axes = plots.figure(1, 4, height=2.7, sharey=True)
+    span = plots.map_axes(study.recordings)
+    given = runs["Polar (W)"].inputs(study.maps(one))[0]
+    for ax, values, title in zip(axes, given, ["Magnitude", "Phase (W)"], strict=False):
+        image = plots.draw_map(ax, values, span, "signed", title=title, vmin=-np.pi, vmax=np.pi)
+    fig.colorbar(image, ax=axes[:2], location="bottom", label="input, on one scale", aspect=30)
+    for ax, scale, (how, run) in zip(axes[2:], ["peak", "rms"], polar.items(), strict=True):
+        response = after_first_block(scale, run)
+        title = f"First block,\n{how}"
+        image = plots.draw_map(ax, response / response.max(), span, "linear", title=title, vmax=1)
+    fig.colorbar(image, ax=axes[2:], location="bottom", label="share of the peak", aspect=30)
+    page.figure(
+        fig,
+        "One fall in the format Polar (W). On the phase's scale the magnitude is a faint smudge, and the first block passes on noise. At equal rms it passes on the fall.",
+        alt="Four maps: a faint magnitude, a loud random phase, a first-block response that is all speckle, and one in which the fall stands out.",
+    )
+
+# %% tags=["nbval-ignore-output"]
+if study.has_phase:
+    scaling = tabulate(
+        {(how, "Polar (W)"): proportion(run.correct()) for how, run in polar.items()}
+    )
+    page.table(scaling, "Accuracy under the two scalings.", save="doppler_scaling")
+    page.guard("equal rms cures most of it", scaling["ours"][1], above=0.78)
+
+# %% [markdown]
+# The cure works, with the same filters for both channels. **What fails is not the format but its units.** The loud channel offers a quick way to a training loss of zero, by memorising. Once the loss is zero, nothing drives the network to look at the quiet one.
+#
+# The same explains why Polar (U) scores what Phase (U) scores alone: there too the network hears only the louder channel.
+#
+# ## Does unwrapped phase learn from the hum?
+#
+# The simulator's hum leaves [a large mark](02_formats.ipynb) in the unwrapped phase. We train on the same recordings without it.
+
+# %% tags=["nbval-ignore-output"]
+if doppler_data is None:
+    quiet = study.on(study.simulated(hum=False)).single(["Phase (U)"])["Phase (U)"]
+    without_hum = gain(quiet.correct(), runs["Phase (U)"].correct())
+    page.say(f"Without the hum, the accuracy of Phase (U) changes by {without_hum}.")
+    page.guard("the hum makes little difference", without_hum, above=-0.05, below=0.05)
+
+# %% [markdown]
+# It makes little difference. The network learns from the person.
+#
+# ## Does noise destroy the information, or just surprise the network?
+#
+# A drop at 0 dB can have two causes. The noise may have buried the signature. Or the signature may still be there, and the network, which has only seen clean maps, takes a raised floor for motion. To tell them apart, we train on
+# noisy recordings too.
+
+# %% tags=["nbval-ignore-output"]
+hardened = study.under(noisy_training=True).single(["Magnitude"])["Magnitude"]
+lost = accuracy["Magnitude", "clean"] - hardened.correct("0 dB").mean()
+page.say(
+    f"At 0 dB, magnitude scores {proportion(runs['Magnitude'].correct('0 dB'))} if it was trained "
+    f"on clean recordings, and {proportion(hardened.correct('0 dB'))} if it was trained at 0 dB."
+)
+page.guard("training in noise wins nearly all of it back", lost, below=0.05)
+
+# %% [markdown]
+# Training in noise wins nearly all of it back. So the 0 dB column measures how a format copes with a *change* of conditions, and not how much of it survives noise.
+#
+# ## On measured data
+#
+# An accuracy hides which mistakes are made. A **confusion matrix** shows them: each row is a true class, and its cells say what the network took it for. We ran this chapter on the [measured Glasgow magnitudes](../../book/measured.md) too, and
+# stored its tables.
+
+# %% tags=["nbval-ignore-output"]
 from sklearn.metrics import confusion_matrix
 
+from radarxai.results.folder import kept_table
+
 classes = study.recordings.classes
+said = runs["Magnitude"]["clean"].argmax(axis=-1)  # (seeds, recordings)
+shares = confusion_matrix(np.tile(target[split.test], len(said)), said.ravel(), normalize="true")
+page.save(pd.DataFrame(shares).assign(true=classes), "doppler_confusion")
+measured_shares = kept_table("glasgow-magnitude", "doppler_confusion").set_index("true").values
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 2, height=3.6)
-for ax, condition in zip(axes, ["clean", "0 dB"], strict=True):
-    said = runs["Magnitude"][condition].argmax(axis=-1)
-    shares = confusion_matrix(
-        np.tile(target[split.test], len(said)), said.ravel(), normalize="true"
-    )
-    plots.matrix(ax, shares, classes, title=f"Magnitude, {condition}", xlabel="predicted")
-    if condition == "clean":
-        i, j = np.unravel_index((shares - np.eye(len(shares))).argmax(), shares.shape)
-        worst = f"{shares[i, j]:.0%} of “{classes[i]}” is taken for “{classes[j]}”"
-axes[0].set_ylabel("true")
-favourite = np.bincount(said.ravel()).argmax()
+plots.matrix(axes[0], shares, classes, title="This run", xlabel="predicted", ylabel="true")
+plots.matrix(axes[1], measured_shares, ACTIVITIES, title="Measured", xlabel="predicted")
 page.figure(
     fig,
-    f"The magnitude networks' answers, over all seeds. The worst confusion on clean data: {worst}. At 0 dB, {np.mean(said == favourite):.0%} of all answers are “{classes[favourite]}”.",
-    alt="Two confusion matrices for the magnitude networks, on clean and on noisy test recordings.",
+    "The magnitude networks' answers on clean recordings, over all seeds. Picking up and drinking are the hard pair in both.",
+    alt="Two confusion matrices with a strong diagonal. In both, the largest other cells lie between picking up and drinking.",
+    data=f"left, {study.stamp.data}; right, measured: Glasgow magnitudes",
 )
-
-# %% [markdown]
-# ### Does noise destroy the information, or just surprise the network?
-#
-# A drop at 0 dB can have two causes. The noise may have buried the signature. Or the signature may still
-# be there, and the network, which has only seen clean maps, takes a raised floor for a lot of motion. A
-# dark *column* in the 0 dB panel hints at the second. To tell them apart, we train on noisy recordings too.
-
-# %% tags=["nbval-ignore-output"]
-hardened = study.single(["Magnitude"], noise="in training")["Magnitude"]
+for matrix in (shares, measured_shares) if classes == list(ACTIVITIES) else ():
+    pairs = np.triu(matrix + matrix.T, 1)
+    hardest = pairs[3, 4] - np.sort(pairs, axis=None)[-2]
+    page.guard("picking up and drinking are the hard pair", hardest, above=0)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.say(
-    f"At 0 dB, the magnitude networks score {proportion(runs['Magnitude'].correct('0 dB'))} if they were trained "
-    f"on clean recordings, and {proportion(hardened.correct('0 dB'))} if they were trained at 0 dB."
-)
-
-# %% [markdown]
-# Whatever training on noise wins back was never lost from the data. To that extent, the 0 dB column of
-# Table 1 measures how a format copes with a *change* of conditions, and says little about how much of it
-# survives noise.
-#
-# ### Is it the format, or its units?
-#
-# In the paper, wrapped phase does not merely fail alone. Put beside the magnitude, it drags the accuracy
-# from 0.856 down to 0.349, although the network could simply ignore it. The authors suggest that
-# the two need different filters, which the next chapter takes up.
-#
-# Another suspect is scale. We gave every channel the same rms. Another common habit is to divide each map by
-# its own peak and leave the phase in radians. Most pixels of the magnitude are then near zero, while the
-# phase swings by $\pm\pi$ everywhere. The network may memorise the loud, useless channel before it
-# notices the quiet, useful one. The paper does not state its scaling, so we try this one too.
-
-# %% tags=["nbval-ignore-output"]
-names = ["Magnitude", "Polar (W)", "Rectangular"]
-scalings = {"equal rms": runs, "own peak": study.single(names, scale="peak")}
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-scaling = tabulate(
-    {
-        (f"{name}, {how}", condition): proportion(results[name].correct(condition))
-        if name in results
-        else None
-        for name in names
-        for how, results in scalings.items()
-        for condition in ("clean", "0 dB")
-    }
-)
-published = table1.set_index(["row", "column"])["published"]
-scaling["published"] = [
-    published[row.rsplit(", ", 1)[0], column]
-    for row, column in scaling[["row", "column"]].to_numpy()
-]
-page.figure(
-    plots.intervals(scaling, label="test accuracy", line=guessing.mean(), line_label="guessing"),
-    "Three formats under two scalings. Each pair of rows has the same data, network and seeds, and the same published value.",
-    alt="Accuracy with intervals for magnitude, polar and rectangular input, each scaled to equal rms and to its own peak.",
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
+stored = {"Glasgow magnitudes": "glasgow-magnitude", "BumbleBee": "bumblebee"}
+real = pd.concat(
+    kept_table(run, "doppler_table1").query("column == 'clean'").assign(column=name)
+    for name, run in stored.items()
+).drop(columns="published")
 page.table(
-    scaling.drop(columns="published"), "The numbers behind the figure.", save="doppler_scaling"
+    real[real["row"].isin(["Magnitude", "Phase (W)", "Phase (U)", "Polar (W)", "Rectangular"])],
+    "Table 1 on clean measured recordings. Guessing scores 0.18 on Glasgow, and 0.25 on BumbleBee.",
+    data="measured",
 )
-for name, condition in [("Polar (W)", "clean"), ("Magnitude", "0 dB")]:
-    if name in runs:
-        change = gain(scalings["own peak"][name].correct(condition), runs[name].correct(condition))
-        page.say(f"{name}, {condition}: scaling by the peak changes the accuracy by {change}.")
 
 # %% [markdown]
-# Where the two rows of a pair lie far apart, a detail that few papers report matters as much as the format. A
-# very wide interval means that the seeds disagreed: training under that scaling is a gamble.
-# This cannot tell us what the authors did. It tells us that a ranking of formats is a ranking of formats
-# *at some scaling*. We keep equal rms for the verdicts: we fixed it before we compared any formats. We did choose
-# it, and the learning rate, on magnitudes, which may favour that format a little.
+# On the paper's own recordings, our magnitude network comes close to its 0.856. Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
+# There too wrapped phase only guesses and drags the magnitude down with it, while unwrapped phase works.
 #
 # ## Exercises
 
@@ -478,23 +512,18 @@ check("single-confusion", confusion_shares)
 
 # %% tags=["nbval-ignore-output"]
 for i in range(len(study.seeds)):
-    accuracy = {name: run.correct()[i].mean() for name, run in runs.items()}
-    print(
-        [
-            f"{name} {accuracy[name]:.3f}"
-            for name in sorted(accuracy, key=accuracy.get, reverse=True)[:3]
-        ]
-    )
+    alone = pd.Series({name: run.correct()[i].mean() for name, run in runs.items()})
+    print(alone.nlargest(3).round(3).to_dict())
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - One network and one recipe, with only the input changed, give Table 1. An accuracy on 438 recordings is
-#   uncertain by about three points, and a gap must be judged by its paired difference.
-# - A test in noise mixes two things: lost information, and surprise. Training in noise separates them.
-# - Channels that share an encoder compete, and their scaling sets the terms. The
-#   [next chapter](04_multi.ipynb) gives each representation an encoder of its own.
+# - **The pattern of the paper's Table 1 appears on simulated data,** clean and in noise: magnitude first, then the rectangular formats, then unwrapped phase, and wrapped phase last.
+# - **Wrapped phase poisons a shared encoder by being loud.** The network memorises it and never hears the magnitude. Scaling the channels alike cures most of that.
+# - **The drop at 0 dB is mostly surprise.** A network that trains in noise hardly drops.
+#
+# The paper has another cure for channels that compete. The [next chapter](04_multi.ipynb) gives each an encoder of its own.

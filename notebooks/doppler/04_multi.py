@@ -14,14 +14,13 @@
 #
 # Magnitude and phase look nothing alike, so filters that suit one may not suit the other. The paper's
 # answer (Section 4.3) is to give each representation its own encoder, and to train all five together.
-# This yields its headline: adding unwrapped phase to magnitude lifts the accuracy from **0.920 to 0.938**.
-# If that is real, the many radar classifiers that discard phase are leaving something on the table.
+# It reports two gains. Training together lifts magnitude from **0.856 to 0.920**, and adding unwrapped phase lifts it to **0.938**.
+# If the second is real, the many radar classifiers that discard phase are leaving something on the table.
 #
 # ```{admonition} In this chapter
-# - You will build the multi-domain network, rebuild Table 2, and test a small gain properly: paired,
-#   over several seeds, and against a control.
+# - You will build the multi-domain network, rebuild Table 2, and test both gains: paired, over several seeds, and against a control.
 # - You need [One network for each format](03_single.ipynb).
-# - It runs in about two minutes on two cores, or four from an empty cache.
+# - It runs in about four minutes on two cores.
 # ```
 
 # %% tags=["parameters"]
@@ -34,12 +33,13 @@ device = "auto"
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
-from radarxai.results.claims import Claim, table_claims
+from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -96,80 +96,117 @@ net.eval()
 torch.testing.assert_close(forward(x, [2, 4]), forward(x, [2]) + forward(x, [4]))
 
 # %% [markdown]
-# ## Training
-
-# %% tags=["nbval-ignore-output"]
-multi = study.multi()  # scores are (seeds, test recordings, representations, classes)
-runs = study.multi_formats()  # the same, added up for each format
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-if not study.has_phase:
-    page.say(
-        "These data have no phase, so the network has one encoder and is not the paper's. "
-        f"It scores {runs['Magnitude'].correct().mean():.3f}, but Table 2 and its claims are not testable."
-    )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-fig, (left, right) = plots.figure(1, 2, height=2.6)
-plots.seed_curves(left, multi["train loss"], label="training", color=plots.GREY)
-plots.seed_curves(left, multi["validation loss"], label="validation", color=plots.OURS)
-left.set(ylabel="loss", ylim=(0, 2.5))
-left.legend()
-plots.seed_curves(right, multi["validation accuracy"], label="all encoders", color=plots.OURS)
-right.set(ylabel="validation accuracy", ylim=(0, 1))
-page.figure(
-    fig,
-    "Learning curves: the mean over the seeds, and their range. Training uses a random pair of encoders and validation uses all of them.",
-    alt="Training and validation loss, and validation accuracy, of the multi-domain network against epoch.",
-)
-
-# %% [markdown]
 # ## Table 2
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.experiments.doppler_tables import accuracies
-from radarxai.results.statistics import gain, mcnemar, paired_tests, tabulate, wilson
+from radarxai.experiments.doppler_claims import TABLE_2, beside, guesser, pattern_claims
 
-TABLE_2 = {  # as published: clean, and at 0 dB
-    "Magnitude": (0.920, 0.863),
-    "Phase (W)": (0.616, 0.461),
-    "Phase (U)": (0.877, 0.760),
-    "Polar (W)": (0.911, 0.861),
-    "Polar (U)": (0.938, 0.916),
-    "Real": (0.893, 0.856),
-    "Imaginary": (0.895, 0.858),
-    "Rectangular": (0.904, 0.893),
-    "Pol-Rect (W)": (0.920, 0.909),
-    "Pol-Rect (U)": (0.925, 0.918),
-    "Pol-Rect (U&W)": (0.927, 0.906),
-}
-cells = accuracies(runs) if study.has_phase else {}  # one encoder is not the paper's network
-numbers = table_claims(
-    TABLE_2, ["clean", "0 dB"], cells, paper="doppler", source="Table 2", out_of=438
-)
-table2 = page.judge(numbers)
-
-largest = np.bincount(study.recordings.target[study.split().train]).argmax()
-guessing = np.tile(multi.target == largest, (len(study.seeds), 1))
+multi = study.multi()  # scores are (seeds, test recordings, representations, classes)
+runs = multi.formats() if study.has_phase else {}  # the same, added up for each format
+table2 = beside(runs, TABLE_2)
+patterns = pattern_claims(runs, TABLE_2, "Table 2")
+guessing = guesser(multi)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+if not study.has_phase:
+    page.say("These data have no phase, so nothing in this chapter is testable on them.")
 page.figure(
-    plots.intervals(table2, label="test accuracy", line=guessing.mean(), line_label="guessing"),
-    "Table 2 as a picture. All rows come from the same networks, read through different encoders. As in the last chapter, they were trained on clean recordings only, at equal rms.",
+    plots.intervals(
+        table2, label="test accuracy", line=guessing.correct().mean(), line_label="guessing"
+    ),
+    "Table 2, ours and the paper's. All rows come from the same networks, read through different encoders.",
     alt="Our accuracy with its interval and the published accuracy for eleven formats of the multi-domain network, clean and at 0 dB.",
 )
+page.table(table2, "The numbers behind the figure.", save="doppler_table2", fold=True)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.claims(
-    numbers, "Table 2: one multi-domain network, read through each format.", save="doppler_table2"
-)
+accuracy = table2.set_index(["row", "column"])["ours"]
+if study.has_phase:
+    page.say(
+        f"Our ranking correlates with the paper's at {patterns[0].ours} on clean recordings, and at {patterns[1].ours} at 0 dB."
+    )
+    for pattern in patterns:
+        page.guard("the formats rank much as in the paper", pattern.ours, above=0.65)
+    page.guard("Polar (W) has recovered", accuracy["Polar (W)", "clean"], above=0.75)
+    page.guard("wrapped phase stays at chance", accuracy["Phase (W)", "clean"], below=0.25)
 
 # %% [markdown]
-# Two cautions carry over from the last chapter. A row that falls to the guessing line only at 0 dB may just have
-# been surprised by the noise, and gaps between such rows say little. And the two phase rows depend on how the
-# phase is computed, which [a later chapter](07_choices.ipynb) measures. They may also depend on what fills the
-# pixels where nobody moves. In our maps that is noise, whose phase is random; without a clutter filter it could be
-# leakage from strong echoes, whose phase is not. We have not tested this.
+# **The order is again much like the paper's,** and so is the main change from Table 1: Polar (W) has recovered. Two things differ. Our networks lose more at 0 dB. And our wrapped phase stays at chance, where the paper's reaches 0.616.
+#
+# ## Why separate encoders are not poisoned
+#
+# In one encoder, the loud phase [drowned the magnitude](03_single.ipynb) in the first layer. Here the two meet only at the end, as votes, and each encoder's batch normalisation has already taken out its units. A vote's **margin** is its score for the true class less its best
+# score for any other. It is positive if the encoder alone is right.
+
+
+# %% tags=["nbval-ignore-output"]
+def margin(name):
+    """(seeds, recordings)"""
+    scores = runs[name]["clean"]
+    true = np.eye(scores.shape[-1], dtype=bool)[multi.target]
+    return scores[:, true] - np.where(true, -np.inf, scores).max(axis=-1)
+
+
+margins = {name: margin(name).ravel() for name in ("Magnitude", "Phase (W)") if name in runs}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
+    fig, ax = plots.figure(height=2.4)
+    edges = np.histogram_bin_edges(np.percentile(list(margins.values()), [0.2, 99]), 60)
+    for name, values in margins.items():
+        ax.hist(values, edges, alpha=0.6, color=plots.line_of(name)["color"], label=name)
+    ax.axvline(0, color=plots.GREY, linestyle=":")
+    ax.set(xlabel="margin of the encoder's vote: wrong to the left of zero", ylabel="votes")
+    ax.legend()
+    page.figure(
+        fig,
+        "The votes of two encoders on the test recordings. Wrapped phase is usually wrong, but by less than magnitude is right.",
+        alt="Two histograms. Wrapped phase is a narrow heap just left of zero, and magnitude a wide one far to the right.",
+    )
+    louder = np.median(np.abs(margins["Magnitude"])) / np.median(np.abs(margins["Phase (W)"]))
+    page.guard("magnitude's vote is the louder", louder, above=1.5)
+
+# %% [markdown]
+# Now it is the magnitude that is loud. Its encoder learned undisturbed, and wrapped phase can only overturn its close calls.
+#
+# ### Can wrapped phase be learned at all?
+#
+# Before we call the paper's 0.616 into doubt, we need a positive control. Our encoder memorises, so we make that impossible: each time a training map is used, it is shifted in time and its whole phase is turned, by random amounts. This is called **augmentation**. We give
+# wrapped phase a network to itself, and five times the epochs.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.results.statistics import gain, mcnemar, proportion, tabulate, wilson
+
+patient = study.under(augment=True).single(["Phase (W)"], recipe=study.profile.patient)
+if study.has_phase:
+    learnt = proportion(patient["Phase (W)"].correct())
+    page.say(f"Alone and with augmentation, wrapped phase scores {learnt}.")
+    page.guard("wrapped phase can be learned", learnt, above=0.33)
+
+# %% [markdown]
+# It can. Wrapped phase does hold the activity, as the paper says, but it gives it up slowly. In our multi-domain network it never gets the time: its partner solves each batch first, and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
+# included, changes that. So this row of Table 2 is the one that we could not reproduce.
+#
+# ## Does training together lift magnitude?
+#
+# The paper's two magnitude figures differ in more than company: the multi-domain network trained two and a half times as long. So our control is a network on magnitude alone that gets as many epochs.
+
+# %% tags=["nbval-ignore-output"]
+alone = {
+    "alone, as in Table 1": study.single(["Magnitude"])["Magnitude"],
+    "alone, trained as long": study.single(["Magnitude"], recipe=study.profile.multi)["Magnitude"],
+}
+trainings = alone | ({"with the other encoders": runs["Magnitude"]} if runs else {})
+lift = tabulate({(how, "Magnitude"): proportion(run.correct()) for how, run in trainings.items()})
+page.table(
+    lift,
+    "Accuracy of magnitude. The paper has 0.856 in the first row and 0.920 in the last.",
+    save="doppler_lift",
+)
+page.guard("the three are level", np.ptp(lift["ours"]), below=0.03)
+
+# %% [markdown]
+# Neither the company nor the time lifts our magnitude: the three are level. Our data are easier than Glasgow's, though, and leave less room. A lift of 0.064 would mean almost no errors at all.
 #
 # ## Is a gain of 0.018 real?
 #
@@ -193,133 +230,144 @@ for lost in range(6):
     print(f"won {lost + 8:2}, lost {lost}: p = {mcnemar(lost + 8, lost):.3f}")
 
 # %% [markdown]
-# So the published gain is evidence only if phase spoiled at most two recordings that magnitude had right.
-# It may have; the paper does not say. For our own networks we can count.
+# So the published gain is evidence only if phase spoiled at most two recordings that magnitude had right. It may have; the paper does not say.
+#
+# To tell 0.018 from nothing, we need more networks and a larger test. A simulator can supply one: the same people come back twice, and do everything again.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.doppler.transform import Maps
+
+twice_as_many = study.with_seeds(2 * len(study.seeds)).multi()
+large = twice_as_many
+if doppler_data is None:
+    visits = [study.on(study.simulated(visit=visit)).maps() for visit in (1, 2)]
+    joined = Maps(
+        np.concatenate([maps.values for maps in visits]),
+        np.concatenate([maps.unwrapped for maps in visits]),
+    )
+    large = twice_as_many.tested_on({"clean": joined}, np.tile(study.recordings.target, 2))
+
+
+def phase_gain(tested):
+    formats = tested.formats()
+    return gain(formats["Polar (U)"].correct(), formats["Magnitude"].correct())
+
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+from radarxai.results.folder import kept_table
+
 if study.has_phase:
-    polar = runs["Polar (U)"].correct()
-    magnitude = runs["Magnitude"].correct()
-    page.table(
-        paired_tests(polar, magnitude),
-        "Polar (U) against magnitude, for each seed's network.",
-        save="doppler_paired_phase",
+    gains = tabulate(
+        {
+            (f"{len(run.results)} networks, {len(run.target):,} recordings", ""): phase_gain(run)
+            for run in (multi, large)
+        }
     )
-    change = gain(polar, magnitude)
-    reading = (
-        "It helps"
-        if change.low > 0
-        else "It harms"
-        if change.high < 0
-        else "That cannot be told from no change"
+    page.save(gains, "doppler_phase_gain")
+    real = kept_table("bumblebee", "doppler_phase_gain").tail(1)
+    real = real.assign(row="Measured, BumbleBee: " + real["row"], column="")
+    page.figure(
+        plots.intervals(
+            pd.concat([gains, real]).assign(published=0.018),
+            label="accuracy of Polar (U) less that of magnitude",
+            line=0,
+            line_label="no gain",
+        ),
+        "The gain from unwrapped phase. Only the large test can tell the published gain from none.",
+        alt="Three intervals. The first and the last are wide. The middle one is narrow, lies near zero and leaves out the published gain.",
+        data=f"{study.stamp.data}; last row measured",
     )
-    holds = "holds" if change.low <= 0.018 <= change.high else "excludes"
-    page.say(
-        f"Over all seeds, unwrapped phase changes the accuracy by {change}. {reading}, and the interval {holds} the paper's 0.018."
-    )
-else:
-    page.table(
-        tabulate({("Polar (U) against magnitude", "gain"): None}),
-        "The paired test needs phase.",
-        save="doppler_paired_phase",
-    )
+    page.say(f"In the large test, unwrapped phase changes the accuracy by {phase_gain(large)}.")
+    page.guard("the gain is smaller than the paper's", phase_gain(large).high, below=0.018)
+    page.guard("the interval is narrow", np.ptp(phase_gain(large)), below=0.018)
 
 # %% [markdown]
-# ## The paper's conclusions
+# **On our clean recordings, unwrapped phase adds less than the paper's gain, and next to nothing.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly. Real echoes may have more in their phase than our simulator puts there. The only
+# measured phase that we have, BumbleBee's, leaves the question open.
 #
-# Again we restate them as differences. The last is sharper than the paper, which says only that adding the
-# rectangular parts does not seem to help.
+# ### In noise it does help
+#
+# At 0 dB the paper's gain is 0.053, and Table 2 shows one for us too. But Polar (U) differs from magnitude in two ways. It sees the phase, and it has twice as many encoders. To credit the phase, it must help more than a second encoder on *magnitude*, which we borrow
+# from the next seed's network.
 
 
 # %% tags=["nbval-ignore-output"]
-def beats(better, worse, condition="clean"):
-    if study.has_phase:
-        return gain(runs[better].correct(condition), runs[worse].correct(condition))
+def with_second(name):
+    """Right answers at 0 dB of each magnitude encoder, with the next seed's encoder of `name`."""
+    formats = twice_as_many.formats()
+    scores = formats["Magnitude"]["0 dB"] + np.roll(formats[name]["0 dB"], 1, axis=0)
+    return scores.argmax(axis=-1) == multi.target
 
 
-claim = partial(Claim, paper="doppler", source="Section 4.3")
+if study.has_phase:
+    first = twice_as_many.formats()["Magnitude"].correct("0 dB")
+    control = tabulate(
+        {
+            (f"a second encoder, on {name}", "gain at 0 dB"): gain(with_second(name), first)
+            for name in ("Magnitude", "Phase (U)")
+        }
+    )
+    page.table(control, "What a second vote adds in noise.", save="doppler_second_opinion")
+    page.guard("phase helps more than a second magnitude", control["ours"].diff()[1], above=0)
+
+# %% [markdown]
+# The phase helps more. Noise raises the floor of a magnitude map, which [surprises its encoder](03_single.ipynb). Phase has no floor, so its errors are other ones.
+#
+# ## The paper's conclusions
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.doppler_claims import at_chance, ordering
+
+many = twice_as_many.formats() if study.has_phase else {}
+on_large = large.formats() if study.has_phase else {}
+unlearnt = study.has_phase and at_chance(runs["Phase (W)"].correct(), multi)
+claim = partial(ordering, source="Section 4.3")
 conclusions = [
+    claim(
+        "multi-lifts-magnitude",
+        "Multi-domain training lifts magnitude above one trained as long",
+        *(runs.get("Magnitude"), alone["alone, trained as long"]),
+        published=0.920 - 0.856,
+    ),
     claim(
         "phase-helps",
         "Unwrapped phase improves on magnitude",
-        beats("Polar (U)", "Magnitude"),
+        *(on_large.get("Polar (U)"), on_large.get("Magnitude")),
         published=0.938 - 0.920,
     ),
     claim(
         "phase-helps-in-noise",
         "Unwrapped phase improves on magnitude at 0 dB",
-        beats("Polar (U)", "Magnitude", "0 dB"),
+        *(many.get("Polar (U)"), many.get("Magnitude")),
+        condition="0 dB",
         published=0.916 - 0.863,
-    ),
-    claim(
-        "wrapped-harms-multi",
-        "Wrapped phase harms magnitude in separate encoders",
-        beats("Magnitude", "Polar (W)"),
-        published=0.920 - 0.911,
-    ),
-    claim(
-        "wrapped-beats-guessing",
-        "Wrapped phase alone beats guessing",
-        gain(runs["Phase (W)"].correct(), guessing) if study.has_phase else None,
-        published=0.616 - 312 / 1752,
     ),
     claim(
         "polar-beats-rectangular",
         "Polar (U) beats Rectangular",
-        beats("Polar (U)", "Rectangular"),
+        *(on_large.get("Polar (U)"), on_large.get("Rectangular")),
         published=0.938 - 0.904,
     ),
     claim(
-        "polar-beats-pol-rect",
-        "Polar (U) beats Pol-Rect (U)",
-        beats("Polar (U)", "Pol-Rect (U)"),
-        published=0.938 - 0.925,
+        "wrapped-harms-multi",
+        "Wrapped phase harms magnitude in separate encoders",
+        *(runs.get("Magnitude"), runs.get("Polar (W)")),
+        published=0.920 - 0.911,
+        untestable="our wrapped-phase encoder learned nothing" if unlearnt else "",
+    ),
+    Claim(
+        "wrapped-beats-guessing",
+        "Wrapped phase beats guessing in the multi-domain network",
+        gain(runs["Phase (W)"].correct(), guessing.correct()) if study.has_phase else None,
+        paper="doppler",
+        source="Section 4.3",
+        published=0.616 - 312 / 1752,
     ),
 ]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-page.claims(conclusions, "The conclusions of Section 4.3, as differences in accuracy.")
-
-# %% [markdown]
-# ## A control: phase, or just a second opinion?
-#
-# Polar (U) differs from magnitude in two ways. It sees the phase, and it has twice as many encoders. Two
-# networks that vote often beat one, even when they see the same input, because they make different
-# mistakes. To credit the phase, a second network on *phase* must help more than a second network on
-# *magnitude*. The last chapter's networks let us try both: we add to each magnitude network the scores of
-# another seed's. Unlike the paper's encoders, these were trained apart.
-
-# %% tags=["nbval-ignore-output"]
-single = study.single(["Magnitude", "Phase (U)", "Rectangular"])
-first = single["Magnitude"]
-
-
-def with_second(name):
-    scores = first["clean"] + np.roll(single[name]["clean"], 1, axis=0)  # the next seed's network
-    return scores.argmax(axis=-1) == first.target
-
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-control = tabulate(
-    {
-        (f"plus a network on {name}", "gain over one magnitude network"): gain(
-            with_second(name), first.correct()
-        )
-        if name in single
-        else None
-        for name in ("Magnitude", "Phase (U)", "Rectangular")
-    }
+page.claims(
+    [*patterns, *conclusions],
+    "The claims of Section 4.3. After the patterns, each is a difference in accuracy.",
 )
-page.figure(
-    plots.intervals(control, label="change in test accuracy", line=0, line_label="no change"),
-    "What a second, separately trained network adds. The top row is the control: it brings no new information. Each network serves in two pairs, so these intervals are somewhat too narrow.",
-    alt="The change in accuracy, with intervals, from adding a second network on magnitude, unwrapped phase or rectangular input.",
-)
-page.table(control, "The numbers behind the figure.", save="doppler_second_opinion")
-if study.has_phase:
-    page.say(
-        f"As a second network, unwrapped phase minus magnitude is {gain(with_second('Phase (U)'), with_second('Magnitude'))}."
-    )
 
 # %% [markdown]
 # ## Exercises
@@ -397,10 +445,10 @@ print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - With a linear head, each encoder casts a vote, and one network serves every format.
-# - A gain of two points on 438 recordings is eight recordings. Judge it by wins and losses, over several seeds.
-# - Before crediting a new input, try giving the old one the same extra capacity.
-# - Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a
-#   cleverer one can do better.
+# - **Table 2's pattern appears, and separate encoders cure the poisoning,** because each takes out its own units before the votes are added.
+# - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018. In noise, it does help.
+# - **Wrapped phase can be learned,** with augmentation and patience, but our multi-domain network never does.
+#
+# Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.

@@ -17,10 +17,9 @@
 # right, and trains a small **meta classifier** to pick out that one. The result is its best accuracy, **0.947**.
 #
 # ```{admonition} In this chapter
-# - You will rebuild Tables 3, 4 and 5, and learn why "at least one is right" needs
-#   a control.
+# - You will rebuild Tables 3, 4 and 5, learn why "at least one is right" needs a control, and give the meta classifier a fair trial.
 # - You need [The multi-domain network](04_multi.ipynb).
-# - It runs in half a minute on two cores, or three minutes from an empty cache.
+# - It runs in half a minute on two cores, or two minutes from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -30,7 +29,6 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -40,10 +38,10 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.doppler.formats import REPRESENTATIONS
 from radarxai.experiments.doppler import DopplerStudy
-from radarxai.experiments.doppler_tables import accuracies, repeated_errors, right_alone
-from radarxai.results.claims import Claim, table_claims
+from radarxai.experiments.doppler_tables import repeated_errors, right_alone
+from radarxai.results.claims import Claim
 from radarxai.results.page import Page
-from radarxai.results.statistics import gain, paired_tests, proportion, tabulate
+from radarxai.results.statistics import gain, proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
@@ -158,10 +156,13 @@ page.table(
     save="doppler_table3",
     fold=True,
 )
+if study.has_phase:
+    page.guard("magnitude's errors are repeated", shares["Magnitude"]["Imaginary"], above=0.2)
+    page.guard("wrapped phase's are not", shares["Phase (W)"]["Magnitude"], below=0.06)
 
 # %% [markdown]
-# Read the pale cells with care. An encoder that guesses makes many errors, scattered over all classes, so
-# it shares few of them with anyone. Its mistakes are *different*, and that does not make it *useful*.
+# The two tables have the same shape. Real, imaginary and magnitude repeat many of each other's errors, and hardly anyone repeats those of wrapped phase. That is no praise. An encoder that guesses
+# scatters its errors over all classes. Its mistakes are *different*, and that does not make it *useful*.
 #
 # Where the strong encoders agree on a wrong answer, the recording itself may be to blame.
 
@@ -194,14 +195,9 @@ anyone = errors.any_correct(predicted, target)  # (seeds, recordings)
 alone = errors.only_correct(predicted, target)  # (seeds, representations, recordings)
 
 TABLE_4 = dict(zip([*REPRESENTATIONS, "Total"], [0, 4, 2, 4, 8, 18], strict=True))  # of 438
-from_table = partial(table_claims, paper="doppler", out_of=438)
-numbers4 = from_table(
-    {name: [count / 438] for name, count in TABLE_4.items()},
-    ["share"],
-    right_alone(predicted, target) if study.has_phase else {},
-    source="Table 4",
-)
-table4 = page.judge(numbers4)
+lone = right_alone(predicted, target) if study.has_phase else {}
+table4 = tabulate({(name, "share"): lone.get((name, "share")) for name in TABLE_4})
+table4["published"] = np.array(list(TABLE_4.values())) / 438
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
@@ -209,20 +205,11 @@ page.figure(
         table4.assign(column="Only this representation is right"),
         label="share of the test recordings",
     ),
-    "Table 4 as a picture.",
+    "Table 4. As in the paper, each representation is right alone on a handful of recordings at most.",
     alt="For each representation, the share of test recordings that it alone gets right, ours and published.",
 )
-page.table(
-    table4.assign(
-        **{
-            "published, of 438": list(TABLE_4.values()),
-            f"ours, of {len(target)}": (table4["ours"] * len(target)).round(1).astype(str),
-        }
-    ),
-    "Table 4: recordings that only one representation gets right, as shares and as counts. Our counts are means over the seeds.",
-    save="doppler_table4",
-    claims=numbers4,
-)
+page.table(table4, "The numbers behind the figure.", save="doppler_table4", fold=True)
+page.guard("few recordings have one right answer only", alone.mean(axis=(0, 2)).max(), below=0.03)
 
 # %% [markdown]
 # It is tempting to read these as knowledge that only one encoder has. But a die is also sometimes right when
@@ -250,9 +237,11 @@ page.table(
     "The upper bound, and how much of it luck alone supplies. The paper has 0.920 in the first row and 0.986 in the last.",
     save="doppler_upper_bound",
 )
+by_luck = (bound["ours"][1] - bound["ours"][0]) / (1 - bound["ours"][0])
+page.guard("the dice rescue about half of the errors", by_luck, above=0.3, below=0.75)
 
 # %% [markdown]
-# No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
+# Four dice alone rescue about half of magnitude's errors. No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
 # number is no forecast, and the authors themselves go on to a more modest one. The 0.986 is also a bound only for *choosing*
 # an encoder: a sum of five wrong votes can still be right. The first exercise applies the dice to Table 4.
 #
@@ -270,139 +259,104 @@ from radarxai.doppler.networks import meta_classifier
 
 print(meta_classifier(5 * 128, 6, leaky=True))
 
-# %% tags=["nbval-ignore-output"]
-meta = study.meta() if study.has_phase else {}
-TABLE_5 = {  # as published
-    "Confidence, Linear": [0.929],
-    "Confidence, LeakyReLU": [0.938],
-    "Embedding, Linear": [0.947],
-    "Embedding, LeakyReLU": [0.941],
-}
-numbers5 = from_table(TABLE_5, ["clean"], accuracies(meta, ("clean",)), source="Table 5")
-table5 = page.judge(numbers5)
-base = {name: run.correct() for name, run in study.multi_formats().items()}
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-baselines = tabulate(
-    {
-        (f"No meta classifier: {name}", "clean"): proportion(base[name])
-        if study.has_phase
-        else None
-        for name in ("Polar (U)", "Magnitude")
-    }
-).assign(published=[0.938, 0.920])
-page.figure(
-    plots.intervals(pd.concat([table5, baselines]), label="test accuracy"),
-    "Table 5 as a picture, above the two rows of Table 2 that it is meant to beat.",
-    alt="Our accuracy with its interval and the published accuracy for four meta classifiers and two baselines.",
-)
-page.claims(numbers5, "Table 5: the four meta classifiers.", save="doppler_table5")
-
 # %% [markdown]
-# The step from 0.938 to 0.947 is four recordings. Even four wins and no loss would give McNemar's test a
-# p-value of 0.125, so that step cannot be told from chance on this test set. The step from magnitude's 0.920
-# is twelve recordings, which could be enough. Here are both for our networks.
+# It learns whom to believe from the *training* recordings, which the encoders have already seen. So before we judge it, let us see what it sees.
 
 # %% tags=["nbval-ignore-output"]
-right = base | {name: run.correct() for name, run in meta.items()}
-right |= {f"only {name}": alone[:, r] for r, name in enumerate(study.channels)}
-
-
-def beats(better, worse):
-    return gain(right[better], right[worse]) if study.has_phase else None
-
-
-claim = partial(Claim, paper="doppler", source="Section 4.4")
-conclusions = [
-    claim(
-        "meta-beats-polar",
-        "A linear meta classifier on embeddings beats Polar (U)",
-        beats("Embedding, Linear", "Polar (U)"),
-        published=0.947 - 0.938,
-    ),
-    claim(
-        "meta-beats-magnitude",
-        "A linear meta classifier on embeddings beats magnitude",
-        beats("Embedding, Linear", "Magnitude"),
-        published=0.947 - 0.920,
-    ),
-    claim(
-        "embeddings-beat-confidences",
-        "Embeddings serve a linear meta classifier better than confidences",
-        beats("Embedding, Linear", "Confidence, Linear"),
-        published=0.947 - 0.929,
-    ),
-    claim(
-        "phase-right-alone",
-        "Unwrapped phase is right alone more often than magnitude",
-        beats("only Phase (U)", "only Magnitude"),
-        published=(8 - 2) / 438,
-    ),
-    claim(
-        "errors-repeated",
-        "Share of magnitude's errors that Imaginary repeats",
-        repeated.get(("Imaginary", "Magnitude")),
-        source="Table 3",
-        published=0.514,
-        rule="value",
-        out_of=35,
-    ),
-    claim(
-        "any-right",
-        "Share that at least one representation gets right",
-        proportion(anyone) if study.has_phase else None,
-        published=0.986,
-        rule="value",
-        out_of=438,
-    ),
-]
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-if study.has_phase:
-    best = meta["Embedding, Linear"].correct()
-    tests = {name: paired_tests(best, base[name]) for name in ("Polar (U)", "Magnitude")}
-    tests = pd.concat(tests, names=["against"]).reset_index("against")
-else:
-    tests = tabulate({("Meta classifier against Polar (U) and magnitude", "gain"): None})
-page.table(
-    tests,
-    "The linear meta classifier on embeddings, in paired tests for each seed.",
-    save="doppler_paired_meta",
-)
-if study.has_phase:
-    page.say(
-        f"Against simply adding the votes of Polar (U), the meta classifier changes the accuracy by {gain(best, base['Polar (U)'])}."
-    )
-page.claims(
-    conclusions,
-    "The conclusions of Section 4.4. The first four are differences, and the last two are shares.",
-)
-
-# %% [markdown]
-# ### Why a meta classifier can disappoint
-#
-# It learns whom to believe from the *training* recordings, which the encoders have already seen. An encoder
-# that has memorised them looks reliable there, whatever it is worth on new ones.
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-seen = multi["train"].argmax(axis=-1) == study.recordings.target[study.split().train, None]
+split = study.split()
+y_train, y_validation, _ = (study.recordings.target[part] for part in split)
+on_training = multi.scores(study.parts()["train"])  # (seeds, recordings, encoders, classes)
 trust = pd.DataFrame(
     {
-        "encoder": study.channels,
-        "accuracy that the meta classifier sees": seen.mean(axis=(0, 1)),
-        "accuracy on the test set": 1 - wrong.mean(axis=(0, 2)),
-    }
+        "on its training set": (on_training.argmax(axis=-1) == y_train[:, None]).mean(axis=(0, 1)),
+        "on validation": (multi["validation"].argmax(-1) == y_validation[:, None]).mean((0, 1)),
+    },
+    index=pd.Index(study.channels, name="encoder"),
 )
 page.table(
-    trust,
-    "Each encoder alone, on its own training recordings and on new ones.",
-    save="doppler_encoder_accuracy",
+    trust.reset_index(), "The accuracy of each encoder alone.", save="doppler_encoder_accuracy"
+)
+if study.has_phase:
+    page.guard("wrapped phase looks good in training", np.ptp(trust.loc["Phase (W)"]), above=0.3)
+
+# %% [markdown]
+# Our wrapped-phase encoder has memorised much of its training set, so there it looks like a good adviser. The paper's had learned something real. To be fair, we also train the meta classifier without any encoder that only guesses on the validation set.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.doppler_claims import at_chance, beside, ordering
+
+useful = tuple(
+    name for name, right in trust["on validation"].items() if not at_chance(right, multi)
+)
+TABLE_5 = {  # as published
+    "Confidence, Linear": (0.929,),
+    "Confidence, LeakyReLU": (0.938,),
+    "Embedding, Linear": (0.947,),
+    "Embedding, LeakyReLU": (0.941,),
+}
+meta = study.meta(study.channels) if study.has_phase else {}
+fair = study.meta(useful) if study.has_phase and useful else {}
+votes = multi.formats()
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+table5 = beside(meta, TABLE_5)
+page.save(table5, "doppler_table5")
+summed = beside(votes, {"Polar (U)": (0.938,), "Magnitude": (0.920,)})
+summed["row"] = "No meta classifier: " + summed["row"]
+trials = pd.concat(
+    pd.concat([table, summed]).assign(column=title)
+    for title, table in [
+        ("All five encoders", table5),
+        ("Those that learned", beside(fair, TABLE_5)),
+    ]
+)
+page.figure(
+    plots.intervals(trials, label="test accuracy"),
+    "Table 5, above the two rows of Table 2 that it is meant to beat. Those two and the published values are the same in both panels.",
+    alt="Our accuracy with its interval and the published accuracy for four meta classifiers and two baselines, with and without the encoder that guesses.",
+)
+page.table(trials, "The numbers behind the figure.", save="doppler_meta", fold=True)
+
+# %% tags=["nbval-ignore-output"]
+best = "Embedding, Linear"  # the paper's best
+if fair:
+    relief = gain(fair[best].correct(), meta[best].correct())
+    over_votes = gain(fair[best].correct(), votes["Polar (U)"].correct())
+    page.say(f"Leaving out the encoder that guesses changes the accuracy by {relief}.")
+    page.say(f"It then differs from the plain votes of Polar (U) by {over_votes}.")
+    page.guard("leaving it out helps", relief, above=0)
+    page.guard("the meta classifier gains nothing to speak of", over_votes, below=0.012)
+
+# %% [markdown]
+# Leaving out the memoriser helps. But **even in the fair trial, the meta classifier does no better than adding two votes.** The other encoders are nearly perfect on their training set too, so it never sees the errors that it is meant to mend. The second exercise
+# fits it on recordings that they have not seen.
+#
+# The paper's own evidence is thin here. Its step from 0.938 to 0.947 is four recordings, for the best of four variants. Even four wins and no loss would give McNemar's test a p-value of 0.125.
+
+# %% tags=["nbval-ignore-output"]
+only = dict(zip(study.channels, alone.swapaxes(0, 1), strict=True))
+conclusions = [
+    ordering(
+        "meta-beats-polar",
+        "A linear meta classifier on embeddings beats Polar (U)",
+        *(fair.get(best), votes.get("Polar (U)")),
+        published=0.947 - 0.938,
+        source="Section 4.4",
+    ),
+    Claim(
+        "phase-right-alone",
+        "Unwrapped phase is right alone more often than magnitude",
+        gain(only["Phase (U)"], only["Magnitude"]) if study.has_phase else None,
+        paper="doppler",
+        source="Section 4.4",
+        published=(8 - 2) / 438,
+    ),
+]
+page.claims(
+    conclusions, "The claims of Section 4.4, as differences. The first is from the fair trial."
 )
 
 # %% [markdown]
-# The wider the gap in a row, the more that encoder is over-trusted. The usual remedy is to fit the second
-# stage on recordings that the first has not seen. That is the second exercise.
-#
 # ## Exercises
 
 # %% [markdown]
@@ -448,9 +402,8 @@ for name in REPRESENTATIONS:
 #
 # *Implementation; hard; 20 minutes.*
 #
-# Fit scikit-learn's `LogisticRegression` on the encoders' confidences, once on `multi["train"]` and once on
-# `multi["validation"]`. These hold scores of (seeds, recordings, encoders, classes), so apply a softmax first. Their classes are `study.recordings.target` at the
-# parts of `study.split()`. Compare the two on the test scores, `multi["clean"]`.
+# Fit scikit-learn's `LogisticRegression` on the encoders' confidences, once on `on_training` with `y_train`, and once on `multi["validation"]` with `y_validation`.
+# These hold scores of (seeds, recordings, encoders, classes), so apply a softmax first. Compare the two on the test scores, `multi["clean"]`.
 # ```
 #
 # ```{solution-start} errors-stacking
@@ -464,29 +417,29 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 
-def confidences(part, i):
-    return softmax(multi[part][i], axis=-1).reshape(len(multi[part][i]), -1)
+def confidences(scores):
+    return softmax(scores, axis=-1).reshape(len(scores), -1)
 
 
-hits = {}
-for part in ("train", "validation"):
-    y = study.recordings.target[getattr(study.split(), part)]
-    fits = [LogisticRegression().fit(confidences(part, i), y) for i in range(len(study.seeds))]
-    hits[part] = np.array(
-        [fit.predict(confidences("clean", i)) == target for i, fit in enumerate(fits)]
-    )
-    print(f"fitted on {part}: {proportion(hits[part])}")
-print("difference:", gain(hits["validation"], hits["train"]))
+def stacked(scores, y):
+    fits = [LogisticRegression().fit(confidences(of_seed), y) for of_seed in scores]
+    tests = map(confidences, multi["clean"])
+    return np.array([fit.predict(x) == target for fit, x in zip(fits, tests, strict=True)])
+
+
+seen = stacked(on_training, y_train)
+unseen = stacked(multi["validation"], y_validation)
+print(f"fitted on training: {proportion(seen)}\nfitted on validation: {proportion(unseen)}")
+print("difference:", gain(unseen, seen))
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Table 3 counts shared mistakes and Table 4 lone successes. Guessing scores well on both, so both need
-#   a control.
-# - "At least one is right" bounds what choosing among encoders can reach, and the bound is loose.
-# - A second stage that is fitted on the first stage's training data inherits its overconfidence.
-# - We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.
+# - **The encoders' errors overlap much as in the paper.** But "at least one is right" promises more than any classifier can collect: dice supply much of it.
+# - **The meta classifier does not beat adding two votes,** even without the encoder that had memorised. A second stage that is fitted on the first stage's training data sees too few errors to learn from.
+#
+# We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.

@@ -21,7 +21,7 @@
 # - You will compute saliency, rebuild Fig. 4, turn its visual impression into a number, and check that
 #   number by taking parts of the input away.
 # - You need [The multi-domain network](04_multi.ipynb), and to know what a gradient is.
-# - It runs in half a minute on two cores, or three minutes from an empty cache.
+# - It runs in half a minute on two cores, or two minutes from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -31,8 +31,6 @@ seed = 0
 device = "auto"
 
 # %% tags=["nbval-ignore-output"]
-from functools import partial
-
 import numpy as np
 import torch
 
@@ -57,37 +55,44 @@ page = Page(study.stamp)
 # $$\text{saliency}(f, t) = \left| \frac{\partial h}{\partial x(f, t)} \right|.$$
 #
 # It takes one backward pass, as in training, except that we stop at the input and leave the weights alone.
-# We load the multi-domain networks and the test recordings. The encoders' votes add up, so the gradient in
-# one channel belongs to that channel's encoder alone.
+#
+# We take each encoder of the multi-domain networks, with the head. One needs a stand-in. The paper's wrapped-phase encoder had learned something, and ours [has not](04_multi.ipynb), so its gradients would say nothing about the paper's. In its place
+# we take the network that did learn from wrapped phase, alone and with augmentation.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.doppler import doppler_time
-from radarxai.doppler.formats import FORMATS, REPRESENTATIONS, representations, stack
+from torch import nn
 
 multi = study.multi()
 channels = study.channels
-networks = study.networks(multi)  # one for each seed
-maps = doppler_time(study.recordings, study.transform, index=study.split().test)
-x = stack(representations(maps), channels) / multi["scale"][0]
 target = multi.target
+x = multi.inputs(study.parts()["clean"])  # the test maps: (recordings, channels, Doppler, time)
+
+networks = {  # of each representation, one for each seed
+    name: [nn.Sequential(net.encoders[r], net.head) for net in multi.networks]
+    for r, name in enumerate(channels)
+}
+patient = study.under(augment=True).single(["Phase (W)"], recipe=study.profile.patient)
+networks |= {name: run.networks for name, run in patient.items()}
 
 # %%
 from radarxai.doppler.saliency import saliency
 
-one = torch.tensor(x[:1], requires_grad=True)
-networks[0](one)[0, target[0]].backward()
+m = channels.index("Magnitude")
+one = torch.tensor(x[-1:, [m]], requires_grad=True)
+networks["Magnitude"][0](one)[0, target[-1]].backward()
 mine = one.grad.abs().numpy()
-np.testing.assert_allclose(mine, saliency(networks[0], x[:1], target[:1]), rtol=1e-5, atol=1e-8)
+
+theirs = saliency(networks["Magnitude"][0], x[-1:, [m]], target[-1:])
+np.testing.assert_allclose(mine, theirs, rtol=1e-5, atol=1e-8)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 span = plots.map_axes(study.recordings)
-m = channels.index("Magnitude")
 classes = study.recordings.classes
 fig, axes = plots.figure(1, 3, height=2.4, sharey=True)
-plots.draw_map(axes[0], x[0, m], span, title=f"A recording of “{classes[target[0]]}”, in dB")
-plots.draw_map(axes[1], mine[0, m], span, "linear", title="Saliency", cmap="magma")
+plots.draw_map(axes[0], x[-1, m], span, title=f"A recording of “{classes[target[-1]]}”, in dB")
+plots.draw_map(axes[1], mine[0, 0], span, "linear", title="Saliency", cmap="magma")
 plots.draw_map(
-    axes[2], mine[0, m] * x[0, m], span, "linear", title="Saliency × input", cmap="magma"
+    axes[2], mine[0, 0] * x[-1, m], span, "linear", title="Saliency × input", cmap="magma"
 )
 page.figure(
     fig,
@@ -104,7 +109,13 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.saliency import class_average, outer_share
 
-gradients = np.stack([saliency(network, x, target) for network in networks])  # (seeds, *x.shape)
+gradients = np.concatenate(  # (seeds, recordings, channels, Doppler, time)
+    [
+        np.stack([saliency(network, x[:, [r]], target) for network in networks[name]])
+        for r, name in enumerate(channels)
+    ],
+    axis=2,
+)
 average = class_average(gradients[0], target, threshold=0.25)  # (classes, channels, Doppler, time)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -127,71 +138,47 @@ for ax, name in zip(axes[:, 0], channels, strict=True):
 plots.colourbar(image, axes, "share of the panel's maximum", shrink=min(1, 2.5 / len(channels)))
 page.figure(
     fig,
-    "Class-average saliency of the first seed's network, as in the paper's Fig. 4. White is below the 25% threshold. Compare how far each row reaches towards the top and bottom edges.",
+    "Class-average saliency of the first seed's networks, as in the paper's Fig. 4. White is below the 25% threshold.",
     alt="A grid of thresholded saliency maps with a row for each representation and a column for each class.",
 )
 
 # %% [markdown]
-# A fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four
-# times and others once, and the gradient inherits the pattern. Nor is a lean towards the bottom left: the stride
-# starts there, and the last rows and columns are read less often. To see what the architecture does by itself, we
+# @@FIG4
+#
+# The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern. To see what the architecture does by itself, we
 # also take the saliency of a network that has not been trained.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.doppler.networks import MultiDomain
+from radarxai.doppler.networks import SingleDomain
 
 torch.manual_seed(seed)
-blank = MultiDomain(
-    len(channels), len(classes), size=x.shape[2], widths=study.profile.widths
-).eval()
-untrained = saliency(blank, x, target)
+blank = study.builder(SingleDomain, channels=1)().eval()
+untrained = np.hstack([saliency(blank, x[:, [r]], target) for r in range(len(channels))])
 
 # %% [markdown]
 # ## From an impression to a number
 #
-# The paper reads its figure as follows: wrapped phase is salient everywhere, including the high speeds at
-# the top and bottom; real and imaginary less so; magnitude and unwrapped phase least. A threshold and a
-# colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a
-# map's saliency that lies in the top quarter or the bottom quarter of the rows, where speeds are highest. An even spread gives one half, and an untrained
-# network a little less. The share depends on how much of the band the map shows. For Glasgow data ours ends at
-# 200 Hz, and its outer rows are quiet but not empty: feet, falls and hum reach them.
+# The paper reads its figure as follows: wrapped phase is salient everywhere, including the high speeds at the top and bottom, and magnitude and unwrapped phase are not. A threshold and a
+# colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a map's saliency that lies in the top quarter or the bottom quarter of the rows. An even spread gives one half.
+# Those rows are quiet but not empty: feet, falls and hum reach them.
 
 # %% tags=["nbval-ignore-output"]
+from radarxai.experiments.doppler_claims import at_chance
 from radarxai.results.statistics import gain, mean, proportion, tabulate
 
 by_channel = np.moveaxis(outer_share(gradients), -1, 0)  # (channels, seeds, recordings)
 outer = dict(zip(channels, by_channel, strict=True))
-
-
-def further_out(first, second):
-    """The difference in outer share. A format counts as the mean of its representations."""
-    if study.has_phase:
-        shares = [np.mean([outer[name] for name in FORMATS[f]], axis=0) for f in (first, second)]
-        return gain(*shares)
-
-
-claim = partial(Claim, paper="doppler", source="Fig. 4")
+unlearnt = study.has_phase and at_chance(patient["Phase (W)"].correct(), multi)
 conclusions = [
-    claim(
-        "saliency-wrapped-magnitude",
-        "Wrapped phase attends to high speeds more than magnitude",
-        further_out("Phase (W)", "Magnitude"),
-    ),
-    claim(
-        "saliency-wrapped-unwrapped",
-        "Wrapped phase attends to high speeds more than unwrapped phase",
-        further_out("Phase (W)", "Phase (U)"),
-    ),
-    claim(
-        "saliency-wrapped-rectangular",
-        "Wrapped phase attends to high speeds more than real and imaginary",
-        further_out("Phase (W)", "Rectangular"),
-    ),
-    claim(
-        "saliency-rectangular-magnitude",
-        "Real and imaginary attend to high speeds more than magnitude",
-        further_out("Rectangular", "Magnitude"),
-    ),
+    Claim(
+        f"saliency-wrapped-{word}",
+        f"Wrapped phase attends to high speeds more than {name}",
+        gain(outer["Phase (W)"], outer[name]) if study.has_phase else None,
+        paper="doppler",
+        source="Fig. 4",
+        untestable="the wrapped-phase network learned nothing" if unlearnt else "",
+    )
+    for word, name in [("magnitude", "Magnitude"), ("unwrapped", "Phase (U)")]
 ]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -213,7 +200,7 @@ ax.set(
 fig.legend(loc="outside upper center", ncols=6)
 page.figure(
     fig,
-    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. An encoder that follows the grey line has not found where people move.",
+    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half.",
     alt="Curves of average saliency against Doppler frequency, one for each representation.",
 )
 page.claims(
@@ -222,6 +209,8 @@ page.claims(
 )
 
 # %% [markdown]
+# @@CURVES
+#
 # ## Does the network need what is salient?
 #
 # A gradient describes tiny changes. It does not say that the network *uses* a region. For that we must
@@ -235,50 +224,34 @@ from radarxai.training import predict
 size = x.shape[2]
 inner = (np.arange(size) >= size // 4) & (np.arange(size) < size - size // 4)
 stranger = x[np.random.default_rng(seed).permutation(len(x))]
-
-
-def right(inputs, r):
-    """Which recordings encoder r gets right, for each seed."""
-    alone = [torch.nn.Sequential(network.encoders[r], network.head) for network in networks]
-    return np.stack([predict(model, inputs[:, [r]]).argmax(axis=1) == target for model in alone])
-
-
 swaps = {
     "untouched": x,
     "outer swapped": np.where(inner[:, None], x, stranger),
     "inner swapped": np.where(inner[:, None], stranger, x),
 }
 
-# %% tags=["hide-input", "nbval-ignore-output"]
 cells = {}
-for name in REPRESENTATIONS:
-    cells[name, "outer share of saliency"] = mean(outer[name]) if name in channels else None
+for r, name in enumerate(channels):
+    cells[name, "outer share of saliency"] = mean(outer[name])
     for how, inputs in swaps.items():
-        cells[name, f"accuracy, {how}"] = (
-            proportion(right(inputs, channels.index(name))) if name in channels else None
-        )
+        said = np.stack([predict(net, inputs[:, [r]]).argmax(axis=1) for net in networks[name]])
+        cells[name, f"accuracy, {how}"] = proportion(said == target)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     tabulate(cells),
     "What saliency suggests, beside what happens when half of the rows are swapped.",
     save="doppler_saliency",
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-lost = [
-    cells["Magnitude", "accuracy, untouched"].value
-    - cells["Magnitude", f"accuracy, {half} swapped"].value
-    for half in ("outer", "inner")
-]
-page.say(
-    f"The magnitude encoder has {outer['Magnitude'].mean():.0%} of its saliency in the outer rows. "
-    f"Swapping them costs it {lost[0]:z.3f} in accuracy, and swapping the inner rows costs {lost[1]:z.3f}."
-)
-
+swapped = tabulate(cells).pivot(index="row", columns="column", values="ours")
+cost = swapped["accuracy, untouched"] - swapped["accuracy, outer swapped"]
+page.guard("no network needs the outer rows much", cost.max(), below=0.08)
+page.guard("all need the inner rows", swapped["accuracy, inner swapped"].max(), below=0.35)
+page.guard("much saliency lies outside", swapped["outer share of saliency"].min(), above=0.15)
 
 # %% [markdown]
-# Saliency and need can part ways in both directions. A region that is nearly empty in every recording may have
-# large gradients, and swapping it changes nothing. An encoder that is no better than guessing has gradients
-# too, and nothing to lose. So read an even saliency map as a sign that learning failed, and intervene to find out more.
+# **Every network spends a good part of its saliency on the outer rows, and none needs them much.** Swapping them costs little, while swapping the inner rows leaves next to nothing. A region that looks alike in every recording can have large gradients and no
+# effect. So saliency at high speeds does not show that a network is misled by them.
 #
 # ## Exercises
 
@@ -348,9 +321,9 @@ for threshold in (0.1, 0.25, 0.5):
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Saliency is the size of the gradient at the input. It shows where a small change would matter.
-# - A claim about a picture can be turned into a number with an interval, and then tested.
-# - To learn what a network needs, change its input and watch the answer.
-# - That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.
+# @@FOUND
+# - **Salient is not the same as needed.** To learn what a network needs, change its input and watch the answer.
+#
+# That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

@@ -12,15 +12,15 @@
 # %% [markdown]
 # # Choices that change the answer
 #
-# No paper has room for every detail, and whoever rebuilds one must fill the gaps. Most gaps are harmless. This
-# chapter measures three that may not be: who is in the test set, when the phase is unwrapped, and what is done
-# with recordings of different lengths. Each is a trap that you can meet in any radar data set.
+# No paper has room for every detail, and whoever rebuilds one must fill the gaps. Our first attempt filled them in sensible ways, and its Table 1 looked little like the paper's. It would have been easy to write that the paper does not
+# reproduce. The fault was ours: two details decide the table, and we had chosen both the other way.
+#
+# This chapter changes one detail at a time, and measures how far each moves each table.
 #
 # ```{admonition} In this chapter
-# - You will test on people whom the network has never seen, compare four readings of "unwrapped phase", and
-#   test whether a network can recognise walking in an empty room.
-# - You need the chapters up to [Shared errors and the meta classifier](05_errors.ipynb).
-# - It runs in about four minutes on two cores, or seven from an empty cache.
+# - You will rebuild both tables under eight readings of the paper, test on people whom the network has never seen, and find out whether a network can recognise walking in an empty room.
+# - You need the chapters up to [The multi-domain network](04_multi.ipynb).
+# - It trains about 80 networks, in five to ten minutes on two cores.
 # ```
 
 # %% tags=["parameters"]
@@ -33,12 +33,13 @@ device = "auto"
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
 from radarxai.results.page import Page
-from radarxai.results.statistics import balanced, gain, proportion, tabulate
+from radarxai.results.statistics import balanced, proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
@@ -47,175 +48,178 @@ page = Page(study.stamp)
 recordings = study.recordings
 
 # %% [markdown]
+# ## Eight readings of one paper
+#
+# | The paper | Our reading | Another, just as sensible |
+# |---|---|---|
+# | does not say how it scales its input | each map by its peak, the phase in radians | each channel to **equal rms** |
+# | sums "all range bins" | literally all | a **range gate**, with 7 dB less noise |
+# | adds "Gaussian noise of 0 dB SNR" | to the signal, before the STFT | **noise on the map**, cell by cell |
+# | names no augmentation | none | **augmentation** by random shifts and turns |
+# | does not say from when phase counts | from the start of the recording | **from each window**, as most libraries do |
+# | resamples each map to 128 columns | unwrap first | **unwrap afterwards** |
+# | has recordings of 5, 10 and 20 s | cut all to 5 s | **squeeze** each into the map |
+#
+# We found our reading **after the fact**. We tried these and some of their combinations on three other simulated data sets, and kept the one whose four columns ranked most like the paper's. The simulator was left as it was. The data of this run, and of
+# [two more seeds](../../book/claims.md#other-seeds-of-the-micro-doppler-part), played no part in the choice.
+#
+# `study.under` gives the same study with one choice changed. To save time, each cell of a table gets one network here, as in the paper.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.doppler_claims import TABLE_1, TABLE_2, beside, pattern_claims
+
+changes = {
+    "our reading": {},
+    "equal rms": {"scale": "rms"},
+    "range gate": {"bins": "gate"},
+    "noise on the map": {"noise": "map"},
+    "augmentation": {"augment": True},
+    "phase from each window": {"reference": "window"},
+    "unwrap afterwards": {"unwrap": "after"},
+    "squeeze": {"length": "squeeze"},
+}
+if recordings.kind != "iq":  # finished maps have the other choices built in
+    changes = {name: changes[name] for name in ("our reading", "equal rms", "augmentation")}
+quick = study.with_seeds(1) if study.has_phase else study
+
+
+def both_tables(reading):
+    """Every cell of Tables 1 and 2, and each column's rank correlation with the published one."""
+    runs = {"Table 1": reading.single(list(TABLE_1)), "Table 2": {}}
+    if study.has_phase:
+        runs["Table 2"] = reading.multi().formats()
+    cells = []
+    agreement = {}
+    for (name, of_format), published in zip(runs.items(), [TABLE_1, TABLE_2], strict=True):
+        cells.append(beside(of_format, published).assign(table=name))
+        claims = pattern_claims(of_format, published, name)
+        for condition, claim in zip(["clean", "0 dB"], claims, strict=True):
+            agreement[f"{name}, {condition}"] = claim.ours.value if claim.ours else np.nan
+    return pd.concat(cells), pd.Series(agreement)
+
+
+# %% tags=["nbval-ignore-output"]
+results = {name: both_tables(quick.under(**change)) for name, change in changes.items()}
+every_cell = pd.concat([cells.assign(reading=name) for name, (cells, _) in results.items()])
+ranks = pd.DataFrame({name: agreement for name, (_, agreement) in results.items()}).T
+page.save(every_cell.dropna(), "doppler_readings")
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+def draw_readings(table, caption, alt):
+    part = every_cell[every_cell["table"] == table]
+    names = ["as published", *changes]
+    fig, axes = plots.figure(2, 1, height=2.2 + 0.46 * len(names), sharex=True)
+    for ax, (condition, cells) in zip(axes, part.groupby("column", sort=False), strict=True):
+        grid = cells.pivot_table("ours", "reading", "row", sort=False, dropna=False)
+        grid.loc["as published"] = cells.groupby("row")["published"].first()
+        formats = list(dict.fromkeys(cells["row"]))
+        plots.matrix(ax, grid.loc[names, formats].values, names, columns=formats)
+        ax.set(title=f"{table}, {condition}", aspect="auto")
+        ax.axhline(0.5, color="white", lw=4)
+    page.figure(fig, caption, alt=alt)
+
+
+draw_readings(
+    "Table 1",
+    "Table 1 under each reading, below the published one. Darker is more accurate. Each row differs from “our reading” in one choice.",
+    "Two shaded tables of accuracy, by reading and format. Equal rms and augmentation fill the pale cells of the wrapped formats, and equal rms and noise on the map bleach the 0 dB table.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+accuracy = every_cell.set_index(["table", "column", "row", "reading"])["ours"].sort_index()
+if study.has_phase and len(changes) == 8:
+    polar = accuracy["Table 1", "clean", "Polar (W)"]
+    for cure in ("equal rms", "augmentation"):
+        page.guard(f"{cure} cures Polar (W)", polar[cure], above=0.75)
+    noisy = accuracy["Table 1", "0 dB"].loc[["Magnitude", "Real", "Imaginary", "Rectangular"]]
+    noisy = noisy.groupby("reading").mean()
+    page.guard("equal rms fails in noise", noisy["equal rms"], below=0.4)
+    page.guard("noise on the map is harsher", noisy["noise on the map"], below=0.55)
+    page.guard("the gate loses more in noise", noisy["our reading"] - noisy["range gate"], above=0)
+    unwrapped = accuracy["Table 1", "clean", "Phase (U)"]
+    for other in ("phase from each window", "unwrap afterwards"):
+        page.guard(
+            f"{other} costs Phase (U)", unwrapped["our reading"] - unwrapped[other], above=0.07
+        )
+    wrapped = accuracy["Table 2", "clean", "Phase (W)"]
+    page.guard("no reading lets wrapped phase learn in Table 2", wrapped.max(), below=0.35)
+
+# %% [markdown]
+# Read each row against the second.
+#
+# - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats fall to near chance. A map that is divided by its own peak hides how strong the echo was. At one scale for all maps, a network can learn that
+#   a strong map means much motion, and added noise then looks like a walk.
+# - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row exists only with a loud phase *and* a network that is free to memorise.
+# - **"0 dB" is not one test.** Noise on the map is far harsher, since all of it falls inside the band that we show. And a cleaner signal makes a more fragile network: behind the range gate it has never seen a high floor.
+# - **"Unwrapped phase" is not one input.** Measured from each window, a ramp swamps it. Unwrapped afterwards, it [aliases](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
+    draw_readings(
+        "Table 2",
+        "The same for Table 2. On clean recordings the multi-domain network hardly cares how the gaps are filled.",
+        "Two shaded tables of accuracy. The clean one has nearly equal rows, and the one at 0 dB does not.",
+    )
+
+# %% [markdown]
+# With separate encoders, the clean table is much the same under every reading, and wrapped phase learns under none. The 0 dB table is as changeable as before. Here is all of it in four numbers a reading.
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
+    fig, ax = plots.figure(height=1.3 + 0.27 * len(ranks))
+    plots.matrix(
+        ax, ranks.values, list(ranks.index), columns=list(ranks), signed=True, aspect="auto"
+    )
+    ax.set_xticks(range(4), ranks.columns, rotation=0, ha="center")
+    page.figure(
+        fig,
+        "The rank correlation of each column with the published one. With one network a cell, differences of 0.2 can be luck, and more at 0 dB.",
+        alt="A shaded table of rank correlations for each reading. That of equal rms is near zero or negative for Table 1 at 0 dB.",
+    )
+    page.save(ranks.rename_axis("reading").reset_index(), "doppler_ranks")
+    rms = ranks.loc["equal rms", "Table 1, 0 dB"]
+    page.guard("at equal rms the noisy column is unlike the paper's", rms, below=0.3)
+
+# %% [markdown]
+# **One unreported detail can take a column from close agreement to none.** That cuts both ways. The paper's tables are credible, since a plain reading of its text gives their pattern. But they rank *formats at one scaling and one kind of noise*, and
+# not formats as such. And we cannot know that the authors did what we did: several readings come about equally near.
+#
 # ## New recordings, or new people?
 #
-# In the Glasgow data each person repeats each activity three times. Split the recordings at random, and a test
-# recording has two siblings, each with an even chance of being in the training set. Three times out of four, the
-# network has then already seen *this person* do *this activity* in *this room*. A fall detector in someone's home
+# In the Glasgow data each person repeats each activity three times. Split the recordings at random, and three times out of four the network has already seen *this person* do *this activity* in *this room*. A fall detector in someone's home
 # gets no such preview.
 #
-# The remedy is to split by **group**: all recordings of one person go to the same side. (In other data a group may
-# be a session or a site.) The paper gives the sizes of its parts and does not say how they were drawn.
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-splits = {"random split": False, "split by group": True}
-if study.why_no_group_split:
-    page.say(f"A split by group is not testable on these data: {study.why_no_group_split}.")
-    del splits["split by group"]
-else:
-    for name, by_group in splits.items():
-        train, _, test = study.split(by_group)
-        known = set(zip(recordings.group[train], recordings.label[train], strict=True))
-        share = np.mean(
-            [
-                pair in known
-                for pair in zip(recordings.group[test], recordings.label[test], strict=True)
-            ]
-        )
-        page.say(
-            f"With the {name}, {share:.0%} of the test recordings have a sibling in the training set."
-        )
-
-
-# %% [markdown]
-# We retrain the networks behind the paper's headline numbers on the second split. Its intervals treat a *group* as
+# The remedy is to split by **group**: all recordings of one person go to the same side. (In other data a group may be a session or a site.) The paper does not say how it split. An interval then treats a *group* as
 # the unit, since twenty recordings of one person tell us less than one each of twenty people.
 
-
 # %% tags=["nbval-ignore-output"]
-def headline(by_group):
-    """Right answers, (seeds, recordings), of each network that the data allow."""
-    runs = {"Magnitude, own network": study.single(["Magnitude"], by_group=by_group)["Magnitude"]}
-    if study.has_phase:
-        multi = study.multi_formats(by_group=by_group)
-        runs |= {f"{name}, multi-domain": multi[name] for name in ("Magnitude", "Polar (U)")}
-        runs["Meta classifier"] = study.meta(by_group=by_group)["Embedding, Linear"]
-    return {name: run.correct() for name, run in runs.items()}
-
-
-right = {name: headline(by_group) for name, by_group in splits.items()}
-units = {
-    name: recordings.group[study.split(True).test] if by_group else None
-    for name, by_group in splits.items()
-}
+at_random = study.single(["Magnitude"])["Magnitude"].correct()
+splits = {("Magnitude", "random split"): proportion(at_random)}
+if study.why_no_group_split:
+    page.say(f"A split by group is not testable on these data: {study.why_no_group_split}.")
+else:
+    by_group = study.single(["Magnitude"], by_group=True)["Magnitude"].correct()
+    people = recordings.group[study.split(by_group=True).test]
+    splits["Magnitude", "split by group"] = proportion(by_group, people)
+    page.guard("new people cost little", at_random.mean() - by_group.mean(), below=0.05)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-networks = [
-    "Magnitude, own network",
-    "Magnitude, multi-domain",
-    "Polar (U), multi-domain",
-    "Meta classifier",
-]
-both = ["random split", "split by group"]
-by_split = tabulate(
-    {
-        (network, split): proportion(right[split][network], units[split])
-        if network in right.get(split, {})
-        else None
-        for network in networks
-        for split in both
-    }
-)
-page.figure(
-    plots.intervals(
-        by_split.assign(published=np.repeat([0.856, 0.920, 0.938, 0.947], 2)), label="test accuracy"
-    ),
-    "The headline networks under both splits. The published values are the same in both panels.",
-    alt="Accuracy with intervals for four networks, on a random split and on a split by group.",
-)
-gains = tabulate(
-    {
-        (f"Gain of {network.split(',')[0]} over magnitude", split): gain(
-            right[split][network], right[split][networks[1]], units[split]
-        )
-        if network in right.get(split, {})
-        else None
-        for network in networks[2:]
-        for split in both
-    }
-)
-page.table(by_split, "Accuracy under both splits.", save="doppler_splits")
+from radarxai.results.folder import kept_table
+
+page.save(tabulate(splits), "doppler_splits")
+stored = {"Glasgow magnitudes": "glasgow-magnitude", "BumbleBee": "bumblebee"}
 page.table(
-    gains,
-    "The paired gains over multi-domain magnitude. The paper has 0.018 and 0.027.",
-    save="doppler_split_gains",
+    pd.concat(
+        [tabulate(splits).assign(row="This run")]
+        + [kept_table(run, "doppler_splits").assign(row=name) for name, run in stored.items()]
+    ),
+    "The accuracy of the magnitude network under both splits.",
+    data=f"first row {study.stamp.data}; the others measured",
 )
 
 # %% [markdown]
-# The two splits have different test recordings, so a small difference either way may be luck. Simulated people
-# also differ in fewer ways than real ones, so expect the simulator to understate the gap. The page of
-# [measured results](../../book/measured.md) shows it for real data.
-#
-# ## Four kinds of unwrapped phase
-#
-# "Unwrap the phase along time" sounds like one operation. It hides two decisions.
-#
-# **Before or after reducing the columns?** We unwrap on the 10 ms grid. The paper resamples its map to 128 columns
-# and then takes its components, which suggests the other order. We saw in [Input formats](02_formats.ipynb) that
-# unwrapping goes wrong on too coarse a grid. In that order the phase also loses its view between the columns.
-#
-# **Measured from when?** Our STFT measures phase from the start of the *recording*, so a row turns at the echo's
-# offset from that row: a few hertz. Most libraries measure it from each *window*, and a row then turns at the
-# echo's whole Doppler frequency. The magnitudes are the same.
-
-# %% tags=["nbval-ignore-output"]
-readings = {
-    f"from the {reference}, unwrapped {order}": replace(
-        study.transform, reference=reference, unwrap=order
-    )
-    for reference in ("recording", "window")
-    for order in ("before", "after")
-}
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.doppler import doppler_time, simulate
-
-example = simulate(people=1)
-fig, axes = plots.figure(1, 4, height=3.0, sharey=True)
-for ax, (name, transform) in zip(axes, readings.items(), strict=True):
-    turns = doppler_time(example, replace(transform, size=64), index=[0]).unwrapped[0] / (2 * np.pi)
-    image = plots.draw_map(
-        ax, turns, plots.map_axes(example), "signed", title=name.replace(", ", ",\n")
-    )
-    fig.colorbar(image, ax=ax, location="bottom", label="turns", aspect=12)
-page.figure(
-    fig,
-    "One walk at 64 columns, and four pictures that could all be called its unwrapped phase. The first is the book's, with a pair of blue and red bands on each side of zero for the walker's two directions, and one near the bottom for hum. Unwrapping afterwards scrambles the walker's bands. In the third, a ramp that depends only on the row swamps all the bands: note its scale.",
-    alt="Four very different red and blue maps of the unwrapped phase of one recording.",
-    data="simulated",
-)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-accuracies = {}
-for name, transform in readings.items():
-    # An archive of finished STFTs has its convention built in.
-    possible = study.has_phase and (recordings.kind == "iq" or transform.reference == "recording")
-    if not possible:
-        by_phase = {}
-    elif transform.unwrap == "before":
-        by_phase = study.single(["Phase (U)", "Phase (W)"], transform=transform)
-    else:  # wrapped phase depends on the reference alone, so one network serves both orders
-        by_phase |= study.single(["Phase (U)"], transform=transform)
-    for phase in ("Phase (U)", "Phase (W)"):
-        accuracies[name, phase] = proportion(by_phase[phase].correct()) if possible else None
-unwrapping = tabulate(accuracies)
-
-page.figure(
-    plots.intervals(unwrapping.assign(published=[0.769, 0.237] * 4), label="test accuracy"),
-    f"What each reading is worth to a network of its own, on maps of {study.transform.size} columns. The fewer the columns, the sooner unwrapping afterwards goes wrong.",
-    alt="Accuracy with intervals of the unwrapped-phase and wrapped-phase networks under four ways of computing their input.",
-)
-page.table(unwrapping, "The numbers behind the figure.", save="doppler_unwrapping")
-if study.has_phase:
-    for phase, ours in unwrapping.groupby("column")["ours"]:
-        page.say(
-            f"One name, “{phase}”, covers accuracies from {ours.min():.3f} to {ours.max():.3f}."
-        )
-
-# %% [markdown]
-# We chose the first reading on principle, before training anything: it is the only one in which no step of a single
-# echo's phase can exceed half a turn. Be fair to the other order, though. The paper's 128 columns allow twice the
-# offset that the `laptop` profile's 64 do, so that profile probably overstates what the order costs.
+# @@SPLIT
 #
 # ## The length of the recording gives walking away
 #
@@ -228,12 +232,13 @@ if study.has_phase:
 # replaced by pure noise *of the same length*, and keeps its label. Any skill that is left must come from the length.
 
 # %% tags=["hide-input"]
-from radarxai.doppler import Transform
+from radarxai.doppler import Transform, doppler_time, simulate
 from radarxai.doppler.transform import complex_noise
 
 rng = np.random.default_rng(0)
 empty = replace(
-    example.take([0, 1, 2]), data=[complex_noise((n,), rng) for n in (5000, 10000, 20000)]
+    simulate(people=1).take([0, 1, 2]),
+    data=[complex_noise((n,), rng) for n in (5000, 10000, 20000)],
 )
 squeezed = doppler_time(empty, Transform(64, length="squeeze"))
 fig, axes = plots.figure(2, 3, height=3.6, sharex=True, sharey=True)
@@ -277,48 +282,32 @@ def spots_the_longest(run):
 
 
 # %% tags=["nbval-ignore-output"]
-names = ["Magnitude", "Phase (U)"]
-cells = {}
-for content in ("recordings", "noise"):
+duration = {}
+if lengths_differ:
+    draws = np.random.default_rng(seed)
+    noise = [complex_noise(signal.shape, draws).astype(np.complex64) for signal in recordings.data]
+    empty_room = quick.on(replace(recordings, data=noise))
     for length, label in [("cut", "cut to one length"), ("squeeze", "squeezed")]:
-        how = replace(study.transform, length=length)
-        noise = "alone" if content == "noise" else "in test"
-        runs = study.single(names, transform=how, noise=noise) if lengths_differ else {}
-        cells |= {
-            (f"{content}, {label}", name): spots_the_longest(runs[name]) if runs else None
-            for name in names
-        }
-duration = tabulate(cells)
+        for name, run in empty_room.under(length=length).single(["Magnitude", "Phase (U)"]).items():
+            duration[name, label] = spots_the_longest(run)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if lengths_differ:
-    page.figure(
-        plots.intervals(
-            duration,
-            label=f"balanced accuracy for “{classes[longest]}”",
-            line=0.5,
-            line_label="guessing",
-        ),
-        "The third row is the control: noise of one length holds nothing to learn. Whatever the fourth row gains over it is the shortcut.",
-        alt="Balanced accuracy with intervals for magnitude and unwrapped phase, on recordings and on noise, cut or squeezed.",
+    page.table(
+        tabulate(duration),
+        f"Balanced accuracy for “{classes[longest]}”, from noise alone. Guessing gives 0.5.",
+        save="doppler_duration",
     )
-    page.say(
-        f"From squeezed noise alone, unwrapped phase finds “{classes[longest]}” with a balanced accuracy of "
-        f"{cells['noise, squeezed', 'Phase (U)']}, and magnitude with {cells['noise, squeezed', 'Magnitude']}."
-    )
+    page.guard("squeezed noise gives walking away", duration["Phase (U)", "squeezed"], above=0.8)
+    extra = unwrapped["squeeze"] - unwrapped["our reading"]
+    page.guard("squeezing adds little to Phase (U)", extra, below=0.08)
+    page.guard("cut noise does not", duration["Phase (U)", "cut to one length"], below=0.65)
 else:
     page.say("These recordings all have one length, so there is no such shortcut to test.")
-page.table(
-    duration,
-    "Balanced accuracy for the class with the longest recordings.",
-    save="doppler_duration",
-)
-
 
 # %% [markdown]
-# A shortcut that is open to one format and not to another can tilt a comparison between them. Compare the first two
-# rows to see whether it does here: if both formats find walking without it, it has little left to add. We cannot tell
-# whether it played a part in the paper. Cutting every recording to one length closes it, and that is the book's default.
+# **From squeezed noise alone, unwrapped phase finds the walks.** Cutting every recording to one length closes the shortcut, which is why we cut. It does not explain the paper's result for unwrapped phase, though. In the first figure, squeezing adds little to
+# that format, because walking is easy to recognise anyway.
 #
 # ## Exercises
 
@@ -385,9 +374,10 @@ print((spread / spread[0]).round(1))
 # ```
 
 # %% [markdown]
-# ## Summary
+# ## What we found
 #
-# - Split by whatever will be new in use: people, rooms, days. Count groups, not recordings, in the interval.
-# - "Unwrapped phase" is several different inputs. State the convention and the order.
-# - To find a shortcut, remove what *should* matter and see whether the network still succeeds.
-# - The [scorecard](../beyond/scorecard.ipynb) collects every verdict of this part, and [the next part](../beyond/01_trust.ipynb) goes beyond both papers.
+# - **How the input is scaled matters as much as its format.** It decides whether wrapped phase is poison, and which formats survive noise. Report your scaling and your noise.
+# - **When a result does not reproduce, suspect your own choices first.** Then try the other readings, show them all, and confirm the nearest on fresh data.
+# - **To find a shortcut, remove what should matter,** and see whether the network still succeeds.
+#
+# The [scorecard](../beyond/scorecard.ipynb) collects this part's verdicts. Two later chapters go beyond the paper, with [a network made for complex maps](../beyond/03_phase.ipynb) and [a better classifier](../beyond/04_recipe.ipynb).

@@ -9,9 +9,7 @@ import nbformat
 from radarxai import InputError
 from radarxai.build.chapters import chapters, needs
 from radarxai.coursework.student import student_version
-
-PACKAGE = Path(__file__).parents[1]
-BOOK = PACKAGE / "_book" if (PACKAGE / "_book").exists() else PACKAGE.parent  # a wheel; a clone
+from radarxai.results.folder import BOOK
 
 
 def init(folder: Path) -> None:

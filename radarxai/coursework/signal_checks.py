@@ -248,7 +248,7 @@ CHECKS = {
             {"The line fills one row only.": 6.02, "Those are powers already.": -24.08},
         )
     ],
-    "traits-mirror": [
+    "phase-mirror": [
         Part(
             "mirrored",
             lambda z: _flipped(z).conj(),
@@ -259,12 +259,12 @@ CHECKS = {
             (_map,),
         )
     ],
-    "recipe-turns": [
+    "recipe-alarms": [
         Part(
-            "offset_hz",
-            lambda step, seconds: step / seconds / (2 * np.pi),
-            {"That is in radians a second.": lambda step, seconds: step / seconds},
-            (1.5, 0.08),
+            "true_alarms",
+            0.01942,
+            {"Count the false alarms over all 100 days.": 0.6644, "That is a percentage.": 1.942},
+            tolerance=0.04,
         )
     ],
     "recipe-winner": [

@@ -3,7 +3,8 @@
 from radarxai.doppler.io.dat import read_dat, write_dat
 from radarxai.doppler.io.loading import load_recordings
 from radarxai.doppler.recordings import ACTIVITIES, Recordings
-from radarxai.doppler.simulation.scenes import plan, simulate, simulate_scene, write_simulated
+from radarxai.doppler.simulation.dataset import plan, simulate, write_simulated
+from radarxai.doppler.simulation.scenes import simulate_scene
 from radarxai.doppler.transform import Transform, doppler_time
 
 __all__ = [

@@ -149,7 +149,9 @@ def stack(pictures: dict[str, np.ndarray], channels: tuple[str, ...]) -> np.ndar
 
 
 def channel_scale(x: np.ndarray) -> np.ndarray:
-    """Measure each channel's root mean square, to divide by, so that no channel's unit dominates.
+    """Measure each channel's typical size, to divide by, so that no channel's unit dominates.
+
+    It is the median of the maps' root mean squares (rms), which a few glitches cannot move.
 
     Parameters
     ----------
@@ -159,14 +161,16 @@ def channel_scale(x: np.ndarray) -> np.ndarray:
     Returns
     -------
     (1, channels, 1, 1) float32
-        The divisors. A channel that is zero everywhere gets 1.
+        The divisors. A channel that is zero in most maps gets 1.
 
     Examples
     --------
     >>> x = np.ones((10, 2, 8, 8))
     >>> x[:, 1] = -100
+    >>> x[0] *= 1000  # a glitch
     >>> channel_scale(x).ravel().tolist()
     [1.0, 100.0]
     """
-    rms = np.sqrt(np.mean(np.square(x), axis=(0, 2, 3), keepdims=True, dtype=np.float64))
-    return np.where(rms > 0, rms, 1).astype(np.float32)
+    rms = np.sqrt(np.mean(np.square(x), axis=(2, 3), keepdims=True, dtype=np.float64))
+    typical = np.median(rms, axis=0, keepdims=True)
+    return np.where(typical > 0, typical, 1).astype(np.float32)

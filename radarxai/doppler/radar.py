@@ -153,3 +153,28 @@ def slow_time(
     38.7 Hz
     """
     return np.conj(samples @ gate_weights(radar, gate_m)).astype(np.complex64)
+
+
+def sum_all_bins(samples: np.ndarray) -> np.ndarray:
+    """Reduce each chirp to the sum of all bins of a plain range FFT, as the paper's text has it.
+
+    That sum is the chirp's first sample times the number of bins, and we leave out the factor. It
+    holds every echo, but also the noise of every range. It is conjugated as in `slow_time`.
+
+    Parameters
+    ----------
+    samples : (chirps, samples) complex
+        The beat signal.
+
+    Returns
+    -------
+    (chirps,) complex64
+        The slow-time signal.
+
+    Examples
+    --------
+    >>> samples = np.random.default_rng(0).normal(size=(3, 128))
+    >>> np.allclose(128 * sum_all_bins(samples), np.fft.fft(samples).sum(axis=1))
+    True
+    """
+    return np.conj(samples[:, 0]).astype(np.complex64)

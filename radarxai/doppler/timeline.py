@@ -5,6 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
+from radarxai.doppler.formats import log_magnitude
+from radarxai.doppler.transform import averager
+
 BANDS = 41
 COLUMNS = 64
 
@@ -38,6 +41,32 @@ def band_edges(rows: int) -> np.ndarray:
     """
     u = np.linspace(-1, 1, BANDS + 1)
     return (20.5 * u + 43 * u**5) / 127 * (rows - 1) + (rows + 1) / 2  # all but the first row
+
+
+def banded(magnitude: np.ndarray) -> np.ndarray:
+    """Turn maps into what `Timeline` takes: 41 bands by 64 columns, on a logarithmic scale.
+
+    Each map counts from its own noise floor, so no recording sets the scale of another.
+
+    Parameters
+    ----------
+    magnitude : (N, Doppler, time)
+        Linear magnitudes, with zero Doppler in the middle row.
+
+    Returns
+    -------
+    (N, 1, 41, 64) float32
+        The network's input.
+
+    Examples
+    --------
+    >>> banded(np.ones((3, 128, 100))).shape
+    (3, 1, 41, 64)
+    """
+    _, rows, columns = magnitude.shape
+    down = averager(band_edges(rows)).astype(np.float32)
+    across = averager(np.linspace(0, columns, COLUMNS + 1)).astype(np.float32)
+    return log_magnitude(down @ magnitude @ across.T)[:, None].astype(np.float32)
 
 
 def augment(x: Tensor) -> Tensor:

@@ -1,95 +1,101 @@
-"""One training of each kind in the Doppler paper, from recordings to arrays of results."""
+"""One training of each kind in the Doppler paper, from maps to weights and learning curves."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from radarxai.doppler.formats import channel_scale, representations, stack
-from radarxai.doppler.networks import MultiDomain, meta_classifier
-from radarxai.doppler.recordings import Recordings
-from radarxai.doppler.splits import Split
-from radarxai.doppler.transform import Transform, complex_noise, doppler_time
+from radarxai.doppler.networks import meta_classifier
+from radarxai.doppler.transform import Maps
 from radarxai.training import Recipe, fit, predict
 from radarxai.training.weights import Arrays, weights_of
 
 SCORED = ("validation", "clean", "0 dB")  # the last two are the test part
+SHIFT = 0.1  # the largest random shift in time, as a share of the map
 
 
-def pictures_of_parts(
-    recordings: Recordings,
-    split: Split,
-    transform: Transform,
-    noise: Literal["in test", "in training", "alone"] = "in test",
-    scale: Literal["channel", "peak"] = "channel",
-    *,
-    seed: int,
-) -> dict[str, Arrays]:
-    """The representations of "train", of "validation", and of the test part, "clean" and "0 dB".
+def shift_and_turn(x: Tensor) -> Tensor:
+    """Shift each map in time, and turn its whole phase, by amounts drawn at random.
 
-    With `noise="in training"`, the first two are at 0 dB as well. With "alone", every recording is
-    replaced by noise of its length. With `scale="peak"`, each map is divided by its own peak.
+    Neither changes the activity: the person starts a moment later, and stands a few millimetres
+    further back. The columns that leave a map at one end come back at the other.
+
+    Parameters
+    ----------
+    x : (batch, channels, Doppler, time)
+        All five representations in the order of `REPRESENTATIONS`, or the magnitude alone.
+
+    Returns
+    -------
+    (batch, channels, Doppler, time)
+        The representations of the changed maps.
+
+    Examples
+    --------
+    >>> x = torch.tensor([3.0, 4.0, 5.0, 0.93, 7.21]).reshape(1, 5, 1, 1)
+    >>> real, imaginary, magnitude, wrapped, unwrapped = shift_and_turn(x).ravel()
+    >>> print(f"{torch.hypot(real, imaginary):.2f} {magnitude:.2f}")
+    5.00 5.00
     """
-    if noise == "alone":
-        rng = np.random.default_rng(seed)
-        empty = [complex_noise(x.shape, rng).astype(np.complex64) for x in recordings.data]
-        recordings = replace(recordings, data=empty)
-
-    def pictures(index: np.ndarray, snr_db: float | None) -> Arrays:
-        maps = doppler_time(recordings, transform, index=index, snr_db=snr_db, seed=seed)
-        if scale == "peak":
-            peak = np.abs(maps.values).max(axis=(1, 2), keepdims=True)
-            maps = replace(maps, values=maps.values / np.where(peak > 0, peak, 1))
-        return representations(maps)
-
-    snr_db = 0 if noise == "in training" else None
-    return {
-        "train": pictures(split.train, snr_db),
-        "validation": pictures(split.validation, snr_db),
-        "clean": pictures(split.test, None),
-        "0 dB": pictures(split.test, 0),
-    }
+    most = round(SHIFT * x.shape[-1])
+    shifts = torch.randint(-most, most + 1, (len(x),)).tolist()
+    x = torch.stack([one.roll(shift, dims=-1) for one, shift in zip(x, shifts, strict=True)])
+    if x.shape[1] == 1:
+        return x
+    turn = (2 * torch.rand(len(x), 1, 1).to(x.device) - 1) * torch.pi
+    real, imaginary, magnitude, wrapped, unwrapped = x.unbind(dim=1)
+    turned = [
+        real * turn.cos() - imaginary * turn.sin(),
+        real * turn.sin() + imaginary * turn.cos(),
+        magnitude,
+        (wrapped + turn + torch.pi) % (2 * torch.pi) - torch.pi,
+        unwrapped + turn,
+    ]
+    return torch.stack(turned, dim=1)
 
 
 def train_network(
     build: Callable,
-    parts: dict[str, Arrays],
+    train: tuple[Maps, np.ndarray],
+    validation: tuple[Maps, np.ndarray],
     channels: tuple[str, ...],
-    scale: str,
-    y: list[np.ndarray],
     recipe: Recipe,
+    *,
+    by_rms: bool,
+    augment: bool,
     seed: int,
     device: str,
     checkpoint: Path,
 ) -> Arrays:
-    """Train one network: its curves, its weights, its input's scale and its scores on each part.
+    """Train one network on maps and their classes: its curves, its weights and its input's scale.
 
-    `parts` come from `pictures_of_parts`, and `y` holds the classes of each part of the split.
-    A multi-domain network is scored encoder by encoder, (recordings, channels, classes), and also
-    gives its embeddings.
+    With `augment`, the channels must be among the paper's five representations.
     """
-    x = {part: stack(pictures, channels) for part, pictures in parts.items()}
-    divisor = np.ones((1, len(channels), 1, 1), np.float32)
-    if scale == "channel":
-        divisor = channel_scale(x["train"])
-    for inputs in x.values():
-        inputs /= divisor
-    train = x["train"], y[0]
-    validation = x["validation"], y[1]
-    model, result = fit(
-        build, train, validation, recipe, seed=seed, device=device, checkpoint=checkpoint
+    pictures = representations(train[0])
+    x = stack(pictures, channels)
+    scale = channel_scale(x) if by_rms else np.ones((1, len(channels), 1, 1), np.float32)
+    checks = stack(representations(validation[0]), channels) / scale, validation[1]
+
+    def altered(batch: Tensor) -> Tensor:
+        chosen = [list(pictures).index(channel) for channel in channels]
+        return shift_and_turn(batch)[:, chosen] / torch.as_tensor(scale, device=batch.device)
+
+    examples = stack(pictures, tuple(pictures)) if augment else x / scale
+    model, curves = fit(
+        build,
+        (examples, train[1]),
+        checks,
+        recipe,
+        augment=altered if augment else None,
+        seed=seed,
+        device=device,
+        checkpoint=checkpoint,
     )
-    result |= weights_of(model) | {"scale": divisor}
-    if not isinstance(model, MultiDomain):
-        return result | {part: predict(model, x[part], device=device) for part in SCORED}
-    embed = partial(model.embed, channels=list(range(len(channels))))
-    for part in x:
-        result[f"embedding {part}"] = predict(embed, x[part], device=device)
-        result[part] = predict(model.head, result[f"embedding {part}"], device=device)
-    return result
+    return curves | weights_of(model) | {"scale": scale}
 
 
 def train_meta(x: Arrays, y: list[np.ndarray], leaky: bool, recipe: Recipe, seed: int) -> Arrays:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import butter, get_window, sosfiltfilt
+from threadpoolctl import ThreadpoolController
 
 from radarxai.doppler.recordings import Recordings
 
@@ -233,10 +234,16 @@ def stft(
     cycles = doppler_hz[:, None] / sample_rate_hz  # a sample, for each row
     taper = get_window("blackman", window).astype(np.float32)
     basis = taper / taper.sum() * _phasor(-cycles * (np.arange(window) - window // 2))
-    spectra = basis @ np.ascontiguousarray(frames).T
+    with _threads().limit(limits=1):  # more threads would round differently
+        spectra = basis @ np.ascontiguousarray(frames).T
     if reference == "recording":
         spectra *= _phasor(-cycles * hop * np.arange(len(frames)))
     return spectra
+
+
+@cache
+def _threads() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _phasor(cycles: np.ndarray) -> np.ndarray:

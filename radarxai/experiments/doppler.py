@@ -1,20 +1,25 @@
 """What the chapters on the Doppler paper share: the recordings and the trained networks."""
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
 from radarxai import InputError
-from radarxai.doppler import Recordings, Transform, load_recordings, simulate
+from radarxai.doppler import Recordings, load_recordings, plan
 from radarxai.doppler.formats import FORMATS, MAG, NEW_FORMATS, REPRESENTATIONS, source
 from radarxai.doppler.networks import MultiDomain, SingleDomain
+from radarxai.doppler.reading import Reading
+from radarxai.doppler.simulation.dataset import record
 from radarxai.doppler.splits import Split, group_split, random_split
-from radarxai.doppler.training import SCORED, pictures_of_parts, train_meta, train_network
+from radarxai.doppler.training import SCORED, train_meta, train_network
+from radarxai.doppler.transform import Maps
+from radarxai.experiments.doppler_runs import Runs
 from radarxai.experiments.profiles import SEEDS, get_profile
 from radarxai.results.page import Stamp
 from radarxai.runs.cache import Arrays, cached
@@ -25,29 +30,6 @@ from radarxai.training.devices import checked_device
 from radarxai.training.weights import with_weights
 
 
-@dataclass(frozen=True)
-class Runs:
-    """One experiment, once for each seed. `target` holds the classes of the test recordings.
-
-    Examples
-    --------
-    >>> runs = Runs([{"clean": np.array([[0.9, 0.1], [0.6, 0.4]])}], target=np.array([0, 1]))
-    >>> runs.correct()
-    array([[ True, False]])
-    """
-
-    results: list[Arrays]
-    target: np.ndarray
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        """A learning curve, or the scores on "validation", "clean" or "0 dB": (seeds, ...)."""
-        return np.stack([result[name] for result in self.results])
-
-    def correct(self, condition: str = "clean") -> np.ndarray:
-        """Which test recordings each seed gets right: (seeds, recordings)."""
-        return self[condition].argmax(axis=-1) == self.target
-
-
 class DopplerStudy:
     """The recordings, splits and trained networks of one run.
 
@@ -55,6 +37,8 @@ class DopplerStudy:
     ----------
     settings : Settings
         Without `doppler_data`, the recordings are simulated.
+    reading : Reading, optional
+        How the paper's gaps are filled. By default as came nearest to its tables.
 
     Attributes
     ----------
@@ -71,24 +55,50 @@ class DopplerStudy:
     (2, 34, 6)
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, reading: Reading | None = None) -> None:
         self.settings = settings
+        self.reading = reading or Reading()
         self.profile = get_profile(settings.profile).doppler
         self.seed = settings.seed
         self.device = checked_device(settings.device)
-        path = settings.doppler_data
-        stored = _read(path) if path else _simulate(self.profile.people, self.seed)
-        self.recordings = Recordings.from_arrays(stored)
+        self.recordings = self._load()
 
+        path = settings.doppler_data
         origin = "simulated" if self.recordings.simulated else "measured"
         self.stamp = Stamp(
             f"{origin}: {path.name}" if path else origin, settings.profile, self.seed
         )
         self.has_phase = self.recordings.has_phase
-        self.transform = Transform(self.profile.size)
         self.channels = REPRESENTATIONS if self.has_phase else (MAG,)
         self.seeds = [self.seed * SEEDS + i for i in range(self.profile.seeds)]
-        self._multi: dict[bool, Runs] = {}
+        self._parts: dict[bool, dict[str, Maps]] = {}
+
+    def under(self, **choices: Any) -> "DopplerStudy":
+        """The same study with other choices of its `Reading`, as in `study.under(scale="rms")`."""
+        other = self.on(self.recordings)
+        other.reading = replace(self.reading, **choices)
+        if other.reading.bins != self.reading.bins:
+            other.recordings = other._load()
+        return other
+
+    def on(self, recordings: Recordings) -> "DopplerStudy":
+        """The same study on an altered version of its recordings."""
+        other = copy.copy(self)
+        other.recordings = recordings
+        other._parts = {}
+        return other
+
+    def with_seeds(self, count: int) -> "DopplerStudy":
+        """The same study with `count` networks for each experiment, its own first."""
+        other = copy.copy(self)
+        other.seeds = [self.seed * SEEDS + i % SEEDS + 1000 * (i // SEEDS) for i in range(count)]
+        return other
+
+    def simulated(self, *, visit: int = 0, hum: bool = True) -> Recordings:
+        """The simulated recordings. On each `visit` the same people do everything anew."""
+        all_bins = self.reading.bins == "all"
+        stored = _simulate(self.profile.people, self.seed, all_bins, visit, hum)
+        return Recordings.from_arrays(stored)
 
     def split(self, by_group: bool = False) -> Split:
         """The training, validation and test parts: drawn at random, or by whole groups."""
@@ -104,6 +114,24 @@ class DopplerStudy:
             return str(error)
         return None
 
+    def maps(self, index: np.ndarray | None = None, *, snr_db: float | None = None) -> Maps:
+        """The maps of all or some recordings, at this run's size and under its reading."""
+        size = self.profile.size
+        return self.reading.maps(self.recordings, size, index=index, snr_db=snr_db, seed=self.seed)
+
+    def parts(self, by_group: bool = False) -> dict[str, Maps]:
+        """The maps of "train", of "validation", and of the test part, "clean" and at "0 dB"."""
+        if by_group not in self._parts:
+            split = self.split(by_group)
+            snr_db = 0 if self.reading.noisy_training else None
+            self._parts[by_group] = {
+                "train": self.maps(split.train, snr_db=snr_db),
+                "validation": self.maps(split.validation, snr_db=snr_db),
+                "clean": self.maps(split.test),
+                "0 dB": self.maps(split.test, snr_db=0),
+            }
+        return self._parts[by_group]
+
     def possible(self, formats: list[str]) -> dict[str, tuple[str, ...]]:
         """The channels of each of these formats, the paper's or ours, that the data allow."""
         known = FORMATS | NEW_FORMATS
@@ -114,69 +142,46 @@ class DopplerStudy:
         formats: list[str],
         *,
         by_group: bool = False,
-        transform: Transform | None = None,
-        noise: Literal["in test", "in training", "alone"] = "in test",
-        scale: Literal["channel", "peak"] = "channel",
+        recipe: Recipe | None = None,
+        kind: Callable = SingleDomain,
     ) -> dict[str, Runs]:
         """A network for each seed and each of the formats that the data allow (Section 4.2).
 
-        `transform`, `noise` and `scale` are as for `pictures_of_parts`.
+        `recipe` takes the place of the profile's, and `kind` of the paper's network.
         """
-        split = self.split(by_group)
-        transform = transform or self.transform
-        parts = pictures_of_parts(self.recordings, split, transform, noise, scale, seed=self.seed)
-        inputs = self.possible(formats)
-        return self._train(SingleDomain, self.profile.single, parts, inputs, split, scale)
+        return self._train(kind, recipe or self.profile.single, self.possible(formats), by_group)
 
     def multi(self, *, by_group: bool = False) -> Runs:
         """The multi-domain network (Section 4.3): scores are (seeds, tests, channels, classes)."""
-        if by_group not in self._multi:
-            split = self.split(by_group)
-            parts = pictures_of_parts(self.recordings, split, self.transform, seed=self.seed)
-            runs = self._train(MultiDomain, self.profile.multi, parts, {"": self.channels}, split)
-            self._multi[by_group] = runs[""]
-        return self._multi[by_group]
+        return self._train(MultiDomain, self.profile.multi, {"": self.channels}, by_group)[""]
 
-    def multi_formats(self, *, by_group: bool = False) -> dict[str, Runs]:
-        """The multi-domain network read through each format, by adding its encoders' scores."""
+    def meta(self, channels: tuple[str, ...], *, by_group: bool = False) -> dict[str, Runs]:
+        """The four meta classifiers (Table 5), on these encoders of the same seed's network."""
         multi = self.multi(by_group=by_group)
-        formats = {}
-        for name, channels in self.possible(list(FORMATS)).items():
-            chosen = [self.channels.index(channel) for channel in channels]
-            summed = [{p: r[p][:, chosen].sum(axis=1) for p in SCORED} for r in multi.results]
-            formats[name] = replace(multi, results=summed)
-        return formats
-
-    def meta(self, *, by_group: bool = False) -> dict[str, Runs]:
-        """The four meta classifiers (Table 5), each on top of the same seed's network."""
-        split = self.split(by_group)
-        y = [self.recordings.target[part] for part in split]
+        chosen = [multi.channels.index(channel) for channel in channels]
+        parts = self.parts(by_group).items()
+        features = {
+            "Confidence": {part: softmax(multi.scores(maps), axis=-1) for part, maps in parts},
+            "Embedding": {part: multi.embeddings(maps) for part, maps in parts},
+        }
+        y = [self.recordings.target[part] for part in self.split(by_group)]
+        recipe = self.profile.meta
         jobs: dict[str, list] = {}
-        for seed, base in zip(self.seeds, self.multi(by_group=by_group).results, strict=True):
-            features = {
-                "Confidence": {p: softmax(base[p], axis=-1) for p in ("train", *SCORED)},
-                "Embedding": {p: base[f"embedding {p}"] for p in ("train", *SCORED)},
-            }
-            for name, x in features.items():
+        for name, of_part in features.items():
+            for i, seed in enumerate(self.seeds):
+                x = {part: values[i][:, chosen] for part, values in of_part.items()}
                 for activation in ("Linear", "LeakyReLU"):
-                    job = _meta.job(x, y, activation != "Linear", self.profile.meta, seed)
+                    job = _meta.job(x, y, activation != "Linear", recipe, seed)
                     jobs.setdefault(f"{name}, {activation}", []).append(job)
-        return self.run(jobs, split, self.profile.meta, here=True)
+        return {name: Runs(r, y[2]) for name, r in self.run(jobs, recipe, here=True).items()}
 
     def run(
-        self, jobs: dict[str, list], split: Split, recipe: Recipe, *, here: bool = False
-    ) -> dict[str, Runs]:
-        """Run each experiment's jobs, one for each seed, all side by side."""
-        every = [job for seeds in jobs.values() for job in seeds]
+        self, jobs: dict[str, list], recipe: Recipe, *, here: bool = False
+    ) -> dict[str, list[Arrays]]:
+        """Run the jobs of several experiments side by side, and give each one's results."""
+        every = [job for some in jobs.values() for job in some]
         results = iter(run_jobs(every, self.settings, epochs=recipe.epochs, here=here))
-        target = self.recordings.target[split.test]
-        return {name: Runs([next(results) for _ in jobs[name]], target) for name in jobs}
-
-    def networks(self, runs: Runs) -> list[Any]:
-        """Each seed's network of `single` or `multi`, on the CPU and in eval mode."""
-        kind = MultiDomain if runs["clean"].ndim == 4 else SingleDomain
-        build = self.builder(kind, runs["scale"][0].size)
-        return [with_weights(build(), result) for result in runs.results]
+        return {name: [next(results) for _ in some] for name, some in jobs.items()}
 
     def builder(self, kind: Callable, channels: int) -> partial:
         """A function that makes a new `SingleDomain` or `MultiDomain` of this run's size."""
@@ -184,24 +189,36 @@ class DopplerStudy:
         return partial(kind, channels, classes, size=self.profile.size, widths=self.profile.widths)
 
     def _train(
-        self,
-        kind: Callable,
-        recipe: Recipe,
-        parts: dict[str, Arrays],
-        inputs: dict[str, tuple[str, ...]],
-        split: Split,
-        scale: str = "channel",
+        self, kind: Callable, recipe: Recipe, inputs: dict[str, tuple[str, ...]], by_group: bool
     ) -> dict[str, Runs]:
-        y = [self.recordings.target[part] for part in split]
-        jobs = {}
-        for name, channels in inputs.items():
-            build = self.builder(kind, len(channels))
-            needed = {part: {s: parts[part][s] for s in map(source, channels)} for part in parts}
-            jobs[name] = [
-                _network.job(build, needed, channels, scale, y, recipe, seed, self.device)
-                for seed in self.seeds
-            ]
-        return self.run(jobs, split, recipe)
+        parts = self.parts(by_group)
+        y = [self.recordings.target[part] for part in self.split(by_group)]
+        job = partial(
+            _network.job,
+            train=(parts["train"], y[0]),
+            validation=(parts["validation"], y[1]),
+            recipe=recipe,
+            by_rms=self.reading.scale == "rms",
+            augment=self.reading.augment,
+            device=self.device,
+        )
+        builds = {name: self.builder(kind, len(channels)) for name, channels in inputs.items()}
+        jobs = {
+            name: [job(builds[name], channels=channels, seed=seed) for seed in self.seeds]
+            for name, channels in inputs.items()
+        }
+        runs = {}
+        for name, results in self.run(jobs, recipe).items():
+            networks = [with_weights(builds[name](), result) for result in results]
+            trained = Runs(results, y[2], networks, inputs[name])
+            runs[name] = trained.tested_on({part: parts[part] for part in SCORED}, y[2])
+        return runs
+
+    def _load(self) -> Recordings:
+        path = self.settings.doppler_data
+        if not path:
+            return self.simulated()
+        return Recordings.from_arrays(_read(path, self.reading.bins == "all" and path.is_dir()))
 
 
 _network = cached("network")(train_network)
@@ -209,14 +226,16 @@ _meta = cached("meta")(train_meta)
 
 
 @cached("recordings")
-def _simulate(people: int, seed: int) -> Arrays:
-    return simulate(people, seed=seed).to_arrays()
+def _simulate(people: int, seed: int, all_bins: bool, visit: int, hum: bool) -> Arrays:
+    takes = plan(people, seed=seed)
+    takes = [replace(take, repetition=take.repetition + 3 * visit) for take in takes]
+    return record(takes, all_bins=all_bins, hum=hum).to_arrays()
 
 
 @cached("recordings")
-def _read(path: Path) -> Arrays:
+def _read(path: Path, all_bins: bool) -> Arrays:
     """Recordings that cannot be split are refused here."""
-    recordings = load_recordings(path)
+    recordings = load_recordings(path, all_bins=all_bins)
     try:
         random_split(recordings.label)
     except ValueError as error:

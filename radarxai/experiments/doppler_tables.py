@@ -11,7 +11,8 @@ import numpy as np
 from radarxai import InputError
 from radarxai.doppler import errors
 from radarxai.doppler.formats import FORMATS, REPRESENTATIONS
-from radarxai.experiments.doppler import DopplerStudy, Runs
+from radarxai.experiments.doppler import DopplerStudy
+from radarxai.experiments.doppler_runs import Runs
 from radarxai.results.folder import write_csv
 from radarxai.results.page import readable
 from radarxai.results.statistics import Estimate, proportion, tabulate, wilson
@@ -77,10 +78,10 @@ def five_tables(study: DopplerStudy, *, by_group: bool) -> list[Cells]:
         multi = study.multi(by_group=by_group)
         predicted = multi["clean"].argmax(axis=-1).swapaxes(1, 2)
         tables += [
-            accuracies(study.multi_formats(by_group=by_group), groups=groups),
+            accuracies(multi.formats(), groups=groups),
             repeated_errors(predicted, multi.target, groups),
             right_alone(predicted, multi.target, groups),
-            accuracies(study.meta(by_group=by_group), ("clean",), groups),
+            accuracies(study.meta(study.channels, by_group=by_group), ("clean",), groups),
         ]
     return tables
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from radarxai import InputError
 from radarxai.doppler.networks import WIDTHS
-from radarxai.doppler.simulation.scenes import PEOPLE
+from radarxai.doppler.simulation.dataset import PEOPLE
 from radarxai.rangeangle.detector import Design
 from radarxai.training import Recipe
 
@@ -33,6 +33,7 @@ class DopplerProfile:
     single: Recipe = Recipe(epochs=20, learning_rate=3e-3)
     multi: Recipe = Recipe(epochs=50, learning_rate=3e-3)  # an encoder trains in 2 steps of 5
     meta: Recipe = Recipe(epochs=10, learning_rate=1e-3)
+    patient: Recipe = Recipe(epochs=100, learning_rate=3e-3, schedule="triangle")  # for Phase (W)
     timeline: Recipe = Recipe(epochs=40, learning_rate=4e-3, schedule="triangle")
 
 
@@ -83,6 +84,7 @@ SMOKE = Profile(
         single=replace(DopplerProfile.single, epochs=2),
         multi=replace(DopplerProfile.multi, epochs=3),
         meta=replace(DopplerProfile.meta, epochs=2),
+        patient=replace(DopplerProfile.patient, epochs=2),
         timeline=replace(DopplerProfile.timeline, epochs=2),
     ),
     concepts=ConceptProfile(
@@ -107,6 +109,7 @@ PAPER = Profile(
         single=Recipe(epochs=50),
         multi=Recipe(epochs=125),
         meta=Recipe(epochs=10),
+        patient=Recipe(epochs=100, learning_rate=1e-3, schedule="triangle"),
     ),
     concepts=ConceptProfile(
         design=Design(),

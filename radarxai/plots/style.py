@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -56,7 +56,7 @@ def figure(
     *,
     height: float = 2.8,
     sharex: bool = False,
-    sharey: bool = False,
+    sharey: bool | Literal["row"] = False,
     squeeze: bool = True,
     width_ratios: Sequence[float] | None = None,
     height_ratios: Sequence[float] | None = None,

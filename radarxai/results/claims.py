@@ -1,9 +1,7 @@
 """A claim, what we measured for it, and the rule that decides it."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -31,8 +29,8 @@ class Claim:
         Either `ours` is a difference that should lie above zero, or it should equal `published`.
     out_of : int, optional
         For a published share, the number of recordings that it was counted on.
-    cell : (str, str), optional
-        Its row and column, if it stands in a table.
+    bar : float
+        What an effect must exceed, if that is not zero.
     untestable : str
         Why our value cannot bear on the claim, such as a failed control. The value is still shown.
 
@@ -53,7 +51,7 @@ class Claim:
     published: float | None = None
     rule: Literal["effect", "value"] = "effect"
     out_of: int | None = None
-    cell: tuple[str, str] | None = None
+    bar: float = 0.0
     untestable: str = ""
 
     def __post_init__(self) -> None:
@@ -78,48 +76,10 @@ class Claim:
             theirs = wilson(self.published, self.out_of) if self.out_of else None  # one run's luck
             overlap = theirs and theirs.low <= ours.high and ours.low <= theirs.high
             return "inconclusive" if overlap else "not seen"
-        if ours.low > 0:
+        if ours.low > self.bar:
             return "seen"
-        too_small = self.published is not None and ours.high < self.published / 2
-        return "not seen" if ours.high < 0 or too_small else "inconclusive"
-
-
-def table_claims(
-    published: Mapping[str, Sequence[float]],
-    columns: Sequence[str],
-    ours: Mapping[tuple[str, str], Estimate | None],
-    *,
-    paper: str,
-    source: str,
-    out_of: int | None = None,
-) -> list[Claim]:
-    """A claim for each cell of a published table, which maps each row to a value a column.
-
-    `ours` holds our estimates by (row, column). A cell that it lacks is not testable.
-
-    Examples
-    --------
-    >>> [claim] = table_claims({"Real": [0.82]}, ["clean"], {}, paper="doppler", source="Table 1")
-    >>> claim.id, claim.verdict
-    ('doppler-table-1-real-clean', 'not testable')
-    """
-    if unknown := set(ours) - set(product(published, columns)):
-        raise KeyError(f"{source} has no cells {sorted(unknown)}")
-    return [
-        Claim(
-            slug(f"{paper} {source} {row} {column}"),
-            f"{source}: {row}, {column}",
-            ours.get((row, column)),
-            paper=paper,
-            source=source,
-            published=value,
-            rule="value",
-            out_of=out_of,
-            cell=(row, column),
-        )
-        for row, values in published.items()
-        for column, value in zip(columns, values, strict=True)
-    ]
+        too_small = self.published is not None and ours.high < (self.bar + self.published) / 2
+        return "not seen" if ours.high < self.bar or too_small else "inconclusive"
 
 
 def slug(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Where a run's tables go, as CSV."""
+"""Where a run's tables go, as CSV, and where those of earlier runs are kept."""
 
 from pathlib import Path
 
@@ -6,6 +6,9 @@ import pandas as pd
 
 from radarxai.files import replacing
 from radarxai.settings import Settings
+
+PACKAGE = Path(__file__).parents[1]
+BOOK = PACKAGE / "_book" if (PACKAGE / "_book").exists() else PACKAGE.parent  # a wheel; a clone
 
 
 def book_folder() -> Path:
@@ -18,6 +21,25 @@ def book_folder() -> Path:
 def results_folder() -> Path:
     """The running build's folder. Outside a build it is one that no build reads."""
     return Settings().results or book_folder() / "_build" / "interactive"
+
+
+def kept_table(run: str, name: str) -> pd.DataFrame:
+    """Read a table that comes with the book, from a run on data that a reader may not have.
+
+    Parameters
+    ----------
+    run : str
+        A folder of `book/results`, such as "glasgow-magnitude" or "bumblebee".
+    name : str
+        The name under which a chapter saved the table.
+
+    Examples
+    --------
+    >>> kept_table("bumblebee", "doppler_classes")["recordings"].tolist()
+    [300, 300, 300, 300]
+    """
+    table = pd.read_csv(BOOK / "book" / "results" / run / f"{name}.csv")
+    return table.drop(columns=["data", "profile", "seed"])
 
 
 def write_csv(table: pd.DataFrame, path: Path, *, decimals: int = 4) -> None:

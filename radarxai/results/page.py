@@ -154,8 +154,7 @@ class Page:
         columns shows wide. Any `claims` go on the scorecard, with a link to this table.
         """
         if save:
-            stamp = self.stamp._replace(data=data or self.stamp.data)
-            write_csv(table.assign(**stamp._asdict()), results_folder() / f"{save}.csv")
+            self.save(table, save, data=data)
         shown = readable(table)
         html = shown.to_html(index=False, border=0, justify="left", classes="result")
         html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
@@ -171,6 +170,11 @@ class Page:
         text = f"{shown.to_string(index=False)}\n{caption}"
         show(block, text, claims=[self._entry(claim) for claim in claims])
 
+    def save(self, table: pd.DataFrame, name: str, *, data: str | None = None) -> None:
+        """Write a table to the results folder, with what it rests on, and do not show it."""
+        stamp = self.stamp._replace(data=data or self.stamp.data)
+        write_csv(table.assign(**stamp._asdict()), results_folder() / f"{name}.csv")
+
     def claims(self, claims: Sequence[Claim], caption: str, *, save: str | None = None) -> None:
         """Show claims with their verdicts. A build puts them on the scorecard."""
         table = self.judge(claims)
@@ -179,13 +183,10 @@ class Page:
         self.table(table, caption, save=save, claims=claims)
 
     def judge(self, claims: Sequence[Claim]) -> pd.DataFrame:
-        """Claims as a table: their text, or their row and column, then values and verdicts."""
+        """Claims as a table: their text, values and verdicts."""
         entries = pd.DataFrame(map(self._entry, claims))
         values = entries[["published", "ours", "low", "high"]].apply(pd.to_numeric)
-        names = entries[["claim"]]
-        if all(claim.cell for claim in claims):
-            names = pd.DataFrame([claim.cell for claim in claims], columns=["row", "column"])
-        table = pd.concat([names, values, entries["verdict"]], axis=1)
+        table = pd.concat([entries["claim"], values, entries["verdict"]], axis=1)
         reasons = entries["untestable"]
         return table.assign(because=reasons) if reasons.any() else table
 

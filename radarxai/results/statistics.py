@@ -102,7 +102,10 @@ def gain(better: np.ndarray, worse: np.ndarray, groups: np.ndarray | None = None
     >>> print(gain(recording < 411, recording < 403))
     0.018 (95% interval 0.006 to 0.031)
     """
-    return mean(better.astype(float) - worse, groups)
+    difference = mean(better.astype(float) - worse, groups)
+    if better.dtype == worse.dtype == bool:  # two shares differ by 1 at most
+        return Estimate(*np.clip(difference, -1, 1).tolist())
+    return difference
 
 
 def balanced(hits: np.ndarray, side: np.ndarray) -> Estimate:
@@ -152,6 +155,40 @@ def bootstrap(
         return Estimate(float(value), np.nan, np.nan)
     low, high = np.nanpercentile(others, [2.5, 97.5])
     return Estimate(float(value), float(min(low, value)), float(max(high, value)))
+
+
+def rank_agreement(hits: np.ndarray, published: ArrayLike, times: int = 1000) -> Estimate:
+    """Spearman's correlation of our accuracies with published ones: 1 if their order is the same.
+
+    The interval draws both the seeds and the recordings with replacement.
+
+    Parameters
+    ----------
+    hits : bool array of shape (methods, seeds, recordings)
+        Which recordings each method's networks get right.
+    published : array of shape (methods,)
+        The published accuracy of each method.
+    times : int
+        The number of draws.
+
+    Examples
+    --------
+    >>> hits = np.arange(100) < np.array([20, 90, 60])[:, None, None]
+    >>> rank_agreement(hits, [0.1, 0.8, 0.9]).value
+    0.5
+    """
+    rng = np.random.default_rng(0)
+    seeds, recordings = (  # how often each is drawn; the first row takes each once
+        np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), times)])
+        for n in hits.shape[1:]
+    )
+    right = np.einsum("msr,ts,tr->tm", hits.astype(float), seeds, recordings, optimize=True)
+    ours = stats.rankdata(right, axis=1) - (len(hits) + 1) / 2
+    theirs = stats.rankdata(published) - (len(hits) + 1) / 2
+    spread = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs)
+    value, *others = ours @ theirs / np.maximum(spread, 1e-12)  # all ties count as no agreement
+    low, high = np.percentile(others, [2.5, 97.5])
+    return Estimate(round(float(value), 12), float(min(low, value)), float(max(high, value)))
 
 
 def mcnemar(won: int, lost: int) -> float:

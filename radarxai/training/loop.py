@@ -157,6 +157,7 @@ def fit(
     validation: tuple[np.ndarray, np.ndarray],
     recipe: Recipe,
     *,
+    augment: Callable[[Tensor], Tensor] | None = None,
     seed: int = 0,
     device: str = "cpu",
     checkpoint: Path | None = None,
@@ -171,6 +172,8 @@ def fit(
         Each has inputs of shape (N, ...) in float32, and their classes of shape (N,) in int64.
     recipe : Recipe
         The epochs, the optimiser and its schedule.
+    augment : callable, optional
+        Turns each training batch into the model's input, drawing on torch's random numbers.
     seed : int
         Decides all that is random, the first weights included.
     device : str
@@ -201,7 +204,8 @@ def fit(
     truth = _as_tensor(validation[1])
 
     def loss(model: nn.Module, batch: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(model(x[batch]), y[batch])
+        inputs = augment(x[batch]) if augment else x[batch]
+        return nn.functional.cross_entropy(model(inputs), y[batch])
 
     def validate(model: nn.Module) -> dict[str, float]:
         scores = torch.as_tensor(predict(model, validation[0], device=device))

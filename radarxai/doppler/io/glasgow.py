@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from radarxai import InputError
 from radarxai.doppler.io.dat import read_dat
-from radarxai.doppler.radar import slow_time
+from radarxai.doppler.radar import slow_time, sum_all_bins
 from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, MAX_RECORDINGS, Recordings
 
 SIMULATED_MARK = "SIMULATED.txt"  # beside files that the simulator wrote
@@ -75,7 +75,7 @@ def find_files(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: path.as_posix().lower())
 
 
-def read_folder(folder: Path) -> Recordings:
+def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
     """Read every file, one at a time, and keep only its slow-time signal."""
     names = {path: parse_name(path.absolute()) for path in find_files(folder)}
     shown = {path: path.relative_to(folder).as_posix() for path in names}
@@ -94,9 +94,10 @@ def read_folder(folder: Path) -> Recordings:
     for path in tqdm(paths, desc="reading", unit="file", leave=False, delay=1):
         raw = read_dat(path)
         try:
-            signals.append(slow_time(raw.samples, radar=raw.radar))
+            gated = slow_time(raw.samples, radar=raw.radar)
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
+        signals.append(sum_all_bins(raw.samples) if all_bins else gated)
         rates.append(raw.radar.chirp_rate_hz)
         if rates[-1] != rates[0]:
             raise InputError(

@@ -8,7 +8,7 @@ from radarxai.doppler.io.glasgow import read_folder
 from radarxai.doppler.recordings import Recordings, drop_duplicates
 
 
-def load_recordings(path: str | Path) -> Recordings:
+def load_recordings(path: str | Path, *, all_bins: bool = False) -> Recordings:
     """Read a folder of Glasgow `.dat` files, or a `.npz` recordings archive.
 
     Parameters
@@ -16,6 +16,8 @@ def load_recordings(path: str | Path) -> Recordings:
     path : str or Path
         A folder, which is searched at any depth, or an archive. An archive has the key `label`, and
         one of `iq` (with `sample_rate_hz`), `stft` and `magnitude`.
+    all_bins : bool
+        Sum all range bins of a `.dat` file, as the paper's text has it, and not only 0.75 to 12 m.
 
     Returns
     -------
@@ -48,4 +50,4 @@ def load_recordings(path: str | Path) -> Recordings:
         raise InputError(f"{path}: no such file or folder")
     if path.is_file() and path.suffix.lower() in {".dat", ".7z"}:
         raise InputError(f"{path}: give the folder that holds the unpacked .dat files")
-    return drop_duplicates(read_folder(path) if path.is_dir() else read_archive(path))
+    return drop_duplicates(read_folder(path, all_bins) if path.is_dir() else read_archive(path))

@@ -1,22 +1,16 @@
-"""A simulated Glasgow data set: people moving in rooms, as that radar would record them."""
+"""One person moving in a room, as the Glasgow radar would record it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from tqdm import tqdm
 
-from radarxai.doppler.io.dat import write_dat
-from radarxai.doppler.io.glasgow import SIMULATED_MARK
 from radarxai.doppler.radar import Radar, chirps, gate_gain, gate_weights
-from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, Recordings
-from radarxai.doppler.simulation.activities import FRAME_RATE_HZ, Person, move, random_person
+from radarxai.doppler.recordings import ACTIVITIES
+from radarxai.doppler.simulation.activities import FRAME_RATE_HZ, Person, move
 from radarxai.doppler.simulation.body import joints, scatterers
 from radarxai.doppler.transform import complex_noise
 
-PEOPLE = 104  # three repetitions each make the largest class
-CLASS_SIZES = (312, 312, 311, 309, 311, 197)  # of the download, in the order of ACTIVITIES
 ANTENNA_M = np.array([0.0, 0.0, 1.0])
 
 # Levels are in ADC counts. book/data.md compares what they give with the measured spectrograms.
@@ -24,6 +18,7 @@ ADC_MIDDLE = 2048 + 2048j
 BODY_AT_3_M = 85.0
 FLUTTER_M = 0.003
 NOISE = 6.0  # rms, in one sample
+HUM_BIN = 6  # the range bin from which the hum seems to come
 
 
 @dataclass(frozen=True)
@@ -42,8 +37,10 @@ class Scene:
         Half the length of each echo's path, out and back.
     amplitude : (frames, paths)
         Each echo's amplitude, in ADC counts.
-    disturbance : (chirps,) complex
-        The noise and interference that pass the range gate.
+    hum : (chirps,) complex
+        The steady tones of the lamps and the receiver.
+    noise : (2, chirps) complex
+        The noise that passes the range gate, and that of each chirp's first sample.
 
     Examples
     --------
@@ -56,28 +53,42 @@ class Scene:
     joints: dict[str, np.ndarray]
     range_m: np.ndarray
     amplitude: np.ndarray
-    disturbance: np.ndarray
+    hum: np.ndarray
+    noise: np.ndarray
 
-    def slow_time(self) -> np.ndarray:
+    def slow_time(self, *, all_bins: bool = False) -> np.ndarray:
         """Compute the slow-time signal directly, without the 128 times as many raw samples.
+
+        Parameters
+        ----------
+        all_bins : bool
+            Sum all range bins, and not only those of the gate.
 
         Returns
         -------
         (chirps,) complex64
-            What the function `slow_time` makes of `samples()`. It still holds the clutter.
+            What `slow_time` or `sum_all_bins` makes of `samples()`. It still holds the clutter.
 
         Examples
         --------
         >>> simulate_scene("falling").slow_time().shape  # 5 s of 1,000 chirps a second
         (5000,)
         """
-        passed = self.amplitude * gate_gain(self.range_m, radar=self.radar).astype(np.float32)
+        radar = self.radar
+        radians_per_m = -4 * np.pi / radar.wavelength_m
+        if all_bins:  # the first sample, half a chirp before the middle
+            passed = self.amplitude
+            radians_per_m += np.pi / radar.range_bin_m
+            rest = np.conj(ADC_MIDDLE) + self.hum + self.noise[1]
+        else:
+            passed = self.amplitude * gate_gain(self.range_m, radar=radar).astype(np.float32)
+            hum = self.hum * gate_gain(np.array(HUM_BIN * radar.range_bin_m), radar=radar)
+            rest = np.conj(ADC_MIDDLE * gate_weights(radar).sum()) + hum + self.noise[0]
         amplitude = self._each_chirp(passed)
-        phase = self._each_chirp(self.range_m * np.float32(-4 * np.pi / self.radar.wavelength_m))
+        phase = self._each_chirp(self.range_m * np.float32(radians_per_m))
         real = np.einsum("cp,cp->c", amplitude, np.cos(phase))  # the sum over the paths
         imag = np.einsum("cp,cp->c", amplitude, np.sin(phase))
-        offset = np.conj(ADC_MIDDLE * gate_weights(self.radar).sum())
-        return (real + 1j * imag + offset + self.disturbance).astype(np.complex64)
+        return (real + 1j * imag + rest).astype(np.complex64)
 
     def samples(self, seed: int = 0) -> np.ndarray:
         """Compute the raw samples, as the radar would record them.
@@ -85,7 +96,7 @@ class Scene:
         Parameters
         ----------
         seed : int
-            Decides the noise outside the range gate. The noise inside it belongs to the scene.
+            Decides the part of the noise that neither slow-time signal holds.
 
         Returns
         -------
@@ -97,7 +108,8 @@ class Scene:
         One still reflector at 3 m, for one step of the animation, peaks in range bin 8.
 
         >>> range_m = np.full((2, 1), 3.0)
-        >>> scene = Scene(Radar(), {}, range_m, np.full((2, 1), 100.0), disturbance=np.zeros(5))
+        >>> amplitude = np.full((2, 1), 100.0)
+        >>> scene = Scene(Radar(), {}, range_m, amplitude, np.zeros(5), np.zeros((2, 5)))
         >>> samples = scene.samples() - ADC_MIDDLE
         >>> np.abs(np.fft.fft(samples)).argmax(axis=1).tolist()
         [8, 8, 8, 8, 8]
@@ -106,9 +118,11 @@ class Scene:
         amplitude = self._each_chirp(self.amplitude)
         echoes = chirps(range_m.astype(float), amplitude, radar=self.radar)
         noise = NOISE * complex_noise(echoes.shape, np.random.default_rng(seed))
-        gate = gate_weights(self.radar)  # swap the noise that would pass it for `disturbance`
-        swap = np.outer(np.conj(self.disturbance) - noise @ gate, gate.conj() / np.vdot(gate, gate))
-        return ADC_MIDDLE + echoes + noise + swap
+        noise[:, 0] = np.conj(self.noise[1])  # the gate's window is zero there
+        gate = gate_weights(self.radar)  # swap the noise that would pass it for the scene's own
+        swap = np.outer(np.conj(self.noise[0]) - noise @ gate, gate.conj() / np.vdot(gate, gate))
+        hum = np.outer(np.conj(self.hum), np.exp(2j * np.pi * HUM_BIN * self.radar.fast_time))
+        return ADC_MIDDLE + echoes + hum + noise + swap
 
     def _each_chirp(self, values: np.ndarray) -> np.ndarray:
         """Interpolate from animation frames to chirps."""
@@ -185,11 +199,11 @@ def simulate_scene(
     time = np.arange(chirp_count) * radar.chirp_s
     floor = NOISE * np.linalg.norm(gate_weights(radar))
     tones = np.exp(2j * np.pi * (np.outer(time, [-100, 100, -158]) + rng.random(3)))
-    hum = fittings.lognormal([-2, -2, -1], 0.6) * rng.lognormal(0, 0.3)
-    disturbance = floor * (complex_noise(time.shape, rng) + tones @ hum)
+    levels = floor * fittings.lognormal([-2, -2, -1], 0.6) * rng.lognormal(0, 0.3)
+    noise = np.stack([level * complex_noise(time.shape, rng) for level in (floor, NOISE)])
     range_m = np.hstack(ranges, dtype=np.float32)
     amplitude = np.hstack(amplitudes, dtype=np.float32)
-    return Scene(radar, at, range_m, amplitude, disturbance)
+    return Scene(radar, at, range_m, amplitude, tones @ levels, noise)
 
 
 def _paths(
@@ -221,90 +235,3 @@ def _paths(
 def _distance(points: np.ndarray, antenna: np.ndarray) -> np.ndarray:
     """From (3, frames, points) to one antenna, (3, 1), or to one for each point, (3, points)."""
     return np.sqrt(((points - antenna[:, None].astype(np.float32)) ** 2).sum(axis=0))
-
-
-@dataclass(frozen=True)
-class Take:
-    """One planned recording of the simulated data set."""
-
-    activity: str
-    number: int  # of the person
-    repetition: int
-    person: Person
-    seed: int
-
-    @property
-    def name(self) -> str:
-        code = ACTIVITIES.index(self.activity) + 1
-        return f"{code}P{self.number:02d}A{code:02d}R{self.repetition:02d}.dat"
-
-    def scene(self) -> Scene:
-        seed = [self.seed, self.number, ACTIVITIES.index(self.activity), self.repetition]
-        return simulate_scene(
-            self.activity, self.person, room=7 * self.seed + self.number % 7, seed=seed
-        )
-
-
-def plan(people: int = PEOPLE, *, seed: int = 0) -> list[Take]:
-    """Who does what, in the real class proportions. As in Glasgow, the elderly do not fall."""
-    sizes = [round(size * people / PEOPLE) for size in CLASS_SIZES]
-    cast = [
-        random_person(np.random.default_rng([seed, i]), elderly=3 * i >= sizes[-1])
-        for i in range(people)
-    ]
-    return [
-        Take(activity, i // 3 + 1, i % 3 + 1, cast[i // 3], seed)
-        for activity, size in zip(ACTIVITIES, sizes, strict=True)
-        for i in range(size)
-    ]
-
-
-def simulate(people: int = PEOPLE, *, seed: int = 0) -> Recordings:
-    """Simulate a data set like Glasgow's, with its six activities in its proportions.
-
-    Parameters
-    ----------
-    people : int
-        The number of people. Each repeats an activity up to three times, and the older ones do not
-        fall. The default gives 1,752 recordings.
-    seed : int
-        Decides the people, the rooms and every recording.
-
-    Returns
-    -------
-    Recordings
-        Of the kind "iq", with the person as the group. Each signal is (chirps,) complex64, at 1,000
-        chirps a second. A walk lasts 10 or 20 s, and all else 5 s.
-
-    Examples
-    --------
-    >>> recordings = simulate(people=1)
-    >>> recordings.classes
-    ['walking', 'sitting down', 'standing up', 'picking up', 'drinking', 'falling']
-    >>> np.bincount(recordings.target).tolist()
-    [3, 3, 3, 3, 3, 2]
-    >>> recordings.data[-1].shape
-    (5000,)
-    """
-    takes = plan(people, seed=seed)
-    progress = tqdm(takes, desc="simulating", unit="recording", leave=False, delay=1)
-    return Recordings(
-        data=[take.scene().slow_time() for take in progress],
-        kind="iq",
-        label=np.array([take.activity for take in takes]),
-        group=np.array([f"p{take.number:02d}" for take in takes]),
-        name=np.array([take.name for take in takes]),
-        sample_rate_hz=Radar().chirp_rate_hz,
-        band_hz=HUMAN_BAND_HZ,
-        simulated=True,
-    )
-
-
-def write_simulated(folder: str | Path, takes: list[Take]) -> None:
-    """Write takes as Glasgow `.dat` files into a new folder, marked as simulated."""
-    folder = Path(folder)
-    folder.mkdir(parents=True)
-    (folder / SIMULATED_MARK).write_text("The .dat files here were simulated by radarxai.\n")
-    for take in takes:
-        scene = take.scene()
-        write_dat(folder / take.name, scene.samples(), radar=scene.radar)
