@@ -1,6 +1,6 @@
 """Fail unless a build measured each claim of these papers that the book has stored a value for.
 
-Arguments: OUT PAPER... [--no-phase]. Without phase, only Table 1's row for magnitude has a value.
+Arguments: OUT PAPER... [--no-phase]. Without phase, only the accuracy of magnitude has a value.
 """
 
 import sys
@@ -21,7 +21,7 @@ for paper in papers:
     measured = built["ours"].notna()
     wrong = built["seed"].isna() | (~measured & (built["verdict"] != "not testable"))
     if "--no-phase" in sys.argv:
-        wrong |= measured != claims["claim"].str.startswith("Table 1: Magnitude")
+        wrong |= measured != (claims.index == "magnitude-accuracy")
     elif paper != "concepts" or "smoke" not in set(built["profile"]):  # too few examples there
         wrong |= claims["ours"].notna() & ~measured
     if wrong.any() or not measured.any():

@@ -40,6 +40,14 @@ def signal_statistics(magnitude: np.ndarray, label: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(each, dtype=float).groupby(label).median()
 
 
+def hum_levels(magnitude: np.ndarray, label: np.ndarray, *, sign: int) -> pd.Series:
+    """The median level of each tone in dB over the floor. `sign` is that of approaching."""
+    steady = np.median(magnitude[label != "walking", :, 2:-3], axis=2)  # (recordings, Doppler)
+    db = 20 * np.log10(steady / np.median(steady, axis=1, keepdims=True))
+    rows = {hz: np.abs(DOPPLER_HZ - sign * hz).argmin() for hz in (-158, -100, 100)}
+    return pd.Series({f"{hz} Hz": np.median(db[:, row]) for hz, row in rows.items()})
+
+
 if __name__ == "__main__":
     glasgow = load_recordings(sys.argv[1])
     ours = simulate()
@@ -48,3 +56,8 @@ if __name__ == "__main__":
         "simulated": signal_statistics(like_the_archive(ours), ours.label),
     }
     print(pd.concat(both, axis=1).swaplevel(axis=1).sort_index(axis=1).round(1).to_string())
+    hum = {
+        "measured": hum_levels(np.stack(glasgow.data), glasgow.label, sign=-1),
+        "simulated": hum_levels(like_the_archive(ours), ours.label, sign=1),
+    }
+    print(pd.DataFrame(hum).round(1).to_string())

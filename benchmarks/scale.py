@@ -40,8 +40,8 @@ def recordings(folder: Path, times: int) -> str:
     study.seeds = study.seeds[:1]
     study.single(["Magnitude"])
     count = len(study.recordings)
-    arrays = count * (5000 * 8 + 1.25 * 5 * 64**2 * 4)  # the test quarter is mapped twice
-    return f"{count:,} recordings, whose signals and pictures take {arrays / 1e9:.2f} GB"
+    arrays = count * (5000 * 8 + 1.25 * 3 * 64**2 * 4)  # the test quarter is mapped twice
+    return f"{count:,} recordings, whose signals and maps take {arrays / 1e9:.2f} GB"
 
 
 def write_frames(folder: Path, times: int) -> None:

@@ -11,9 +11,8 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from radarxai.doppler.formats import FORMATS, channel_scale, stack
+from radarxai.doppler.formats import FORMATS, representations, stack
 from radarxai.doppler.networks import SingleDomain
-from radarxai.doppler.training import pictures_of_parts
 from radarxai.experiments.doppler import DopplerStudy
 from radarxai.experiments.doppler_tables import TABLE_1_FORMATS
 from radarxai.settings import Settings
@@ -24,12 +23,11 @@ def plain(study: DopplerStudy) -> float:
     split = study.split()
     size = study.profile
     recipe = study.profile.single
-    parts = pictures_of_parts(study.recordings, split, study.transform, seed=study.seed)
+    parts = {part: representations(maps) for part, maps in study.parts().items()}
     y_train, y_validation, y_test = (torch.tensor(study.recordings.target[i]) for i in split)
     accuracies = []
     for channels in (FORMATS[name] for name in TABLE_1_FORMATS):
-        scale = channel_scale(stack(parts["train"], channels))
-        x = {part: torch.tensor(stack(parts[part], channels) / scale) for part in parts}
+        x = {part: torch.tensor(stack(parts[part], channels)) for part in parts}
         for seed in study.seeds:
             torch.manual_seed(seed)
             model = SingleDomain(len(channels), 6, size=size.size, widths=size.widths)
@@ -50,7 +48,11 @@ def plain(study: DopplerStudy) -> float:
 
 def ours(study: DopplerStudy) -> float:
     """With the workers' start, the checkpoints and the cache."""
-    return float(np.mean([run.correct() for run in study.single(TABLE_1_FORMATS).values()]))
+    return float(
+        np.mean(
+            [run.correct() for run in study.on(study.recordings).single(TABLE_1_FORMATS).values()]
+        )
+    )
 
 
 if __name__ == "__main__":

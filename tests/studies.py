@@ -3,10 +3,10 @@
 from functools import cache, partial
 
 import numpy as np
+import torch
 
-from radarxai.doppler import Transform, doppler_time, formats
-from radarxai.doppler.timeline import COLUMNS, Timeline, band_edges
-from radarxai.doppler.transform import averager
+from radarxai.doppler import Transform, doppler_time
+from radarxai.doppler.timeline import Timeline, banded
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.runs.cache import cached
 from radarxai.settings import Settings
@@ -28,11 +28,12 @@ def stored(kind):
     return {(path.name, path.stat().st_ino, path.stat().st_mtime_ns) for path in paths}
 
 
-def timeline(study, *, by_group):
-    """The scores of one network on the magnitude, trained as the chapter on the recipe does it."""
-    used = [partial, Transform, doppler_time, Timeline, band_edges, averager, cached, fit, predict]
-    given = {"np": np, "formats": formats, "COLUMNS": COLUMNS, "study": study, "by_group": by_group}
-    given |= {value.__name__: value for value in used}
-    names = ["split", "target", "banded", "train_timeline", "parts", "recipe"]
-    chapter = take("beyond/04_recipe", *names, **given)
-    return chapter.train_timeline(chapter.parts, ("Magnitude",), chapter.recipe, 0, study.device)
+def timeline(study, train):
+    """One `Timeline`'s confidence on every recording, trained as the chapter on the recipe does."""
+    target = study.recordings.target
+    given = {"torch": torch, "cached": cached, "fit": fit, "predict": predict, "target": target}
+    learn = take("beyond/04_recipe", "learn", **given).learn
+    x = banded(np.abs(doppler_time(study.recordings, Transform(32)).values))
+    build = partial(Timeline, 1, target.max() + 1)
+    every = np.arange(len(x))
+    return learn(build, study.profile.timeline, study.device, x, train, every, 0)["confidence"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from radarxai.results.claims import Claim, table_claims
+from radarxai.results.claims import Claim
 from radarxai.results.page import Page, Stamp
 from radarxai.results.statistics import Estimate
 
@@ -36,19 +36,12 @@ def test_verdicts(rule, published, out_of, low, high, expected):
     assert claim.verdict == expected
 
 
-def test_each_cell_of_a_table_is_a_claim_and_one_without_a_value_is_not_testable():
-    ours = {("Real", "0 dB"): Estimate(0.75, 0.7, 0.8)}
-    claims = table_claims({"Real": (0.82, 0.74)}, ["clean", "0 dB"], ours, paper="p", source="T 1")
-    assert [(claim.id, claim.text, claim.published, claim.verdict) for claim in claims] == [
-        ("p-t-1-real-clean", "T 1: Real, clean", 0.82, "not testable"),
-        ("p-t-1-real-0-db", "T 1: Real, 0 dB", 0.74, "seen"),
-    ]
-
-
-def test_a_misspelt_cell_is_an_error():
-    ours = {("Rael", "clean"): Estimate(0.75, 0.7, 0.8)}
-    with pytest.raises(KeyError, match="Rael"):
-        table_claims({"Real": [0.82]}, ["clean"], ours, paper="p", source="T 1")
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(0.61, 0.9, "seen"), (0.3, 0.9, "inconclusive"), (0.3, 0.59, "not seen")],
+)
+def test_an_effect_must_clear_its_bar(low, high, expected):
+    assert Claim("a", "A", Estimate((low + high) / 2, low, high), bar=0.6).verdict == expected
 
 
 @pytest.mark.parametrize(

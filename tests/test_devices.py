@@ -41,8 +41,9 @@ def test_it_refuses_what_cuda_refuses(gpu):
 def test_the_doppler_steps(gpu, archive):
     study = doppler.DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
     study.seeds = study.seeds[:1]
-    runs = [*study.meta().values(), timeline(study, by_group=False)]
-    assert study.device == "cuda" and all(np.isfinite(run["clean"]).all() for run in runs)
+    runs = study.meta(study.channels) | study.under(augment=True, scale="rms").single(["Polar (W)"])
+    assert study.device == "cuda" and all(np.isfinite(run["clean"]).all() for run in runs.values())
+    assert np.isfinite(timeline(study, np.arange(40))).all()
 
 
 @pytest.fixture

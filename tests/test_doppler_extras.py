@@ -1,4 +1,4 @@
-"""Our own formats, traits, network and shortcut, and the five tables of a reader's recordings."""
+"""Our own formats, network and shortcut, and the five tables of a reader's recordings."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,6 @@ import pytest
 import torch
 
 from radarxai.cli import main
-from radarxai.doppler import Transform, doppler_time, traits
-from radarxai.doppler.edits import ECHOES, with_echo
 from radarxai.doppler.formats import log_magnitude, phase_difference
 from radarxai.doppler.timeline import Timeline, augment, band_edges
 from radarxai.doppler.transform import averager, stft, unwrap
@@ -31,27 +29,14 @@ def test_the_phase_difference_is_a_tone_s_offset_from_the_row():
     np.testing.assert_allclose(hz, [6, -3], atol=0.01)
 
 
-def test_the_traits_of_drawn_signatures():
-    burst, steps, hum = np.ones((3, 64, 64))
-    burst[48, 8:24] = 100  # half-way up the band, for a quarter of the time
-    steps[32 - np.tile([2, 6, 12, 16, 12, 6, 2, 1], 8), np.arange(64)] = 100
-    hum[10] = 100
-    found = traits.measure(np.stack([burst, steps, hum, 0 * hum]))
-    assert found.iloc[0].tolist() == pytest.approx([0.5, 1, 0, 0.25, 40])
-    assert found["direction"][1] == -1 and found["periodic limbs"][1] > 1.5
-    assert found.iloc[2, :4].tolist() == [0] * 4 and found.iloc[3].tolist() == [0] * 5
-
-
-def test_each_added_echo_has_half_the_power_and_moves_its_own_trait_most(simulated):
-    drinking = simulated.take(np.flatnonzero(simulated.label == "drinking")[:12])
-    sets = {name: with_echo(drinking, name, length=5000) for name in (None, *ECHOES)}
-    for name in ECHOES:
-        added, plain = np.subtract(sets[name].data, sets[None].data), np.array(sets[None].data)
-        np.testing.assert_allclose(np.mean(abs(added) ** 2, 1), np.mean(abs(plain) ** 2, 1) / 2)
-    maps = {name: np.abs(doppler_time(sets[name], Transform(64)).values) for name in ECHOES}
-    found = pd.DataFrame({name: traits.measure(maps[name]).mean() for name in ECHOES})
-    assert found.idxmax(axis=1)[:3].tolist() == list(ECHOES[:3])
-    assert found.loc["SNR"].idxmin() == "noisy" and found.loc["duration", "long"] > 0.9
+def test_the_traces_of_a_drawn_burst_leave_out_hum_and_specks():
+    one = np.ones((64, 64))
+    one[40:49, 8:24] = 100  # a quarter to half of the way up the band
+    one[10] = one[60, 40] = 100
+    found = take("beyond/04_recipe", "traces", np=np).traces(one)
+    assert found["upper envelope"].max() == 0.5 and not found["lower envelope"].any()
+    assert np.flatnonzero(found["upper envelope"]).tolist() == list(range(9, 24))
+    assert found["centroid"][15] == pytest.approx(0.375, rel=0.05)
 
 
 def test_the_bands_are_single_rows_round_zero_and_symmetric():
@@ -74,11 +59,11 @@ def test_augmentation_moves_time_and_never_doppler_and_stops_in_eval_mode():
 def test_a_timeline_learns_nothing_from_the_test_people(archive):
     study = DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
     iq = np.stack(study.recordings.data)
-    iq[study.split(True).test] *= 50
-    louder = DopplerStudy(Settings(profile="smoke", doppler_data=archive("louder.npz", iq=iq)))
-    a, b = (timeline(s, by_group=True) for s in (study, louder))
-    assert np.array_equal(a["validation"], b["validation"])
-    assert not np.array_equal(a["clean"], b["clean"])
+    train, _, test = study.split(by_group=True)
+    iq[test] = iq[test].conj()
+    other = DopplerStudy(Settings(profile="smoke", doppler_data=archive("other.npz", iq=iq)))
+    a, b = (timeline(s, train) for s in (study, other))
+    assert np.array_equal(a[train], b[train]) and not np.array_equal(a[test], b[test])
 
 
 def test_the_line_marks_one_class_in_one_row(archive):

@@ -8,7 +8,7 @@ from PIL import Image
 
 from radarxai import plots
 from radarxai.results import page as page_module
-from radarxai.results.claims import Claim, table_claims
+from radarxai.results.claims import Claim
 from radarxai.results.folder import results_folder
 from radarxai.results.page import Page, Stamp, readable
 from radarxai.results.statistics import Estimate
@@ -91,5 +91,5 @@ def test_each_claim_has_one_anchor_in_its_own_row_or_else_at_its_table(shown):
     page.claims([Claim(name, text, None) for name, text in texts.items()], "")
     cells = re.findall(r'<td><span id="claim-(\w+)"></span>([^<]*)</td>', shown[0]["text/html"])
     assert cells == list(texts.items())
-    page.claims(table_claims({"Real": [0.8]}, ["clean"], {}, paper="p", source="T"), "")
-    assert shown[1]["text/html"].count('id="claim-p-t-real-clean"') == 1
+    page.table(pd.DataFrame({"format": ["Real"]}), "", claims=[Claim("real", "It works", None)])
+    assert shown[1]["text/html"].count('id="claim-real"') == 1

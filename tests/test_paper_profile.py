@@ -5,7 +5,6 @@ The sources are the two papers, and for RECORD its authors' code. `test_detectio
 """
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,10 +14,10 @@ from torch import nn
 from radarxai.concepts import dec
 from radarxai.concepts.autoencoder import Autoencoder, train_autoencoder
 from radarxai.concepts.clusters import cut_off
+from radarxai.doppler import Recordings
 from radarxai.doppler import training as doppler_training
 from radarxai.doppler.formats import FORMATS
 from radarxai.doppler.networks import meta_classifier
-from radarxai.doppler.simulation.dataset import Take
 from radarxai.doppler.transform import window_and_hop
 from radarxai.experiments import discovery, doppler
 from radarxai.experiments.concepts import ConceptStudy
@@ -49,8 +48,13 @@ def arguments(monkeypatch, module, name, step):
 
 
 def test_the_doppler_data(monkeypatch):
-    steady = SimpleNamespace(slow_time=lambda: np.ones(5000, np.complex64))
-    monkeypatch.setattr(Take, "scene", lambda _: steady)  # no echo matters here
+    def silent(takes, **_):  # no echo matters here
+        label = np.array([take.activity for take in takes])
+        return Recordings(
+            [np.ones(5000, np.complex64)] * len(takes), "iq", label, None, label, 1000, 200
+        )
+
+    monkeypatch.setattr(doppler, "record", silent)
     study = DopplerStudy(Settings(profile="paper"))
     assert (len(study.recordings), len(study.recordings.classes)) == (1752, 6)
     assert [len(part) for part in study.split()] == [876, 438, 438]

@@ -62,8 +62,8 @@ def test_a_kept_run_s_claims_are_current_and_its_verdicts_follow_the_rules(path,
     by_id = {claim["id"]: claim for claim in declared}
     card = identified(read_claims([path]), stored)
     assert list(card.loc[~card["id"].isin(by_id), "claim"]) == [] and card["id"].is_unique
-    for row in card.dropna(subset="ours").itertuples():
-        rule = {name: by_id[row.id][name] for name in ("rule", "published", "out_of")}
+    for row in card[card["verdict"] != "not testable"].dropna(subset="ours").itertuples():
+        rule = {name: by_id[row.id][name] for name in ("rule", "published", "out_of", "bar")}
         claim = Claim(row.id, row.claim, Estimate(row.ours, row.low, row.high), **rule)
         assert claim.verdict == row.verdict, row.claim
 

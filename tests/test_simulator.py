@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from benchmarks.calibration import like_the_archive, signal_statistics
+from benchmarks.calibration import hum_levels, like_the_archive, signal_statistics
 from radarxai.doppler import (
     ACTIVITIES,
     Transform,
@@ -13,9 +13,9 @@ from radarxai.doppler import (
     simulate,
     simulate_scene,
 )
-from radarxai.doppler.radar import slow_time
+from radarxai.doppler.radar import slow_time, sum_all_bins
 from radarxai.doppler.simulation.activities import Person
-from radarxai.doppler.simulation.dataset import plan, write_simulated
+from radarxai.doppler.simulation.dataset import plan, record, write_simulated
 from radarxai.doppler.transform import doppler_axis, remove_clutter, stft
 
 
@@ -74,12 +74,26 @@ def test_the_shortcut_equals_the_whole_chain(bandwidth_hz):
     scene = simulate_scene("falling", bandwidth_hz=bandwidth_hz)
     whole = slow_time(scene.samples(), radar=scene.radar)
     assert np.abs(whole - scene.slow_time()).max() < 2e-3 * np.abs(whole).max()
+    every_bin = np.fft.fft(scene.samples()).mean(axis=1).conj()
+    np.testing.assert_allclose(sum_all_bins(scene.samples()), every_bin, rtol=1e-6)
+    np.testing.assert_allclose(scene.slow_time(all_bins=True), every_bin, atol=0.2)  # noise is 6
 
 
-def test_written_files_read_back_to_the_same_spectrograms(tmp_path):
+@pytest.mark.parametrize("all_bins", [False, True])
+def test_without_hum_a_recording_lacks_three_tones_and_nothing_else(all_bins):
+    [loud], [quiet] = (record(plan(1)[-1:], all_bins=all_bins, hum=h).data for h in (True, False))
+    power = np.abs(np.fft.fft(loud - quiet)) ** 2
+    strongest = np.argsort(power)[-3:]
+    assert sorted(np.fft.fftfreq(5000, 1e-3)[strongest]) == pytest.approx([-158, -100, 100])
+    assert power[strongest].sum() > 0.999 * power.sum()
+
+
+@pytest.mark.parametrize("all_bins", [False, True])
+def test_written_files_read_back_to_the_same_spectrograms(tmp_path, all_bins):
     chosen = [0, 10]  # a walk and a pick-up
     write_simulated(tmp_path / "set", [plan(1)[i] for i in chosen])
-    read, direct = load_recordings(tmp_path / "set"), simulate(1).take(chosen)
+    read = load_recordings(tmp_path / "set", all_bins=all_bins)
+    direct = simulate(1, all_bins=all_bins).take(chosen)
     assert read.simulated
     assert (list(read.label), list(read.group)) == (list(direct.label), list(direct.group))
     a, b = (doppler_time(r, Transform()).values for r in (read, direct))
@@ -93,3 +107,7 @@ def test_levels_speeds_and_durations_are_near_the_measured_ones(simulated, measu
     assert (ours - theirs)["peak (dB)"].abs().max() < 6
     for column in ("fastest (Hz)", "moving (s)"):
         assert (ours / theirs)[column].between(0.55, 1.5).all()
+    louder = hum_levels(like_the_archive(simulated), simulated.label, sign=1) - hum_levels(
+        np.stack(glasgow.data), glasgow.label, sign=-1
+    )
+    assert louder.abs().max() < 7

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import ShortTimeFFT, get_window
+from threadpoolctl import threadpool_limits
 
 from radarxai.doppler import Recordings, Transform, doppler_time
 from radarxai.doppler.formats import FORMATS, channel_scale, representations, stack
@@ -131,8 +132,17 @@ def test_the_formats_hold_one_and_the_same_map(simulated):
     assert np.array_equal(real + 1j * imaginary, maps.values)
 
 
-def test_scaled_channels_have_unit_power():
-    x = np.random.default_rng(0).normal(size=(9, 3, 4, 4)) * np.array([1e-3, 50, 0])[:, None, None]
-    np.testing.assert_allclose(
-        ((x / channel_scale(x)) ** 2).mean(axis=(0, 2, 3)), [1, 1, 0], atol=1e-5
-    )
+def test_a_typical_scaled_map_has_unit_power_whatever_a_few_glitches_do():
+    x = np.random.default_rng(0).normal(size=(99, 3, 8, 8)) * np.array([1e-3, 50, 0])[:, None, None]
+    power = ((x / channel_scale(x)) ** 2).mean(axis=(2, 3))
+    np.testing.assert_allclose(np.median(power, axis=0), [1, 1, 0], atol=1e-5)
+    glitched = np.concatenate([1e4 * x[:3], x[3:]])
+    np.testing.assert_allclose(channel_scale(glitched), channel_scale(x), rtol=0.02)
+
+
+def test_a_map_is_the_same_to_the_last_bit_with_any_number_of_threads(simulated):
+    def mapped(threads):
+        with threadpool_limits(threads):
+            return doppler_time(simulated, Transform(64), index=[0, -1]).values
+
+    assert np.array_equal(mapped(1), mapped(4))

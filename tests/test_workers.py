@@ -71,7 +71,7 @@ def test_the_tables_are_the_same_here_with_two_jobs_and_on_a_cluster(
 def test_a_worker_with_other_code_stores_nothing(archive, monkeypatch):
     monkeypatch.setenv("RADARXAI_JOBS", "2")
     study = DopplerStudy(Settings(profile="smoke", doppler_data=archive()))
-    monkeypatch.setattr(training, "SCORED", ("clean",))  # the workers have the file's own
+    monkeypatch.setattr(training, "SHIFT", 0.2)  # the workers have the file's own
     with pytest.raises(InputError, match="a worker has other code"):
         study.single(["Real"])
     assert not list(Settings().cache.glob("network-*.npz"))

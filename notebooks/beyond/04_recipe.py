@@ -133,7 +133,7 @@ from radarxai.doppler.timeline import Timeline, augment, banded
 bands = banded(magnitude)  # (recordings, 1, 41 bands, 64 columns)
 torch.manual_seed(0)
 copies = augment(torch.tensor(bands[[example] * 3]))
-print(Timeline(channels=1, classes=6))
+print(f"{sum(p.numel() for p in Timeline(1, 6).parameters()):,} parameters")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 4, height=2.2, sharey=True)
@@ -243,7 +243,8 @@ for table in (accuracy, measured):
 page.guard("Timeline passes 0.90 on the measured data", measured["ours"].iloc[-1], above=0.9)
 
 # %% [markdown]
-# @@RECIPE
+# **The network that suits the picture wins on both data sets, and on the measured one it passes 0.90.** The forest is the other lesson. With 44 numbers and a second of training, it comes within a few points of the paper's network. A convolutional network is
+# not better for being one, but for what is built into it.
 #
 # One caveat: we designed `Timeline` on a quarter of the measured people, among thirteen settings, and they are in these folds too. That may flatter it a little. The forest's features were written once and not tuned.
 #
@@ -286,6 +287,12 @@ page.figure(
     alt="Three rising curves for each data set. On the measured data Timeline's lies highest.",
     data=BOTH,
 )
+strictest = measured_caught.iloc[0]
+page.guard(
+    "the forest misses four falls in ten", strictest["features, forest"], above=0.5, below=0.7
+)
+page.guard("Timeline misses hardly any", strictest["log magnitude, Timeline"], above=0.97)
+page.guard("simulated falls are easy", caught.iloc[10, 1:].min(), above=0.97)
 at_one_percent = measured_caught.iloc[10]
 page.say(
     "On the measured data, at one false alarm in a hundred, the recall is "
@@ -294,7 +301,9 @@ page.say(
 )
 
 # %% [markdown]
-# @@FALLS
+# Simulated falls are too easy to tell the recipes apart. The measured ones do, and far more clearly than accuracy did: at one false alarm in a thousand, the forest misses about four falls in ten, and `Timeline` hardly any.
+#
+# Do not order one for a care home yet. These falls were acted, by the younger volunteers, and their recordings have [stronger clutter](../../book/data.md#the-simulator) than the others, which a network could use. And as the first exercise shows, one false alarm in a thousand is still far too many.
 #
 # ## Exercises
 
@@ -334,7 +343,7 @@ check("recipe-alarms", true_alarms)
 # :class: dropdown
 # ```
 #
-# Durations alone are the weakest, since they cannot tell a movement from its reverse. The traces that have a sign, taken quarter by quarter, can.
+# The centroid alone goes most of the way. It has a sign, so taken quarter by quarter it says which way the body went first. The strength has none, and does much worse.
 
 # %% tags=["nbval-ignore-output"]
 groups = np.repeat(["durations", *traces(magnitude[0])], [4, 10, 10, 10, 10])
@@ -373,6 +382,8 @@ check("recipe-winner", optimism)
 # %% [markdown]
 # ## What we found
 #
-# @@FOUND
+# - **A network that suits the signature beats the paper's,** and passes 0.90 on measured people whom it has never seen. That gain is larger than any that phase gave us on clean recordings.
+# - **Always run the classical baseline.** Four traces and a forest come within a few points of a plain convolutional network.
+# - **Judge a detector by recall against false alarms.** Recipes that lie a few points apart in accuracy lie far apart there.
 #
 # Now try it all on [your own model and data](05_own.ipynb).

@@ -319,4 +319,4 @@ print(
 #
 # - `tcav` needs a torch model, layer names, and three kinds of examples. Give it a negative control too.
 # - `radarxai tables` runs the Doppler paper's comparison on any archive, split by group.
-# - That ends the experiments. [The scorecard](scorecard.ipynb) says which of the papers' claims held up.
+# - If you have few recordings, [a simulator can give you a start](06_transfer.ipynb).

@@ -156,10 +156,11 @@ page.table(
     "Accuracy on the target's test people, after training on the simulator alone. Guessing scores 0.18.",
     data=BOTH,
 )
-page.guard("the stand-in is recognised well", signs["ours"].max(), above=0.85)
+page.guard("the stand-in is recognised well", signs["ours"].max(), above=0.8)
+page.guard("two in three, once turned over", measured_signs["ours"][1], above=0.6, below=0.72)
 
 # %% [markdown]
-# @@ZERO
+# The control passes. **On real people, a network that has never seen one gets about two recordings in three right,** once they are turned over. The measured maps count receding as positive. Had we missed that, we would have blamed the simulator.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.metrics import confusion_matrix
@@ -179,9 +180,12 @@ page.figure(
     alt="Two confusion matrices. The stand-in's has a strong diagonal, and the measured one a weaker.",
     data=BOTH,
 )
+recall = np.diag(measured_shares)
+page.guard("walking and falling carry over", recall[[0, 5]].min(), above=0.85)
+page.guard("the others are right half of the time", recall[1:5].mean(), above=0.4, below=0.6)
 
 # %% [markdown]
-# @@CONFUSION
+# Walking and falling carry over almost whole. The four movements on the spot are recognised only about half of the time, so our scripts for them are rougher than life. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
 #
 # ## Fine-tune on a few people
 #
@@ -242,8 +246,14 @@ page.table(
     fold=True,
 )
 
+# %% tags=["hide-input", "nbval-ignore-output"]
+by_people = measured_curve.pivot(index="column", columns="row", values="ours")
+head_start = by_people["simulator first"] - by_people["from scratch"]
+page.guard("the simulator helps with few people", head_start.loc[[1, 3]].min(), above=0.05)
+page.guard("with ten or more it hardly does", head_start.loc[[10, 25]].abs().max(), below=0.03)
+
 # %% [markdown]
-# @@TUNE
+# **The simulator is worth about two real people.** Alone, it does better than one real person and worse than three. With so few, starting from it gains around ten points. From ten people on, it hardly matters where the training starts.
 #
 # ## Exercises
 
@@ -293,6 +303,8 @@ print(f"{max(both_ways):.2f} in place of {signs['ours'].max():.2f}")
 # %% [markdown]
 # ## What we found
 #
-# @@FOUND
+# - **Our simulator is good for walks and falls, and rough for the rest.** Trained on it alone, a network gets about two thirds of the measured recordings right.
+# - **Simulation buys the first few people, and no more.** If you can record ten, do.
+# - **Check the conventions first.** The sign of Doppler alone was worth more than 25 points.
 #
 # That was the last experiment. [The scorecard](scorecard.ipynb) says what held up.

@@ -66,9 +66,10 @@ scorecard.headlines(
 scorecard.headlines(
     runs,
     [
+        "rectangular-beats-polar",
         "magnitude-best",
-        "unwrapped-beats-wrapped",
         "unwrapped-beats-guessing",
+        "multi-lifts-magnitude",
         "phase-helps",
         "meta-beats-polar",
     ],

@@ -353,13 +353,13 @@ plots.colourbar(image, axes, "dB over the floor")
 page.figure(
     fig,
     "The mean spectrogram of each class. The measured ones count receding as positive, and are turned over here.",
-    alt="Two rows of six blurred spectrograms. In both, walking is a broad band, a fall an early tall burst, and drinking the faintest.",
+    alt="Two rows of six blurred spectrograms. In both, walking is a broad band, a fall a tall burst, and drinking the narrowest.",
     data=f"above, {study.stamp.data}; below, measured: Glasgow magnitudes",
 )
 
 # %% [markdown]
-# The family likeness is plain. In both rows walking fills the whole five seconds, a fall comes early and reaches furthest, and drinking is the faintest. Sitting down
-# leans below zero and standing up above it. The measured maps have the lines of hum too. They also keep their clutter, as a bright line at zero, and their last column is an artefact of the
+# The family likeness is plain. In both rows walking fills the whole five seconds, a fall reaches furthest, and drinking stays nearest to zero. Sitting down
+# leans below zero and standing up above it. The measured maps have the lines of hum too. They also keep their clutter, as a bright line at zero, and their first and last columns are artefacts of the
 # processing. [A later chapter](../beyond/06_transfer.ipynb) puts the likeness to a harder test.
 #
 # ## The gate, or all bins?

@@ -237,7 +237,7 @@ page.figure(
 
 # %% [markdown]
 # So unwrapped phase is a second, indirect view of where the echoes are, on a scale that rewards
-# lasting long and ignores strength. That makes it very fond of hum. Is our hum too loud, so that we are studying an artefact of the simulator? It is [a few decibels above the measured hum](../../book/data.md#the-simulator), which is enough
+# lasting long and ignores strength. That makes it very fond of hum. Is our hum too loud, so that we are studying an artefact of the simulator? It is [1 to 5 dB above the measured hum](../../book/data.md#the-simulator), which is enough
 # reason to check. We simulate the very same recordings without it, and average the unwrapped phase over each class.
 
 # %% tags=["nbval-ignore-output"]

@@ -296,7 +296,7 @@ page.claims(
 )
 
 # %% [markdown]
-# The large gaps are all there. The two small ones, magnitude's lead and the order in noise, are near the limit of what three seeds and 438 recordings can decide.
+# Each ordering on clean recordings is there. The one in noise stays open, because magnitude's accuracy at 0 dB swings widely from seed to seed. So does that of Polar (W), where a lucky seed now and then half escapes.
 #
 # ## Why wrapped phase poisons an encoder
 #
@@ -425,10 +425,13 @@ page.table(
     "Table 1 on clean measured recordings. Guessing scores 0.18 on Glasgow, and 0.25 on BumbleBee.",
     data="measured",
 )
+bumblebee = real[real["column"] == "BumbleBee"].set_index("row")["ours"]
+page.guard("wrapped phase drags it down", bumblebee["Magnitude"] - bumblebee["Polar (W)"], above=0)
+page.guard("unwrapped phase leads there", bumblebee["Phase (U)"] - bumblebee["Magnitude"], above=0)
 
 # %% [markdown]
-# On the paper's own recordings, our magnitude network comes close to its 0.856. Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
-# There too wrapped phase only guesses and drags the magnitude down with it, while unwrapped phase works.
+# On the paper's own recordings, our magnitude network does as well as the paper's, which scores 0.856. Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
+# There too wrapped phase only guesses and drags the magnitude down with it. But the order at the top is another: unwrapped phase beats magnitude. So magnitude's lead belongs to the task, and is no law.
 #
 # ## Exercises
 

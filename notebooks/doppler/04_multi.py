@@ -131,7 +131,7 @@ if study.has_phase:
     page.guard("wrapped phase stays at chance", accuracy["Phase (W)", "clean"], below=0.25)
 
 # %% [markdown]
-# **The order is again much like the paper's,** and so is the main change from Table 1: Polar (W) has recovered. Two things differ. Our networks lose more at 0 dB. And our wrapped phase stays at chance, where the paper's reaches 0.616.
+# **The order is again much like the paper's,** and so is the main change from Table 1: Polar (W) has recovered. But our networks lose more at 0 dB, and both phases are weaker. Wrapped phase stays at chance, where the paper's reaches 0.616.
 #
 # ## Why separate encoders are not poisoned
 #
@@ -184,8 +184,8 @@ if study.has_phase:
     page.guard("wrapped phase can be learned", learnt, above=0.33)
 
 # %% [markdown]
-# It can. Wrapped phase does hold the activity, as the paper says, but it gives it up slowly. In our multi-domain network it never gets the time: its partner solves each batch first, and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
-# included, changes that. So this row of Table 2 is the one that we could not reproduce.
+# It can. Wrapped phase does hold the activity, as the paper says, but it gives it up slowly. In our multi-domain network it never does, probably because its partner solves each batch first and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
+# included, changes that. So we could not reproduce this row of Table 2.
 #
 # ## Does training together lift magnitude?
 #
@@ -265,7 +265,7 @@ if study.has_phase:
     )
     page.save(gains, "doppler_phase_gain")
     real = kept_table("bumblebee", "doppler_phase_gain").tail(1)
-    real = real.assign(row="Measured, BumbleBee: " + real["row"], column="")
+    real = real.assign(row="Measured: BumbleBee", column="")
     page.figure(
         plots.intervals(
             pd.concat([gains, real]).assign(published=0.018),
@@ -273,17 +273,20 @@ if study.has_phase:
             line=0,
             line_label="no gain",
         ),
-        "The gain from unwrapped phase. Only the large test can tell the published gain from none.",
-        alt="Three intervals. The first and the last are wide. The middle one is narrow, lies near zero and leaves out the published gain.",
+        "The gain from unwrapped phase. A test of the paper's size, in the first row, cannot tell the published gain from none.",
+        alt="Three intervals. The first is wide. The second is narrow, lies near zero and leaves out the published gain. The third lies above the published gain.",
         data=f"{study.stamp.data}; last row measured",
     )
     page.say(f"In the large test, unwrapped phase changes the accuracy by {phase_gain(large)}.")
     page.guard("the gain is smaller than the paper's", phase_gain(large).high, below=0.018)
+    page.guard("phase helps on BumbleBee", real["low"].item(), above=0)
     page.guard("the interval is narrow", np.ptp(phase_gain(large)), below=0.018)
 
 # %% [markdown]
-# **On our clean recordings, unwrapped phase adds less than the paper's gain, and next to nothing.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly. Real echoes may have more in their phase than our simulator puts there. The only
-# measured phase that we have, BumbleBee's, leaves the question open.
+# **On our clean recordings, unwrapped phase adds less than the paper's gain, and next to nothing.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly.
+#
+# **But on the only measured phase that we have, the paper is right.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
+# So the gain depends on the data, and our simulated result does not refute the paper's.
 #
 # ### In noise it does help
 #
@@ -308,10 +311,11 @@ if study.has_phase:
         }
     )
     page.table(control, "What a second vote adds in noise.", save="doppler_second_opinion")
+    page.guard("phase helps in noise", control["ours"][1], above=0.01)
     page.guard("phase helps more than a second magnitude", control["ours"].diff()[1], above=0)
 
 # %% [markdown]
-# The phase helps more. Noise raises the floor of a magnitude map, which [surprises its encoder](03_single.ipynb). Phase has no floor, so its errors are other ones.
+# The phase helps more, though the intervals are wide. Noise raises the floor of a magnitude map, which [surprises its encoder](03_single.ipynb). Phase has no floor, so it makes other errors.
 #
 # ## The paper's conclusions
 
@@ -448,7 +452,8 @@ print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 # ## What we found
 #
 # - **Table 2's pattern appears, and separate encoders cure the poisoning,** because each takes out its own units before the votes are added.
-# - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018. In noise, it does help.
+# - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018.
+# - **Unwrapped phase helps where magnitude is weak:** in noise, and on the measured BumbleBee recordings.
 # - **Wrapped phase can be learned,** with augmentation and patience, but our multi-domain network never does.
 #
 # Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.

@@ -209,7 +209,10 @@ page.figure(
     alt="For each representation, the share of test recordings that it alone gets right, ours and published.",
 )
 page.table(table4, "The numbers behind the figure.", save="doppler_table4", fold=True)
-page.guard("few recordings have one right answer only", alone.mean(axis=(0, 2)).max(), below=0.03)
+if study.has_phase:
+    page.guard(
+        "few recordings have one right answer only", alone.mean(axis=(0, 2)).max(), below=0.03
+    )
 
 # %% [markdown]
 # It is tempting to read these as knowledge that only one encoder has. But a die is also sometimes right when

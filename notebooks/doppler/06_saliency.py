@@ -143,10 +143,11 @@ page.figure(
 )
 
 # %% [markdown]
-# @@FIG4
+# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it is the most focused of all: it reads the rows beside zero Doppler, where slow
+# echoes turn the phase slowly enough to follow.
 #
 # The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern. To see what the architecture does by itself, we
-# also take the saliency of a network that has not been trained.
+# also take the saliency of a network that has not been trained. And we take that of the wrapped-phase encoder that only memorised.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.networks import SingleDomain
@@ -154,6 +155,11 @@ from radarxai.doppler.networks import SingleDomain
 torch.manual_seed(seed)
 blank = study.builder(SingleDomain, channels=1)().eval()
 untrained = np.hstack([saliency(blank, x[:, [r]], target) for r in range(len(channels))])
+
+if study.has_phase:
+    w = channels.index("Phase (W)")
+    memorisers = [nn.Sequential(net.encoders[w], net.head) for net in multi.networks]
+    memorised = np.stack([saliency(network, x[:, [w]], target) for network in memorisers])
 
 # %% [markdown]
 # ## From an impression to a number
@@ -185,10 +191,21 @@ conclusions = [
 rows = np.linspace(-span.band, span.band, x.shape[2], endpoint=False)
 fig, ax = plots.figure(height=2.8)
 curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
-for name, by_row in (curves | {"untrained": untrained.mean(axis=(0, 1, 3))}).items():
-    look = plots.line_of(name) if name in curves else {"color": "#bbbbbb", "lw": 5, "zorder": 1}
+looks = {name: plots.line_of(name) for name in curves}
+curves["untrained"] = untrained.mean(axis=(0, 1, 3))
+looks["untrained"] = {"color": "#bbbbbb", "lw": 5, "zorder": 1}
+if study.has_phase:
+    curves["Phase (W), memorised"] = memorised.mean(axis=(0, 1, 2, 4))
+    looks["Phase (W), memorised"] = {"color": "#882255", "linestyle": ":"}
+    middle = {
+        name: c[len(c) // 2 - 2 : len(c) // 2 + 2].mean() / c.mean() for name, c in curves.items()
+    }
+    rest = max(share for name, share in middle.items() if name != "Phase (W)")
+    page.guard("wrapped phase is the most focused", middle["Phase (W)"] - rest, above=0)
+    page.guard("the memoriser is not focused", middle["Phase (W), memorised"], below=1.5)
+for name, by_row in curves.items():
     by_row = by_row.reshape(-1, 2).mean(axis=1)  # pairs of rows, which softens the stride's grid
-    ax.plot(rows.reshape(-1, 2).mean(axis=1), by_row / by_row.mean(), label=name, **look)
+    ax.plot(rows.reshape(-1, 2).mean(axis=1), by_row / by_row.mean(), label=name, **looks[name])
 for side in (-1, 1):
     ax.axvspan(side * span.band / 2, side * span.band, color="#f0f0f0", zorder=0)
 ax.set(
@@ -197,7 +214,7 @@ ax.set(
     xlim=(-span.band, span.band),
     ylim=(0, None),
 )
-fig.legend(loc="outside upper center", ncols=6)
+fig.legend(loc="outside upper center", ncols=4)
 page.figure(
     fig,
     "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half.",
@@ -209,7 +226,8 @@ page.claims(
 )
 
 # %% [markdown]
-# @@CURVES
+# Wrapped phase has a sharp peak at zero if it has learned, and none if it has memorised. So an even spread is the mark of memorising, and not of the format. That supports the paper's explanation, though our network that learned does not show the paper's picture: its outer share
+# is much like the others'.
 #
 # ## Does the network need what is salient?
 #
@@ -247,6 +265,7 @@ swapped = tabulate(cells).pivot(index="row", columns="column", values="ours")
 cost = swapped["accuracy, untouched"] - swapped["accuracy, outer swapped"]
 page.guard("no network needs the outer rows much", cost.max(), below=0.08)
 page.guard("all need the inner rows", swapped["accuracy, inner swapped"].max(), below=0.35)
+page.guard("the outer shares are alike", np.ptp(swapped["outer share of saliency"]), below=0.17)
 page.guard("much saliency lies outside", swapped["outer share of saliency"].min(), above=0.15)
 
 # %% [markdown]
@@ -323,7 +342,7 @@ for threshold in (0.1, 0.25, 0.5):
 # %% [markdown]
 # ## What we found
 #
-# @@FOUND
+# - **Wrapped phase is salient everywhere only while it is memorised.** A network that has learned from it looks at the slowest echoes.
 # - **Salient is not the same as needed.** To learn what a network needs, change its input and watch the answer.
 #
 # That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

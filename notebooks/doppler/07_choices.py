@@ -20,7 +20,7 @@
 # ```{admonition} In this chapter
 # - You will rebuild both tables under eight readings of the paper, test on people whom the network has never seen, and find out whether a network can recognise walking in an empty room.
 # - You need the chapters up to [The multi-domain network](04_multi.ipynb).
-# - It trains about 80 networks, in five to ten minutes on two cores.
+# - It trains about 80 networks, in about seven minutes on two cores. That makes it the book's longest.
 # ```
 
 # %% tags=["parameters"]
@@ -135,7 +135,8 @@ if study.has_phase and len(changes) == 8:
     noisy = accuracy["Table 1", "0 dB"].loc[["Magnitude", "Real", "Imaginary", "Rectangular"]]
     noisy = noisy.groupby("reading").mean()
     page.guard("equal rms fails in noise", noisy["equal rms"], below=0.4)
-    page.guard("noise on the map is harsher", noisy["noise on the map"], below=0.55)
+    harsher = noisy["our reading"] - noisy["noise on the map"]
+    page.guard("noise on the map is harsher", harsher, above=0.05)
     page.guard("the gate loses more in noise", noisy["our reading"] - noisy["range gate"], above=0)
     unwrapped = accuracy["Table 1", "clean", "Phase (U)"]
     for other in ("phase from each window", "unwrap afterwards"):
@@ -146,24 +147,23 @@ if study.has_phase and len(changes) == 8:
     page.guard("no reading lets wrapped phase learn in Table 2", wrapped.max(), below=0.35)
 
 # %% [markdown]
-# Read each row against the second.
+# Read each row against the second. For the size of luck, look at magnitude under “phase from each window”: its input differs only by rounding, and its accuracy at 0 dB can still move by 0.2.
 #
-# - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats fall to near chance. A map that is divided by its own peak hides how strong the echo was. At one scale for all maps, a network can learn that
-#   a strong map means much motion, and added noise then looks like a walk.
+# - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats collapse. A likely cause: at one scale for all maps, a network can learn that much power means much motion, and noise adds power. Dividing each map by its own peak hides the power.
 # - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row exists only with a loud phase *and* a network that is free to memorise.
-# - **"0 dB" is not one test.** Noise on the map is far harsher, since all of it falls inside the band that we show. And a cleaner signal makes a more fragile network: behind the range gate it has never seen a high floor.
+# - **"0 dB" is not one test.** Noise on the map is harsher on magnitude and the rectangular formats, since all of it falls inside the band that we show. And a cleaner signal makes a more fragile network: behind the range gate it has never seen a high floor.
 # - **"Unwrapped phase" is not one input.** Measured from each window, a ramp swamps it. Unwrapped afterwards, it [aliases](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     draw_readings(
         "Table 2",
-        "The same for Table 2. On clean recordings the multi-domain network hardly cares how the gaps are filled.",
+        "The same for Table 2. On clean recordings, only the unwrapped phase depends much on the reading.",
         "Two shaded tables of accuracy. The clean one has nearly equal rows, and the one at 0 dB does not.",
     )
 
 # %% [markdown]
-# With separate encoders, the clean table is much the same under every reading, and wrapped phase learns under none. The 0 dB table is as changeable as before. Here is all of it in four numbers a reading.
+# With separate encoders, the scaling no longer matters on clean recordings, and wrapped phase learns under none. The 0 dB table is as changeable as before. Here is all of it in four numbers a reading.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
@@ -219,7 +219,7 @@ page.table(
 )
 
 # %% [markdown]
-# @@SPLIT
+# Simulated people are so alike that meeting new ones costs next to nothing. Real people are not. On the Glasgow magnitudes the accuracy falls by several points, although the test quarter is so small that the intervals overlap. Report the split that matches the use.
 #
 # ## The length of the recording gives walking away
 #

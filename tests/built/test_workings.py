@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import roc_curve
 
 from radarxai.rangeangle.record import LAYERS
 from tests.chapter import NOTEBOOKS
@@ -54,10 +55,13 @@ def test_the_synthetic_variant_agrees_with_a_difference_of_logits(run):
     assert brighter["stronger"] / brighter["weaker"] == pytest.approx(-(2**0.5), rel=0.15)
 
 
-def test_the_sweep_at_0_db_is_the_column_of_tables_1_and_2(run):
+def test_the_falls_curve_is_scikit_learn_s_and_no_person_is_in_two_folds(run):
     lab = run("beyond/04_recipe")
-    runs = lab.study.single([name for name in lab.sweep if name != lab.BEST])
-    runs[lab.BEST] = lab.study.multi_formats()["Polar (U)"]
-    assert {"Polar (U)", "Phase difference"} < set(runs)
-    for name, seeds in runs.items():
-        assert np.array_equal(lab.sweep[name][lab.SNR_DB.index(0)], seeds.correct("0 dB"))
+    for train, test in lab.folds:
+        assert not set(lab.people[train]) & set(lab.people[test])
+    name = "log magnitude, Timeline"
+    curves = [roc_curve(lab.falls, c[:, -1], drop_intermediate=False) for c in lab.confidence[name]]
+    for rate, recall in zip(lab.rates, lab.caught[name], strict=True):
+        assert recall == pytest.approx(
+            np.mean([hit[false <= rate].max() for false, hit, _ in curves])
+        )
