@@ -39,7 +39,7 @@ def trial(
     options: dict[str, Any] = {"runs": runs, "seed": seed, "permutations": 199, "batch_size": 100}
     if grouped:
         options["groups"] = {"concept": group[:50], "random": group[50:]}
-    return tcav(toy_model(), ["0"], {"concept": x[:50]}, x[50:150], {0: x[150:]}, **options).iloc[0]
+    return tcav(toy_model(), ["0"], {"concept": x[:50]}, x[50:150], {1: x[150:]}, **options).iloc[0]
 
 
 if __name__ == "__main__":

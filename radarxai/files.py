@@ -20,6 +20,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a full disk names none
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from radarxai import InputError
-from radarxai.doppler import load_recordings
+from radarxai.doppler import Recordings, Transform, doppler_time, load_recordings
 from radarxai.doppler.io import archive as archive_module
 
 NOISE = np.random.default_rng(0).random((48, 8, 40))
@@ -106,3 +106,41 @@ def test_a_header_that_promises_a_huge_array(archive, monkeypatch, key, dtype, s
     monkeypatch.setattr(np, "load", None)  # it must not get that far
     with pytest.raises(InputError, match=rf"tones\.npz: .*{cause}"):
         load_recordings(path)
+
+
+@pytest.mark.parametrize("key", ["groups", "subject", "Subject_ID", "person", "participants"])
+def test_a_key_that_may_mean_the_group_is_not_ignored(archive, key):
+    with pytest.raises(InputError, match=f"'{key.lower()}' would be ignored.*'group'"):
+        load_recordings(archive(group=None, **{key: np.arange(48) // 3}))
+    assert load_recordings(archive(**{key: np.arange(48)})).group is not None
+    for harmless in ({key: "a title"}, {f"notes_{key}": np.arange(48)}):
+        assert load_recordings(archive(group=None, **harmless)).group is None
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"), [("False", False), (b"no", False), (" TRUE", True), (0, False), (1, True)]
+)
+def test_simulated_as_people_write_it(archive, given, meant):
+    assert load_recordings(archive(simulated=given)).simulated is meant
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"simulated": "partly"}, "True or False, not 'partly'"),
+        ({"synthetic": True}, "meant as 'simulated'"),
+        ({"band": 100}, "meant as 'band_hz'"),
+        ({"iq": np.nan_to_num(WITH_NAN)}, "0j throughout recording 7"),
+    ],
+)
+def test_what_would_be_misread_in_silence(archive, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        load_recordings(archive(**changes))
+
+
+def test_recordings_made_by_hand_span_half_their_rate_and_print_one_line():
+    label = np.array(["a", "b"])
+    recordings = Recordings(list(NOISE[:2, 0] + 0j), "iq", label, None, label, sample_rate_hz=100)
+    assert doppler_time(recordings, Transform(8)).values.shape == (2, 8, 8)
+    assert recordings.band_hz == 50
+    assert repr(recordings) == "<2 measured recordings (iq) of 2 classes>"

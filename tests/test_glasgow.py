@@ -120,3 +120,37 @@ def test_no_data_is_an_error_and_never_a_simulation(tmp_path):
         load_recordings(tmp_path)
     with pytest.raises(InputError, match="absent: no such file"):
         load_recordings(tmp_path / "absent")
+
+
+def test_a_person_inside_and_outside_a_campaign_is_one_group(tmp_path):
+    files = [f"{JULY}/1P57A01R1", f"{DECEMBER}/1P57A01R1", "more/2P57A02R1", f"{JULY}/1P58A01R1"]
+    for i, name in enumerate(files):
+        write(tmp_path / f"{name}.dat", 3.0 + i)
+    assert Counter(load_recordings(tmp_path).group) == {"p57": 3, "c4p58": 1}
+
+
+def test_finder_s_copy_is_dropped_and_notepad_s_suffix_is_read(tmp_path):
+    for i, name in enumerate(["1P01A01R01.dat", "1P01A01R01 2.dat", "2P01A02R01.dat.txt"]):
+        write(tmp_path / name, 3.0 + i)
+    (tmp_path / "readme.data").write_text("")
+    recordings = load_recordings(tmp_path)
+    assert list(recordings.name) == ["1P01A01R01.dat", "2P01A02R01.dat.txt"]
+    assert "R01 2.dat: named as a copy" in recordings.dropped[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("2P01A02R01.dat", "a link to a file that is not there"),
+        (".2P01A02R01.dat.icloud", "only in iCloud"),
+        ("2P01A02R01.dat.crdownload", "packed or unfinished"),
+    ],
+)
+def test_a_recording_that_is_not_really_there_is_named(tmp_path, name, cause):
+    write(tmp_path / "1P01A01R01.dat")
+    if "link" in cause:
+        (tmp_path / name).symlink_to(tmp_path / "gone")
+    else:
+        (tmp_path / name).write_text("")
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        load_recordings(tmp_path)

@@ -46,7 +46,7 @@ def test_a_replay_gives_what_the_network_gives(cav):
     x, inputs, probe = torch.randn(50, 6), torch.randn(9, 6), Probe(model, ["0"])
     [(gradients, _)] = probe.gradients(inputs, lambda out, _: out[:, 0])
     a, g = replayable(probe.activations(x)["0"], gradients["0"])
-    real = tcav(model, ["0"], {"c": x[:15]}, x[15:], {0: inputs}, cav=cav)
+    real = tcav(model, ["0"], {"c": x[:15]}, x[15:], {1: inputs}, cav=cav)
     again = tcav(Replay(), ["layer"], {"c": a[:15]}, a[15:], {0: g}, cav=cav)
     columns = ["score", "sensitivity", "p_value", "p_ttest"]
     np.testing.assert_allclose(again[columns], real[columns], atol=2e-3)

@@ -128,3 +128,13 @@ def test_a_sequence_with_an_empty_label_file_is_not_used(folder):
     (folder / LABELS).write_text("\n")
     download = open_rod2021(folder)
     assert (download.sequences, download.notes) == ([], ["2019_A has an empty label file"])
+
+
+@pytest.mark.parametrize(("last", "used"), [(92, 93), (93, 3)])
+def test_frames_long_after_the_last_label_are_left_out_with_a_note(folder, last, used):
+    for frame in range(3, last + 1):
+        for first in (folder / MAPS).glob("000000_*.npy"):
+            os.link(first, first.with_name(f"{frame:06d}{first.name[6:]}"))
+    download = open_rod2021(folder)
+    assert download.sequences[0].frames == range(used)
+    assert any("where its labels end" in note for note in download.notes) == (used == 3)

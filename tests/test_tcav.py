@@ -230,7 +230,7 @@ def test_a_layer_that_runs_three_times_and_returns_two_tensors(pack):
         ({"inputs": {0: torch.full((5, 1, 8, 8), torch.inf)}}, "are not finite"),
         ({"groups": {"up": range(20)}}, r"groups\['none'\]` must have 20"),
         ({"permutations": -1}, "must be 0 to"),
-        ({"random": [{"x": 1}] * 20}, "an example must be numbers"),
+        ({"random": ["text"] * 20}, "an example must be numbers"),
         ({"cav": "svm"}, "`cav` must be"),
         ({"output": lambda y, k, _: y}, "a number an input"),
         ({"output": lambda y, k, _: y.argmax(1)}, "no gradient"),

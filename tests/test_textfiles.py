@@ -1,12 +1,16 @@
 """Label files and concept files as people save them."""
 
+import errno
+
 import pandas as pd
 import pytest
 
 from radarxai import InputError
+from radarxai.files import replacing
 from radarxai.rangeangle import random_scene, read_labels
 from radarxai.rangeangle.io import textfiles
 from radarxai.rangeangle.io.concept_file import read_concepts
+from radarxai.results.folder import write_csv
 
 LABELS = "0 5.13 -0.6283 cyclist\n0 20.5 0.25 car\n12 3.0 0.4 pedestrian\n"
 CONCEPTS = "sequence,frame,range_m,angle_rad,concept\n" + "".join(
@@ -111,3 +115,23 @@ def test_without_a_position_the_only_object_is_meant(tmp_path):
 def test_a_bad_concept_file_is_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"mine.txt.*{cause}"):
         read_concepts(saved(tmp_path, text), SEQUENCES)
+
+
+@pytest.mark.parametrize("above", ["sep=;\n", '"sep=;"\n', "My concepts, second try\n\n"])
+def test_a_title_or_excel_s_hint_above_the_header_changes_nothing(tmp_path, above):
+    (tmp_path / "clean.csv").write_text(CONCEPTS)
+    (tmp_path / "titled.csv").write_text(above + CONCEPTS.replace(",", ";"))
+    clean, titled = (read_concepts(tmp_path / f"{n}.csv", SEQUENCES) for n in ("clean", "titled"))
+    pd.testing.assert_frame_equal(titled, clean)
+
+
+def test_a_name_that_looks_like_a_formula_comes_back_as_it_was_saved(tmp_path):
+    (tmp_path / "a.csv").write_text(CONCEPTS.replace("very bright", "-45 degrees"))
+    write_csv(read_concepts(tmp_path / "a.csv", SEQUENCES), tmp_path / "b.csv")
+    assert "'-45" in (tmp_path / "b.csv").read_text()
+    assert set(read_concepts(tmp_path / "b.csv", SEQUENCES)["concept"]) == {"-45 degrees"}
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(OSError, match=r"table\.csv"), replacing(tmp_path / "table.csv"):
+        raise OSError(errno.ENOSPC, "No space left on device")

@@ -216,7 +216,7 @@ if study.has_phase:
     page.guard("neither cure does much", cured["ours"][3:].max(), below=0.4)
 
 # %% [markdown]
-# Neither cure does much: all three networks memorise. **The trouble is neither the edges nor the turn.** What is left is the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, only
+# At this size neither cure does much: all three networks memorise. **The trouble is neither the edges nor the turn.** What is left is the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, only
 # [augmentation](../doppler/04_multi.ipynb) helped, or unwrapping, which adds up many noisy steps so that they partly cancel.
 #
 # ## Exercises

@@ -247,11 +247,11 @@ class Toy(nn.Module):
         self.layer = nn.Identity()  # the inputs are already its activations
 
     def forward(self, x):
-        return h(self.layer(x))[:, None]  # (batch, classes)
+        return h(self.layer(x))[:, None]  # a single logit counts for class 1
 
 
 sets = {"deep": deep, "bright": bright, "meaningless": nonsense[0]}
-table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={0: cars})
+table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={1: cars})
 
 # %% tags=["hide-input"]
 page.table(
@@ -274,7 +274,7 @@ def trial(number, runs):
     concept = {"nothing": examples(50, rng)}
     random = examples(300, rng)
     options = {"runs": runs, "seed": number, "permutations": 199, "batch_size": 300}
-    return tcav(Toy(), ["layer"], concept, random, {0: cars}, **options).assign(runs=runs)
+    return tcav(Toy(), ["layer"], concept, random, {1: cars}, **options).assign(runs=runs)
 
 
 count = 5 if profile == "smoke" else 120
@@ -358,7 +358,7 @@ print(f"deep: {means_score(gradients, deep, pool[:50]):.2f}")
 torch.manual_seed(0)
 linear = nn.Sequential(nn.Identity(), nn.Linear(30, 1))
 for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
-    [row] = tcav(linear, ["0"], {"deep": deep}, pool, {0: inputs}).itertuples()
+    [row] = tcav(linear, ["0"], {"deep": deep}, pool, {1: inputs}).itertuples()
     assert row.constant_gradient
     print(f"{name}: sensitivity {row.sensitivity:.3f}")
 
@@ -392,7 +392,7 @@ for number in range(3 * count):
     given = {
         "concepts": {"c": x[:50]},
         "random": x[50:],
-        "inputs": {0: cars},
+        "inputs": {1: cars},
         "runs": 2,
         "batch_size": 200,
         "seed": number,
@@ -428,7 +428,7 @@ for name in ("ignored", "declared"):
 rng = np.random.default_rng(1)
 tangled = {"bright": examples(50, rng, depth=2.0, brightness=2.5)}
 for name, random in [("plain pool", pool), ("equally deep pool", examples(500, rng, depth=2.0))]:
-    [row] = tcav(Toy(), ["layer"], tangled, random, {0: cars}).itertuples()
+    [row] = tcav(Toy(), ["layer"], tangled, random, {1: cars}).itertuples()
     print(f"{name}: score {row.score:.2f}, p = {row.p_value:.3f}")
 
 # %% [markdown]

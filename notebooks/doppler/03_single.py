@@ -294,9 +294,11 @@ page.claims(
     [*patterns, *conclusions, level],
     "The claims of Section 4.2. Between the patterns and the last row, each is a difference in accuracy.",
 )
+if study.has_phase:
+    page.guard("rectangular has no clear lead in noise", conclusions[-1].ours.low, below=0.02)
 
 # %% [markdown]
-# Each ordering on clean recordings is there. The one in noise stays open, because magnitude's accuracy at 0 dB swings widely from seed to seed. So does that of Polar (W), where a lucky seed now and then half escapes.
+# Each ordering on clean recordings is there. The one in noise is not: our magnitude holds up about as well as the rectangular format. A wide interval means that the seeds disagreed.
 #
 # ## Why wrapped phase poisons an encoder
 #

@@ -20,7 +20,7 @@
 # ```{admonition} In this chapter
 # - You will build the multi-domain network, rebuild Table 2, and test both gains: paired, over several seeds, and against a control.
 # - You need [One network for each format](03_single.ipynb).
-# - It runs in about four minutes on two cores.
+# - It runs in about six minutes on two cores.
 # ```
 
 # %% tags=["parameters"]
@@ -172,19 +172,20 @@ if study.has_phase:
 # ### Can wrapped phase be learned at all?
 #
 # Before we call the paper's 0.616 into doubt, we need a positive control. Our encoder memorises, so we make that impossible: each time a training map is used, it is shifted in time and its whole phase is turned, by random amounts. This is called **augmentation**. We give
-# wrapped phase a network to itself, and five times the epochs.
+# wrapped phase a network to itself, three times the epochs, and the paper's full 128 × 128 pixels, where neighbouring phases are more alike.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.results.statistics import gain, mcnemar, proportion, tabulate, wilson
 
-patient = study.under(augment=True).single(["Phase (W)"], recipe=study.profile.patient)
+sharp = study.under(augment=True).at_size(min(2 * study.profile.size, 128))
+patient = sharp.single(["Phase (W)"], recipe=study.profile.patient)
 if study.has_phase:
     learnt = proportion(patient["Phase (W)"].correct())
     page.say(f"Alone and with augmentation, wrapped phase scores {learnt}.")
-    page.guard("wrapped phase can be learned", learnt, above=0.33)
+    page.guard("wrapped phase can be learned", learnt, above=0.55)
 
 # %% [markdown]
-# It can. Wrapped phase does hold the activity, as the paper says, but it gives it up slowly. In our multi-domain network it never does, probably because its partner solves each batch first and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
+# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. In our multi-domain network it never does, probably because its partner solves each batch first and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
 # included, changes that. So we could not reproduce this row of Table 2.
 #
 # ## Does training together lift magnitude?
@@ -288,7 +289,7 @@ if study.has_phase:
 # **But on the only measured phase that we have, the paper is right.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
 # So the gain depends on the data, and our simulated result does not refute the paper's.
 #
-# ### In noise it does help
+# ### In noise it helps, but so does any second vote
 #
 # At 0 dB the paper's gain is 0.053, and Table 2 shows one for us too. But Polar (U) differs from magnitude in two ways. It sees the phase, and it has twice as many encoders. To credit the phase, it must help more than a second encoder on *magnitude*, which we borrow
 # from the next seed's network.
@@ -312,10 +313,11 @@ if study.has_phase:
     )
     page.table(control, "What a second vote adds in noise.", save="doppler_second_opinion")
     page.guard("phase helps in noise", control["ours"][1], above=0.01)
-    page.guard("phase helps more than a second magnitude", control["ours"].diff()[1], above=0)
+    page.guard("so does a second magnitude", control["ours"][0], above=0)
+    page.guard("the intervals overlap", control["high"][0] - control["low"][1], above=0)
 
 # %% [markdown]
-# The phase helps more, though the intervals are wide. Noise raises the floor of a magnitude map, which [surprises its encoder](03_single.ipynb). Phase has no floor, so it makes other errors.
+# Both help, and their intervals overlap. Each encoder is [surprised by the noise](03_single.ipynb) in its own way, so two are steadier than one. The gain at 0 dB is real, but we cannot credit it to the phase.
 #
 # ## The paper's conclusions
 
@@ -453,7 +455,7 @@ print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 #
 # - **Table 2's pattern appears, and separate encoders cure the poisoning,** because each takes out its own units before the votes are added.
 # - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018.
-# - **Unwrapped phase helps where magnitude is weak:** in noise, and on the measured BumbleBee recordings.
+# - **Unwrapped phase helps where magnitude is weak:** on the measured BumbleBee recordings, and in noise, where a second magnitude encoder helps too.
 # - **Wrapped phase can be learned,** with augmentation and patience, but our multi-domain network never does.
 #
 # Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.

@@ -21,7 +21,7 @@
 # - You will compute saliency, rebuild Fig. 4, turn its visual impression into a number, and check that
 #   number by taking parts of the input away.
 # - You need [The multi-domain network](04_multi.ipynb), and to know what a gradient is.
-# - It runs in half a minute on two cores, or two minutes from an empty cache.
+# - It runs in half a minute on two cores, or four minutes from an empty cache.
 # ```
 
 # %% tags=["parameters"]
@@ -71,8 +71,12 @@ networks = {  # of each representation, one for each seed
     name: [nn.Sequential(net.encoders[r], net.head) for net in multi.networks]
     for r, name in enumerate(channels)
 }
-patient = study.under(augment=True).single(["Phase (W)"], recipe=study.profile.patient)
-networks |= {name: run.networks for name, run in patient.items()}
+sharp = study.under(augment=True).at_size(min(2 * study.profile.size, 128))
+patient = sharp.single(["Phase (W)"], recipe=study.profile.patient)
+inputs = {name: x[:, [r]] for r, name in enumerate(channels)}
+for name, run in patient.items():
+    networks[name] = run.networks
+    inputs[name] = run.inputs(sharp.parts()["clean"])
 
 # %%
 from radarxai.doppler.saliency import saliency
@@ -109,13 +113,17 @@ page.figure(
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.saliency import class_average, outer_share
 
-gradients = np.concatenate(  # (seeds, recordings, channels, Doppler, time)
-    [
-        np.stack([saliency(network, x[:, [r]], target) for network in networks[name]])
-        for r, name in enumerate(channels)
-    ],
-    axis=2,
-)
+size = x.shape[2]
+
+
+def of_every_seed(name):
+    """(seeds, recordings, Doppler, time). The stand-in's finer pixels are added up."""
+    maps = np.stack([saliency(network, inputs[name], target) for network in networks[name]])
+    finer = maps.shape[-1] // size
+    return maps.reshape(-1, len(target), size, finer, size, finer).sum(axis=(3, 5))
+
+
+gradients = np.stack([of_every_seed(name) for name in channels], axis=2)
 average = class_average(gradients[0], target, threshold=0.25)  # (classes, channels, Doppler, time)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -143,8 +151,8 @@ page.figure(
 )
 
 # %% [markdown]
-# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it is the most focused of all: it reads the rows beside zero Doppler, where slow
-# echoes turn the phase slowly enough to follow.
+# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it is the most focused of all: it outlines where the person is, although
+# our eyes find nothing in its input.
 #
 # The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern. To see what the architecture does by itself, we
 # also take the saliency of a network that has not been trained. And we take that of the wrapped-phase encoder that only memorised.
@@ -226,8 +234,8 @@ page.claims(
 )
 
 # %% [markdown]
-# Wrapped phase has a sharp peak at zero if it has learned, and none if it has memorised. So an even spread is the mark of memorising, and not of the format. That supports the paper's explanation, though our network that learned does not show the paper's picture: its outer share
-# is much like the others'.
+# Wrapped phase has a sharp peak at zero if it has learned. If it has memorised, it follows the untrained network. So an even spread is the mark of memorising, and not of the format. That supports the paper's explanation, though our network that learned does not show the paper's picture: it attends
+# to high speeds no more than the others. It was trained differently, so this says nothing against the paper's own figure.
 #
 # ## Does the network need what is salient?
 #
@@ -239,20 +247,23 @@ page.claims(
 # %% tags=["nbval-ignore-output"]
 from radarxai.training import predict
 
-size = x.shape[2]
-inner = (np.arange(size) >= size // 4) & (np.arange(size) < size - size // 4)
-stranger = x[np.random.default_rng(seed).permutation(len(x))]
-swaps = {
-    "untouched": x,
-    "outer swapped": np.where(inner[:, None], x, stranger),
-    "inner swapped": np.where(inner[:, None], stranger, x),
-}
+strangers = np.random.default_rng(seed).permutation(len(target))
+
+
+def swaps(own):
+    inner = np.abs(np.linspace(-1, 1, own.shape[2]))[:, None] < 0.5
+    return {
+        "untouched": own,
+        "outer swapped": np.where(inner, own, own[strangers]),
+        "inner swapped": np.where(inner, own[strangers], own),
+    }
+
 
 cells = {}
-for r, name in enumerate(channels):
+for name in channels:
     cells[name, "outer share of saliency"] = mean(outer[name])
-    for how, inputs in swaps.items():
-        said = np.stack([predict(net, inputs[:, [r]]).argmax(axis=1) for net in networks[name]])
+    for how, given in swaps(inputs[name]).items():
+        said = np.stack([predict(network, given).argmax(axis=1) for network in networks[name]])
         cells[name, f"accuracy, {how}"] = proportion(said == target)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -265,7 +276,8 @@ swapped = tabulate(cells).pivot(index="row", columns="column", values="ours")
 cost = swapped["accuracy, untouched"] - swapped["accuracy, outer swapped"]
 page.guard("no network needs the outer rows much", cost.max(), below=0.08)
 page.guard("all need the inner rows", swapped["accuracy, inner swapped"].max(), below=0.35)
-page.guard("the outer shares are alike", np.ptp(swapped["outer share of saliency"]), below=0.17)
+if study.has_phase:
+    page.guard("wrapped phase is no further out than magnitude", conclusions[0].ours, below=0.03)
 page.guard("much saliency lies outside", swapped["outer share of saliency"].min(), above=0.15)
 
 # %% [markdown]
@@ -342,7 +354,7 @@ for threshold in (0.1, 0.25, 0.5):
 # %% [markdown]
 # ## What we found
 #
-# - **Wrapped phase is salient everywhere only while it is memorised.** A network that has learned from it looks at the slowest echoes.
+# - **Wrapped phase is salient everywhere only while it is memorised.** A network that has learned from it looks where the person is.
 # - **Salient is not the same as needed.** To learn what a network needs, change its input and watch the answer.
 #
 # That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

@@ -24,6 +24,7 @@ from radarxai.results.ledger import (
     write_claims,
     write_scorecard,
 )
+from radarxai.runs.lifetime import end_with
 from radarxai.settings import FILES, NO_RDRD, Settings
 
 LEFT_OUT = "```{{note}}\nThis build did not run this page.\n{}\n```"
@@ -64,7 +65,9 @@ def build(
         with FileLock(out / ".radarxai.lock", blocking=False):
             needed = set().union(*chosen.values())
             if files or needed - {"claims"}:
-                with ProcessPoolExecutor(1) as helper:
+                with ProcessPoolExecutor(
+                    1, initializer=end_with, initargs=(os.getpid(),)
+                ) as helper:
                     print("\n".join(helper.submit(_check_data, settings, needed).result()))
             _build(book, out, chosen, settings, keep_results=bool(only), strict=strict)
     except Timeout:
@@ -138,7 +141,12 @@ def _check_findings(stage: Path, chosen: Chosen, *, strict: bool) -> None:
 
 def _make_site(stage: Path, into: Path) -> None:
     print("building the site", flush=True)
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    watch = f"from radarxai.runs.lifetime import end_with; end_with({os.getpid()})"
+    jupyter_book = [
+        sys.executable,
+        "-c",
+        f"{watch}; from jupyter_book.cli.main import main; main()",
+    ]
     command = [*jupyter_book, "build", str(stage), "-W", "-n", "--keep-going", "-q"]
     command += ["--path-output", str(into)]
     sphinx = subprocess.run(command, capture_output=True, text=True, errors="replace")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from radarxai.concepts.probe import Examples
+from radarxai.concepts.inputs import Examples
 from radarxai.concepts.significance import Statistic
 
 MIN_EXAMPLES = 5
@@ -75,7 +75,12 @@ def count_permutations(permutations: int | None, level: float) -> int:
     """The number that was asked for, or else enough for a p-value well below `level`."""
     enough = math.ceil(1 / level) - 1
     if permutations is None:
-        permutations = max(999, 2 * enough)
+        if enough > MAX_PERMUTATIONS:
+            raise ValueError(
+                f"so many comparisons take {enough:,} permutations, over the limit of "
+                f"{MAX_PERMUTATIONS:,}; test fewer concepts, targets or layers at a time"
+            )
+        permutations = min(max(999, 2 * enough), MAX_PERMUTATIONS)
     if not 0 <= permutations <= MAX_PERMUTATIONS:
         limit = f"0 to {MAX_PERMUTATIONS:,}"
         raise ValueError(f"`permutations` must be {limit}; it is {permutations:,}")

@@ -12,10 +12,11 @@ class Replay(nn.Module):
         self.layer = nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        """(batch, 2, values) -> (batch, 1), a logit that has the stored gradient."""
+        """(batch, 2, values) -> (batch, 2). The logit of class 0 has the stored gradient."""
         activations = self.layer(x[:, 0])
         gradients = x[:, 1]
-        return (activations * gradients).sum(dim=1, keepdim=True)
+        logit = (activations * gradients).sum(dim=1)
+        return torch.stack([logit, -logit], dim=1)
 
 
 def replayable(activations: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:

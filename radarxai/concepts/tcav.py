@@ -35,7 +35,9 @@ from radarxai.concepts.experiment import (
     split_into_passes,
     without_concept,
 )
-from radarxai.concepts.probe import Batch, Examples, Probe, class_logit
+from radarxai.concepts.inputs import Examples, ExampleSet
+from radarxai.concepts.naming import class_logit, class_number, layer_names
+from radarxai.concepts.probe import Batch, Probe, check_size
 from radarxai.concepts.significance import Statistic, holm, paper_t_test, permutation_test, shift
 from radarxai.training.seeding import seeded
 
@@ -97,7 +99,7 @@ def score(sensitivities: ArrayLike) -> np.ndarray:
 
 def tcav(
     model: nn.Module,
-    layers: Sequence[str],
+    layers: Sequence[Any],
     concepts: Mapping[str, Examples],
     random: Examples,
     inputs: Mapping[Any, Examples],
@@ -110,6 +112,8 @@ def tcav(
     extras: Mapping[Any, Any] | None = None,
     cav: Kind = "linear",
     pooling: Literal["mean"] | None = None,
+    feature_axis: int | None = None,
+    preprocess: Callable[[Tensor], Tensor] | None = None,
     statistic: Statistic = "direction",
     permutations: int | None = None,
     alpha: float = 0.05,
@@ -117,20 +121,21 @@ def tcav(
 ) -> pd.DataFrame:
     """How each target's output responds when a layer's activations move towards each concept.
 
-    Every set of examples is a tensor or array of shape (examples, ...), or a Dataset.
+    Every set of examples is a tensor or array of shape (examples, ...); a tuple or dict of those,
+    such as a tokenizer gives; a Dataset; or a DataLoader.
 
     Parameters
     ----------
     model : torch.nn.Module
         It runs in eval mode, and is left as it was found.
-    layers : list of str
-        Names from `model.named_modules()`.
+    layers : list
+        Modules of the model, or their names from `model.named_modules()`.
     concepts : dict
         For each concept's name, its 5 to 10,000 examples.
     random : examples
         One pool of at least 10 other examples. At most 1,000 are used.
     inputs : dict
-        For each target, such as the number of a class, at least 2 inputs of that class.
+        For each target, such as the number or name of a class, at least 2 inputs of that class.
     runs : int
         The number of random sets to draw from the pool. Each gives one CAV for each concept.
     seed : int
@@ -143,13 +148,18 @@ def tcav(
         Only those are set against that concept. By default all are.
     output : callable
         Takes the model's output, the target and the batch's extras, and gives a number for each
-        input. By default that is `output[:, target]`, which should be a logit.
+        input. By default that is `output[:, target]`, which should be a logit. A model with a
+        single logit has the classes 0 and 1.
     extras : dict, optional
         For each target, an entry for each of its inputs, such as the cell of the input's object.
     cav : "linear" or "means"
         The weights of a ridge classifier, or the difference of the two sets' means.
     pooling : None or "mean"
-        Whole feature maps, or their mean over all axes after the channels.
+        Whole feature maps, or the mean of each channel or feature over all positions.
+    feature_axis : int, optional
+        For `pooling`, the axis of the features. It is asked for where the model leaves it open.
+    preprocess : callable, optional
+        Applied to each batch of the model's first input, such as `lambda x: x / 255`.
     statistic : "direction", "strength" or "shift"
         The test is of the unit CAV; with "strength", its length counts too. That finds more in a
         narrow layer, where any direction lies fairly near the gradient. With "shift", the test is
@@ -217,6 +227,8 @@ def tcav(
         extras=extras,
         cav=cav,
         pooling=pooling,
+        feature_axis=feature_axis,
+        preprocess=preprocess,
         statistic=statistic,
         permutations=permutations,
         alpha=alpha,
@@ -281,8 +293,8 @@ class Experiment:
     ----------
     model : torch.nn.Module
         The model to explain.
-    layers : list of str
-        Names from `model.named_modules()`.
+    layers : list
+        Modules of the model, or their names from `model.named_modules()`.
     concepts : dict
         For each concept's name, its examples.
     random : examples
@@ -322,7 +334,7 @@ class Experiment:
     """
 
     model: nn.Module
-    layers: Sequence[str]
+    layers: Sequence[Any]
     concepts: Mapping[str, Examples]
     random: Examples
     inputs: Mapping[Any, Examples]
@@ -335,15 +347,22 @@ class Experiment:
     extras: Mapping[Any, Any] | None = None
     cav: Kind = "linear"
     pooling: Literal["mean"] | None = None
+    feature_axis: int | None = None
+    preprocess: Callable[[Tensor], Tensor] | None = None
     statistic: Statistic = "direction"
     permutations: int | None = None
     alpha: float = 0.05
     batch_size: int = 16
 
     def __post_init__(self) -> None:
-        if isinstance(self.layers, str):
-            self.layers = [self.layers]
-        self.layers = list(dict.fromkeys(self.layers))  # each once
+        self.layers = layer_names(self.model, self.layers)
+        self.concepts = {name: ExampleSet.of(given) for name, given in self.concepts.items()}
+        self.random = ExampleSet.of(self.random)
+        self.inputs = {target: ExampleSet.of(given) for target, given in self.inputs.items()}
+        self.classes = {  # a reader's own `output` gets the targets as they are
+            target: class_number(self.model, target) if self.output is class_logit else target
+            for target in self.inputs
+        }
         check_settings(vars(self))
         check_sizes(self.concepts, self.random, self.inputs, self.groups, self.extras)
         self._probe(self.layers)  # fails now if the model lacks one
@@ -355,7 +374,9 @@ class Experiment:
         self.without = without_concept(self.lacks or {}, self.concepts, self.random, self.pool)
 
     def __iter__(self) -> Iterator[LayerResult]:
-        one_example = self._probe(self.layers).activations(self.random, self.pool[:1])
+        probe = self._probe(self.layers)
+        one_example = probe.activations(self.random, self.pool[:1])
+        self.layouts = probe.layouts
         sizes = {layer: one_example[layer].numel() for layer in self.layers}
         vectors = len(self.pool) + self.runs * len(self.concepts)  # activations and CAVs
         for together in split_into_passes(sizes, vectors):
@@ -364,6 +385,7 @@ class Experiment:
     def _run(self, sizes: dict[str, int]) -> list[LayerResult]:
         """The method, for layers of so many values that share each pass through the model."""
         probe = self._probe(list(sizes))
+        probe.layouts = self.layouts
         results = [LayerResult(layer) for layer in sizes]
         # The test needs the mean gradients before the CAVs, and Eq. 1 each gradient after them.
         means, kept = self._mean_gradients(probe, results, sizes)
@@ -392,6 +414,7 @@ class Experiment:
             groups = group_numbers(self.groups, name, n, self.pool[allowed])
             for result in results:
                 pool = pools[result.layer].part(allowed)
+                check_size(result.layer, activations[result.layer].shape[1], len(pool.mean))
                 contrast = Contrast(activations.pop(result.layer), pool, self.cav)
                 rng = np.random.default_rng([self.seed, 1])
                 result.cavs[name] = contrast.fit(concept_pairs)
@@ -444,7 +467,8 @@ class Experiment:
                 if keep:
                     kept[target].append(batch)
                 sums.append(summed)
-                for layer in sizes:
+                for layer, size in sizes.items():
+                    check_size(layer, batch[layer].shape[1], size)
                     means[layer][k] += batch[layer].sum(dim=0) / len(inputs)
             for result in results:
                 rows = torch.cat([summed[result.layer] for summed in sums])  # (inputs, channels)
@@ -458,9 +482,17 @@ class Experiment:
             extras = np.asarray(extras)
 
         def logit(output: Any, index: np.ndarray) -> Tensor:
-            return self.output(output, target, None if extras is None else extras[index])
+            of_batch = None if extras is None else extras[index]
+            return self.output(output, self.classes[target], of_batch)
 
         return probe.gradients(self.inputs[target], logit)
 
     def _probe(self, layers: Sequence[str]) -> Probe:
-        return Probe(self.model, layers, pooled=bool(self.pooling), batch_size=self.batch_size)
+        return Probe(
+            self.model,
+            layers,
+            pooled=bool(self.pooling),
+            feature_axis=self.feature_axis,
+            preprocess=self.preprocess,
+            batch_size=self.batch_size,
+        )

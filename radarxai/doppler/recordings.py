@@ -33,7 +33,8 @@ class Recordings:
     sample_rate_hz : float or None
         The sample rate of the signals. Maps have none.
     band_hz : float or None
-        The motion in the signals lies within ± this Doppler frequency. Maps have none.
+        The motion in the signals lies within ± this Doppler frequency, by default half the sample
+        rate. Maps have none.
     simulated : bool
         Whether a simulator made the recordings.
     dropped : list of str
@@ -67,6 +68,16 @@ class Recordings:
     band_hz: float | None = None
     simulated: bool = False
     dropped: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.kind == "iq" and not self.sample_rate_hz:
+            raise ValueError('recordings of the kind "iq" need `sample_rate_hz`')
+        if self.sample_rate_hz and not self.band_hz:
+            object.__setattr__(self, "band_hz", self.sample_rate_hz / 2)  # the class is frozen
+
+    def __repr__(self) -> str:
+        origin = "simulated" if self.simulated else "measured"
+        return f"<{len(self):,} {origin} recordings ({self.kind}) of {len(self.classes)} classes>"
 
     def __len__(self) -> int:
         return len(self.data)

@@ -88,6 +88,12 @@ class DopplerStudy:
         other._parts = {}
         return other
 
+    def at_size(self, size: int) -> "DopplerStudy":
+        """The same study on maps of `size` rows and columns."""
+        other = self.on(self.recordings)
+        other.profile = replace(self.profile, size=size)
+        return other
+
     def with_seeds(self, count: int) -> "DopplerStudy":
         """The same study with `count` networks for each experiment, its own first."""
         other = copy.copy(self)

@@ -33,7 +33,7 @@ class DopplerProfile:
     single: Recipe = Recipe(epochs=20, learning_rate=3e-3)
     multi: Recipe = Recipe(epochs=50, learning_rate=3e-3)  # an encoder trains in 2 steps of 5
     meta: Recipe = Recipe(epochs=10, learning_rate=1e-3)
-    patient: Recipe = Recipe(epochs=100, learning_rate=3e-3, schedule="triangle")  # for Phase (W)
+    patient: Recipe = Recipe(epochs=60, learning_rate=3e-3, schedule="triangle")  # for Phase (W)
     timeline: Recipe = Recipe(epochs=40, learning_rate=4e-3, schedule="triangle")
 
 
@@ -109,7 +109,7 @@ PAPER = Profile(
         single=Recipe(epochs=50),
         multi=Recipe(epochs=125),
         meta=Recipe(epochs=10),
-        patient=Recipe(epochs=100, learning_rate=1e-3, schedule="triangle"),
+        patient=Recipe(epochs=60, learning_rate=1e-3, schedule="triangle"),
     ),
     concepts=ConceptProfile(
         design=Design(),

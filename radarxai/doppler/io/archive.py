@@ -1,6 +1,7 @@
 """The recordings archive: a `.npz` file that holds a reader's own Doppler data."""
 
 import math
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -14,6 +15,12 @@ MAX_BYTES = 8 * 2**30  # unpacked
 MIN_SAMPLES = 32
 _KINDS: tuple[Kind, ...] = ("iq", "stft", "magnitude")
 _KEYS = {*_KINDS, "label", "group", "name", "sample_rate_hz", "band_hz", "simulated"}
+_MAY_MEAN = {  # what people call the keys that can go missing unnoticed
+    "group": r"(gro?u?o?p|grp|subj(ect)?|person|people|participant|volunteer|user|session|series)",
+    "band_hz": r"band(hz)?|(max)?doppler(hz|band)",
+    "simulated": r"(is)?(simulat(ed|ion)|synthetic)",
+}
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def read_archive(path: Path) -> Recordings:
@@ -29,6 +36,7 @@ def read_archive(path: Path) -> Recordings:
 def _arrays(path: Path) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(path) as packed:
         _check_sizes(packed)
+        _check_keys(packed)
     arrays = {}
     with np.load(path, allow_pickle=False) as archive:
         for key in archive:
@@ -44,18 +52,42 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
     return arrays
 
 
+def _header(packed: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[tuple[int, ...], np.dtype]:
+    formats = np.lib.format
+    with packed.open(member) as file:
+        old = formats.read_magic(file) == (1, 0)
+        read = formats.read_array_header_1_0 if old else formats.read_array_header_2_0
+        shape, _, dtype = read(file)
+    return shape, dtype
+
+
+def _check_keys(packed: zipfile.ZipFile) -> None:
+    """Refuse a key that has the name and the size to be meant as one of ours that is missing."""
+    members = {member.filename.removesuffix(".npy").lower(): member for member in packed.infolist()}
+    if "label" not in members:
+        return
+    recordings = math.prod(_header(packed, members["label"])[0])
+    for ours, pattern in _MAY_MEAN.items():
+        if ours in members or (ours == "band_hz" and "iq" not in members):
+            continue
+        for key, member in members.items():
+            like = re.fullmatch(f"({pattern})s?(ids?|names?|no|index)?", re.sub(r"[\W_]", "", key))
+            size = recordings if ours == "group" else 1
+            if like and math.prod(_header(packed, member)[0]) == size:
+                raise ValueError(
+                    f"the key '{key}' would be ignored. If it is meant as '{ours}', call it that; "
+                    f"if not, call it 'notes_{key}'"
+                )
+
+
 def _check_sizes(packed: zipfile.ZipFile) -> None:
     """Refuse too much by the headers alone, before any memory is set aside for it."""
     total = 0
-    formats = np.lib.format
     for member in packed.infolist():
         key = member.filename.removesuffix(".npy").lower()
         if key not in _KEYS:
             continue
-        with packed.open(member) as file:
-            old = formats.read_magic(file) == (1, 0)
-            read = formats.read_array_header_1_0 if old else formats.read_array_header_2_0
-            shape, _, dtype = read(file)
+        shape, dtype = _header(packed, member)
         if key in _KINDS and len(shape) > 1 and shape[0] > MAX_RECORDINGS:
             raise ValueError(f"{shape[0]} recordings are over the limit of {MAX_RECORDINGS}")
         total += math.prod(shape) * max(dtype.itemsize, 4)  # small integers become float32
@@ -87,6 +119,8 @@ def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
     for recording, values in zip(name, data, strict=True):
         if not np.isfinite(values).all():
             raise ValueError(f"'{kind}' has NaN or infinite values, first in {recording}")
+        if (values == values.flat[0]).all():
+            raise ValueError(f"'{kind}' is {values.flat[0]} throughout {recording}; leave it out")
         if kind == "magnitude" and values.min() < 0:
             raise ValueError(
                 f"'magnitude' is negative in {recording}; it must be linear, so convert decibels "
@@ -100,7 +134,7 @@ def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
         band = _positive(arrays["band_hz"], "band_hz") if "band_hz" in arrays else rate / 2
         if band > rate / 2:
             raise ValueError(f"'band_hz' is {band:g}, more than half the sample rate of {rate:g}")
-    simulated = bool(np.any(arrays.get("simulated", False)))
+    simulated = _truth(arrays.get("simulated", np.array(False)), "simulated")
     return Recordings(
         list(data), kind, text["label"], text.get("group"), name, rate, band, simulated
     )
@@ -151,6 +185,15 @@ def _text(values: np.ndarray, key: str, n: int) -> np.ndarray:
                 f"'{key}' has both {other!r} and {word!r}; are they one? Respell either"
             )
     return text
+
+
+def _truth(values: np.ndarray, key: str) -> bool:
+    if values.dtype.kind not in "SU":
+        return bool(values.any())
+    words = np.char.lower(np.char.strip(values.astype(str))).ravel().tolist()
+    if unknown := set(words) - set(_TRUTH):
+        raise ValueError(f"'{key}' must be True or False, not {min(unknown)!r}")
+    return any(_TRUTH[word] for word in words)
 
 
 def _positive(values: np.ndarray, key: str) -> float:

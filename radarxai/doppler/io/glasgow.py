@@ -17,7 +17,9 @@ from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, MAX_RECORDING
 SIMULATED_MARK = "SIMULATED.txt"  # beside files that the simulator wrote
 SHORTEST_S = 5.0  # of the recordings in the download
 
-_NAME = re.compile(r"(\d)P(\d+)A(\d+)R(\d+)(\s*\(\d+\)|[\s_-]*copy.*)?\.dat", re.IGNORECASE)
+_NAME = re.compile(  # the fifth group marks a copy
+    r"(\d)P(\d+)A(\d+)R(\d+)(\s*\(\d+\)|\s+\d+|[\s_-]*copy.*)?\.dat(\.txt)?", re.IGNORECASE
+)
 _CAMPAIGNS = (
     "december2017", "march2017", "june2017", "july2018", "2019uog", "nghomes", "westcumbria"
 )  # fmt: skip
@@ -66,13 +68,31 @@ def parse_name(path: str | PurePath) -> Name:
 
 def find_files(folder: Path) -> list[Path]:
     """List the `.dat` files at any depth, leaving out hidden ones such as macOS's `._*`."""
-    found = glob.glob("**/*.[dD][aA][tT]", root_dir=folder, recursive=True)
-    paths = [folder / name for name in found if (folder / name).is_file()]
+    paths = []
+    for name in glob.glob("**/*.[dD][aA][tT]*", root_dir=folder, recursive=True):
+        path = folder / name
+        if path.is_dir():
+            continue
+        if not path.exists():
+            raise InputError(f"{path}: a link to a file that is not there")
+        if _NAME.fullmatch(path.name) or path.suffix.lower() == ".dat":
+            paths.append(path)
+        elif _NAME.match(path.name) and not path.with_suffix("").exists():
+            raise InputError(f"{path}: packed or unfinished; put the .dat file itself in its place")
+    for name in glob.glob("**/.*.[dD][aA][tT].icloud", root_dir=folder, recursive=True):
+        raise InputError(f"{folder / name}: the file is only in iCloud; download the whole folder")
     if not paths:
         raise InputError(f"{folder}: no .dat file in this folder or below it")
     if len(paths) > MAX_RECORDINGS:
         raise InputError(f"{folder}: {len(paths)} files are over the limit of {MAX_RECORDINGS}")
     return sorted(paths, key=lambda path: path.as_posix().lower())
+
+
+def _people(persons: list[str]) -> np.ndarray:
+    """A number outside the campaigns may be that person of any campaign, so they are one group."""
+    numbers = [person[person.index("p") :] for person in persons]
+    loose = {number for number, person in zip(numbers, persons, strict=True) if number == person}
+    return np.array([n if n in loose else p for n, p in zip(numbers, persons, strict=True)])
 
 
 def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
@@ -115,7 +135,7 @@ def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
         data=signals,
         kind="iq",
         label=np.array([names[path].activity for path in paths]),
-        group=np.array([names[path].person for path in paths]),
+        group=_people([names[path].person for path in paths]),
         name=np.array([shown[path] for path in paths]),
         sample_rate_hz=rates[0],
         band_hz=min(HUMAN_BAND_HZ, rates[0] / 2),

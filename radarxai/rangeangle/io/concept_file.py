@@ -1,5 +1,6 @@
 """A reader's own concept sets: a table of sequence, frame, concept and, optionally, a position."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from radarxai.rangeangle.sensor import RANGES_M
 from radarxai.rangeangle.sequence import RadarSequence
 
 NEEDED = ["sequence", "frame", "concept"]
+HEADER = r"(?i)^(?=.*\bsequence\b)(?=.*\bframe\b)(?=.*\bconcept\b)"
 MIN_EXAMPLES = 5  # of each concept
 MAX_EXAMPLES = 1000
 MAX_CONCEPTS = 100
@@ -53,7 +55,7 @@ def read_concepts(path: str | Path, sequences: Mapping[str, RadarSequence]) -> p
     >>> examples["concept"].value_counts().to_dict()
     {'bright': 5}
     """
-    header, *lines = read_lines(path) or [Line(Path(path), 1, [])]
+    header, *lines = read_lines(path, header=HEADER) or [Line(Path(path), 1, [])]
     columns = _columns(header)
     if len(lines) > MAX_EXAMPLES * MAX_CONCEPTS:
         raise InputError(f"{path}: more than the limit of {MAX_EXAMPLES * MAX_CONCEPTS:,} rows")
@@ -91,6 +93,7 @@ def _example(line: Line, columns: list[str], sequences: dict[str, RadarSequence]
     if len(line.fields) > len(columns):
         raise line.error(f"{len(line.fields)} fields under a header of {len(columns)}")
     row = dict.fromkeys(NEEDED + POSITION, "") | dict(zip(columns, line.fields, strict=False))
+    row = {name: re.sub(r"^'(?=[=+\-@])", "", text) for name, text in row.items()}  # as we save it
     concept = " ".join(row["concept"].lower().split())
     if not concept:
         raise line.error("the concept is empty")

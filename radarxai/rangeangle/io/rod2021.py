@@ -18,6 +18,7 @@ RADAR = "RADAR_RA_H"
 CAMERA = "IMAGES_0"
 SIMULATED_MARK = "SIMULATED.txt"
 MAX_MAPS = 2_000_000  # the download has about 200,000
+UNLABELLED_FRAMES = 90  # three seconds; a longer stretch at the end is left out
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,13 @@ def open_rod2021(path: str | Path) -> Download:
         present = table["frame"].between(frames[0], frames[-1])
         if not present.all():
             notes.append(f"{name} has maps for only {present.sum()} of its {len(table)} labels")
+        if present.any():  # a label file that was cut off would make every later object a false one
+            last = int(table["frame"][present].max())
+            if frames[-1] - last > UNLABELLED_FRAMES:
+                notes.append(
+                    f"{name} is used up to frame {last} of {frames[-1]}, where its labels end"
+                )
+                frames = range(frames[0], last + 1)
         images = cameras[name].glob("*.[jJ][pP]*[gG]") if name in cameras else []
         camera = {int(image.stem): image for image in images if image.stem.isdecimal()}
         table = table[present].reset_index(drop=True)

@@ -45,8 +45,11 @@ class Line:
         )
 
 
-def read_lines(path: str | Path) -> list[Line]:
-    """The lines that hold anything, split at the first line's ; tab | comma or spaces."""
+def read_lines(path: str | Path, *, header: str = r"\w") -> list[Line]:
+    """The lines that hold anything, split at the first line's ; tab | comma or spaces.
+
+    The first line is the first that matches `header`, if any does. What stands above it is a title.
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
@@ -56,11 +59,14 @@ def read_lines(path: str | Path) -> list[Line]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    first = next((line.strip() for line in text.split("\n") if re.search(r"\w", line)), "")
+    rows = [re.sub(r'(?i)^"?sep=.{1,2}$', "", row) for row in text.split("\n")]  # Excel's hint
+    start = next((i for i, row in enumerate(rows) if re.search(header, row)), 0)
+    rows = [""] * start + rows[start:]
+    first = next((row.strip() for row in rows if re.search(r"\w", row)), "")
     separator = next((mark for mark in ";\t|," if mark in first), " ")
     if separator == "," and " " in first and not re.search(r"\D,|,\D", first):
         separator = " "  # every comma stands between two digits, so it is a decimal one
-    reader = csv.reader(text.split("\n"), delimiter=separator, skipinitialspace=True, strict=False)
+    reader = csv.reader(rows, delimiter=separator, skipinitialspace=True, strict=False)
     lines = []
     try:
         for fields in reader:
