@@ -8,12 +8,12 @@ from scipy.stats import binomtest
 
 from radarxai.doppler.errors import any_correct, only_correct, shared_errors
 from radarxai.doppler.formats import REPRESENTATIONS
-from radarxai.experiments.doppler import Runs
+from radarxai.experiments.doppler_claims import TABLE_2
+from radarxai.experiments.doppler_runs import Runs
 from radarxai.experiments.doppler_tables import accuracies, repeated_errors, right_alone
 from radarxai.results.statistics import proportion
 from tests.chapter import take
 
-TABLE_2 = take("doppler/04_multi", "TABLE_2").TABLE_2
 paper = take("doppler/05_errors", "TABLE_3", "TABLE_3_ERRORS", np=np)
 TEST_SIZE = 438
 PAIRS = dict(zip(combinations(range(5), 2), [22, 15, 11, 15, 18, 9, 11, 5, 10, 6], strict=True))

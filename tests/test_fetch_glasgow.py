@@ -78,7 +78,7 @@ def test_it_downloads_once_and_prepares_once(server, original, capsys):
     assert server.fetch() == 0 and server.gets == 1
     recordings = DopplerStudy(Settings(profile="smoke", doppler_data=server.out)).recordings
     assert len(read) == 1 and stored("recordings") == read
-    np.testing.assert_equal(recordings.data, load_recordings(original).data)
+    np.testing.assert_equal(recordings.data, load_recordings(original, all_bins=True).data)
     assert recordings.group[0] == "c1p00"
 
 

@@ -216,8 +216,8 @@ if study.has_phase:
     page.guard("neither cure does much", cured["ours"][3:].max(), below=0.4)
 
 # %% [markdown]
-# At this size neither cure does much: all three networks memorise. **The trouble is neither the edges nor the turn.** What is left is the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, only
-# [augmentation](../doppler/04_multi.ipynb) helped, or unwrapping, which adds up many noisy steps so that they partly cancel.
+# At this size neither cure does much: all three networks memorise. **Removing the edges and the turn is not enough.** We suspect the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, the phase was learned only
+# with [augmentation, finer maps and longer training](../doppler/04_multi.ipynb) together, or by unwrapping, in which an echo's steady drift outgrows the noise's random walk.
 #
 # ## Exercises
 
@@ -282,6 +282,6 @@ print(f"from {outputs.min():.0f} to {outputs.max():.0f}")
 #
 # - **If you keep the complex map, build its symmetry in.** One layer does it, and it wins back what the rectangular format loses.
 # - **On our simulated activities, phase adds little or nothing to magnitude,** even then. On your data it may, and this network with its control is a cheap way to find out.
-# - **Wrapped phase is not hard because it wraps.** Without its edges it is memorised just the same.
+# - **The wraps alone do not explain why wrapped phase fails.** Without them it is memorised just the same.
 #
 # So for a better classifier, we keep the magnitude and [change something else](04_recipe.ipynb).

@@ -143,7 +143,7 @@ for ax, values, title in zip(axes, [bands[example], *copies.numpy()], titles, st
     plots.draw_map(ax, values[0], in_bands, "linear", title=title, vmax=bands[example].max())
 page.figure(
     fig,
-    "The same recording as the new network sees it, and three copies from its training. We do not mirror time or Doppler: that would turn sitting down into standing up.",
+    "The same recording as the new network sees it, and three copies from its training. We mirror neither axis: one mirror turns the person round, and both together turn sitting down into standing up.",
     alt="Four banded spectrograms of one recording, shifted and stretched in time.",
 )
 
@@ -243,8 +243,9 @@ for table in (accuracy, measured):
 page.guard("Timeline passes 0.90 on the measured data", measured["ours"].iloc[-1], above=0.9)
 
 # %% [markdown]
-# **The network that suits the picture wins on both data sets, and on the measured one it passes 0.90.** The forest is the other lesson. With 44 numbers and a second of training, it comes within a few points of the paper's network. A convolutional network is
-# not better for being one, but for what is built into it.
+# **The `Timeline` recipe wins on both data sets, and on the measured one it passes 0.90.** We changed four things at once, and [augmentation](../doppler/07_choices.ipynb) may supply much of the gain. (The paper's network does better here than in that chapter's split by person, where it had only half of the people to learn from.)
+#
+# The forest is the other lesson. With 44 numbers and a second of training, it comes within a few points of the paper's network.
 #
 # One caveat: we designed `Timeline` on a quarter of the measured people, among thirteen settings, and they are in these folds too. That may flatter it a little. The forest's features were written once and not tuned.
 #
@@ -343,7 +344,7 @@ check("recipe-alarms", true_alarms)
 # :class: dropdown
 # ```
 #
-# The centroid alone goes most of the way. It has a sign, so taken quarter by quarter it says which way the body went first. The strength has none, and does much worse.
+# The centroid alone goes most of the way: taken quarter by quarter, it says which way the body went first. No single group is useless, so the features overlap a great deal.
 
 # %% tags=["nbval-ignore-output"]
 groups = np.repeat(["durations", *traces(magnitude[0])], [4, 10, 10, 10, 10])
@@ -382,7 +383,7 @@ check("recipe-winner", optimism)
 # %% [markdown]
 # ## What we found
 #
-# - **A network that suits the signature beats the paper's,** and passes 0.90 on measured people whom it has never seen. That gain is larger than any that phase gave us on clean recordings.
+# - **A recipe that suits the signature beats the paper's,** and passes 0.90 on measured people whom it has never seen. On the simulated activities, it gains far more than the phase did.
 # - **Always run the classical baseline.** Four traces and a forest come within a few points of a plain convolutional network.
 # - **Judge a detector by recall against false alarms.** Recipes that lie a few points apart in accuracy lie far apart there.
 #

@@ -182,10 +182,11 @@ page.figure(
 )
 recall = np.diag(measured_shares)
 page.guard("walking and falling carry over", recall[[0, 5]].min(), above=0.85)
+page.guard("some standing up is called a fall", measured_shares[2, 5], above=0.13, below=0.2)
 page.guard("the others are right half of the time", recall[1:5].mean(), above=0.4, below=0.6)
 
 # %% [markdown]
-# Walking and falling carry over almost whole. The four movements on the spot are recognised only about half of the time, so our scripts for them are rougher than life. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
+# Nearly all walks and falls are found, though one real standing-up in six is also called a fall. The four movements on the spot are recognised only about half of the time, so our scripts for them are rougher than life. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
 #
 # ## Fine-tune on a few people
 #
@@ -253,7 +254,7 @@ page.guard("the simulator helps with few people", head_start.loc[[1, 3]].min(), 
 page.guard("with ten or more it hardly does", head_start.loc[[10, 25]].abs().max(), below=0.03)
 
 # %% [markdown]
-# **The simulator is worth about two real people.** Alone, it does better than one real person and worse than three. With so few, starting from it gains around ten points. From ten people on, it hardly matters where the training starts.
+# **The simulator is worth about two real people.** Its score alone lies between those of one and three real people, though the intervals are wide. With so few, starting from it gains around ten points. From ten people on, it hardly matters where the training starts.
 #
 # ## Exercises
 
@@ -303,7 +304,7 @@ print(f"{max(both_ways):.2f} in place of {signs['ours'].max():.2f}")
 # %% [markdown]
 # ## What we found
 #
-# - **Our simulator is good for walks and falls, and rough for the rest.** Trained on it alone, a network gets about two thirds of the measured recordings right.
+# - **Our simulator teaches a network to find walks and falls, and is rough for the rest.** Trained on it alone, a network gets about two thirds of the measured recordings right.
 # - **Simulation buys the first few people, and no more.** If you can record ten, do.
 # - **Check the conventions first.** The sign of Doppler alone was worth more than 25 points.
 #

@@ -359,7 +359,7 @@ page.figure(
 
 # %% [markdown]
 # The family likeness is plain. In both rows walking fills the whole five seconds, a fall reaches furthest, and drinking stays nearest to zero. Sitting down
-# leans below zero and standing up above it. The measured maps have the lines of hum too. They also keep their clutter, as a bright line at zero, and their first and last columns are artefacts of the
+# leans below zero and standing up above it. The walks turn opposite ways, but they are cut differently: ours round the strongest echo, which is the near turn, and theirs round the middle of the recording. The measured maps have the lines of hum too. They also keep their clutter, as a bright line at zero, and their first and last columns are artefacts of the
 # processing. [A later chapter](../beyond/06_transfer.ipynb) puts the likeness to a harder test.
 #
 # ## The gate, or all bins?

@@ -264,14 +264,14 @@ for row, (world, values) in zip(axes, turns.items(), strict=True):
 plots.colourbar(image, axes, "turns")
 page.figure(
     fig,
-    "The mean unwrapped phase of each class. The hum's stripes are the same in every class. What differs lies round zero Doppler, and stays when the hum is gone.",
+    "The mean unwrapped phase of each class. The hum's stripes are alike in every class, except where a walk or a fall covers them. Most of what differs lies round zero Doppler, and stays when the hum is gone.",
     alt="Two rows of six red and blue maps. The upper row has three pairs of stripes that the lower lacks. Each class has its own pattern near the middle.",
     data="simulated",
 )
 
 # %% [markdown]
 # This is what unwrapped phase carries: **how far from zero the echoes reached, and for how long.** The rows just outside an echo turn towards it, and remember. A walk
-# pulls on rows far from zero for the whole time. A fall pulls on many rows once, and the mark then stays. The hum is loud, but says nothing about the class.
+# pulls on rows far from zero for the whole time. A fall pulls on many rows once, and the mark then stays.
 #
 # So unwrapped phase should be useful alone. But the magnitude shows the same echoes, so it need not add anything. The next two chapters test both.
 #

@@ -298,7 +298,7 @@ if study.has_phase:
     page.guard("rectangular has no clear lead in noise", conclusions[-1].ours.low, below=0.02)
 
 # %% [markdown]
-# Each ordering on clean recordings is there. The one in noise is not: our magnitude holds up about as well as the rectangular format. A wide interval means that the seeds disagreed.
+# Each ordering on clean recordings is there. The one in noise stays open. A wide interval means that the seeds disagreed.
 #
 # ## Why wrapped phase poisons an encoder
 #
@@ -527,7 +527,7 @@ for i in range(len(study.seeds)):
 # %% [markdown]
 # ## What we found
 #
-# - **The pattern of the paper's Table 1 appears on simulated data,** clean and in noise: magnitude first, then the rectangular formats, then unwrapped phase, and wrapped phase last.
+# - **The pattern of the paper's Table 1 appears on simulated data,** clean and in noise: magnitude and the rectangular formats lead, then comes unwrapped phase, and wrapped phase is last.
 # - **Wrapped phase poisons a shared encoder by being loud.** The network memorises it and never hears the magnitude. Scaling the channels alike cures most of that.
 # - **The drop at 0 dB is mostly surprise.** A network that trains in noise hardly drops.
 #

@@ -185,7 +185,7 @@ if study.has_phase:
     page.guard("wrapped phase can be learned", learnt, above=0.55)
 
 # %% [markdown]
-# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. In our multi-domain network it never does, probably because its partner solves each batch first and leaves little error to learn from. No [reading that we tried](07_choices.ipynb), augmentation
+# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. It took all three changes, and in our multi-domain network it never happens. No [reading that we tried](07_choices.ipynb), augmentation
 # included, changes that. So we could not reproduce this row of Table 2.
 #
 # ## Does training together lift magnitude?
@@ -286,10 +286,10 @@ if study.has_phase:
 # %% [markdown]
 # **On our clean recordings, unwrapped phase adds less than the paper's gain, and next to nothing.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly.
 #
-# **But on the only measured phase that we have, the paper is right.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
+# **But on the only measured phase that we have, the paper's gain appears.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
 # So the gain depends on the data, and our simulated result does not refute the paper's.
 #
-# ### In noise it helps, but so does any second vote
+# ### In noise it helps, but is that the phase?
 #
 # At 0 dB the paper's gain is 0.053, and Table 2 shows one for us too. But Polar (U) differs from magnitude in two ways. It sees the phase, and it has twice as many encoders. To credit the phase, it must help more than a second encoder on *magnitude*, which we borrow
 # from the next seed's network.
@@ -313,11 +313,11 @@ if study.has_phase:
     )
     page.table(control, "What a second vote adds in noise.", save="doppler_second_opinion")
     page.guard("phase helps in noise", control["ours"][1], above=0.01)
-    page.guard("so does a second magnitude", control["ours"][0], above=0)
-    page.guard("the intervals overlap", control["high"][0] - control["low"][1], above=0)
+    page.guard("a second magnitude may help too", control["ours"][0], above=0)
+    page.guard("the control is unsteady", control["high"][0] - control["low"][1], above=0)
 
 # %% [markdown]
-# Both help, and their intervals overlap. Each encoder is [surprised by the noise](03_single.ipynb) in its own way, so two are steadier than one. The gain at 0 dB is real, but we cannot credit it to the phase.
+# A second encoder on phase helps. One on magnitude may help too: each encoder is [surprised by the noise](03_single.ipynb) in its own way, so two can be steadier than one. The gain at 0 dB is real, but our control is too unsteady to say how much of it is the phase's.
 #
 # ## The paper's conclusions
 
@@ -453,9 +453,9 @@ print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 # %% [markdown]
 # ## What we found
 #
-# - **Table 2's pattern appears, and separate encoders cure the poisoning,** because each takes out its own units before the votes are added.
+# - **Table 2's pattern appears, and separate encoders cure most of the poisoning,** because each takes out its own units before the votes are added.
 # - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018.
-# - **Unwrapped phase helps where magnitude is weak:** on the measured BumbleBee recordings, and in noise, where a second magnitude encoder helps too.
-# - **Wrapped phase can be learned,** with augmentation and patience, but our multi-domain network never does.
+# - **Unwrapped phase helps where magnitude is weak:** on the measured BumbleBee recordings, and in noise. Some of that may come from having a second encoder.
+# - **Wrapped phase can be learned,** with augmentation, finer maps and patience, but our multi-domain network never does.
 #
 # Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.

@@ -331,7 +331,7 @@ if fair:
     page.guard("the meta classifier gains nothing to speak of", over_votes, below=0.012)
 
 # %% [markdown]
-# Leaving out the memoriser helps. But **even in the fair trial, the meta classifier does no better than adding two votes.** The other encoders are nearly perfect on their training set too, so it never sees the errors that it is meant to mend. The second exercise
+# Leaving out the memoriser helps. But **even in the fair trial, we find no gain over adding two votes,** though a test of this size cannot exclude the paper's. One possible cause: the three strong encoders are nearly perfect on their training set, so it rarely sees the errors that it is meant to mend. The second exercise
 # fits it on recordings that they have not seen.
 #
 # The paper's own evidence is thin here. Its step from 0.938 to 0.947 is four recordings, for the best of four variants. Even four wins and no loss would give McNemar's test a p-value of 0.125.
@@ -443,6 +443,6 @@ print("difference:", gain(unseen, seen))
 # ## What we found
 #
 # - **The encoders' errors overlap much as in the paper.** But "at least one is right" promises more than any classifier can collect: dice supply much of it.
-# - **The meta classifier does not beat adding two votes,** even without the encoder that had memorised. A second stage that is fitted on the first stage's training data sees too few errors to learn from.
+# - **The meta classifier shows no gain over adding two votes.** An encoder that has memorised misleads it, and leaving that one out only removes the harm.
 #
 # We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.

@@ -146,12 +146,12 @@ for ax, name in zip(axes[:, 0], channels, strict=True):
 plots.colourbar(image, axes, "share of the panel's maximum", shrink=min(1, 2.5 / len(channels)))
 page.figure(
     fig,
-    "Class-average saliency of the first seed's networks, as in the paper's Fig. 4. White is below the 25% threshold.",
+    "Class-average saliency of the first seed's networks, as in the paper's Fig. 4. White is below the 25% threshold. Phase (W) is the stand-in, trained alone.",
     alt="A grid of thresholded saliency maps with a row for each representation and a column for each class.",
 )
 
 # %% [markdown]
-# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it is the most focused of all: it outlines where the person is, although
+# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it keeps closest to zero Doppler, and outlines where the person is, although
 # our eyes find nothing in its input.
 #
 # The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern. To see what the architecture does by itself, we
@@ -225,7 +225,7 @@ ax.set(
 fig.legend(loc="outside upper center", ncols=4)
 page.figure(
     fig,
-    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half.",
+    "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. Phase (W) is the stand-in again.",
     alt="Curves of average saliency against Doppler frequency, one for each representation.",
 )
 page.claims(
@@ -234,7 +234,7 @@ page.claims(
 )
 
 # %% [markdown]
-# Wrapped phase has a sharp peak at zero if it has learned. If it has memorised, it follows the untrained network. So an even spread is the mark of memorising, and not of the format. That supports the paper's explanation, though our network that learned does not show the paper's picture: it attends
+# Wrapped phase has a sharp peak at zero if it has learned. If it has memorised, it follows the untrained network. So the format need not be salient everywhere. But a wide spread does not prove memorising, since real and imaginary show one too. Our network that learned does not show the paper's picture: it attends
 # to high speeds no more than the others. It was trained differently, so this says nothing against the paper's own figure.
 #
 # ## Does the network need what is salient?
@@ -354,7 +354,7 @@ for threshold in (0.1, 0.25, 0.5):
 # %% [markdown]
 # ## What we found
 #
-# - **Wrapped phase is salient everywhere only while it is memorised.** A network that has learned from it looks where the person is.
+# - **Wrapped phase need not be salient everywhere.** A network that has memorised it looks all over the map, and one that has learned from it looks where the person is.
 # - **Salient is not the same as needed.** To learn what a network needs, change its input and watch the answer.
 #
 # That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

@@ -13,7 +13,7 @@
 # # Choices that change the answer
 #
 # No paper has room for every detail, and whoever rebuilds one must fill the gaps. Our first attempt filled them in sensible ways, and its Table 1 looked little like the paper's. It would have been easy to write that the paper does not
-# reproduce. The fault was ours: two details decide the table, and we had chosen both the other way.
+# reproduce. The fault was ours: we had scaled the input differently, and used a range gate.
 #
 # This chapter changes one detail at a time, and measures how far each moves each table.
 #
@@ -52,8 +52,8 @@ recordings = study.recordings
 #
 # | The paper | Our reading | Another, just as sensible |
 # |---|---|---|
-# | does not say how it scales its input | each map by its peak, the phase in radians | each channel to **equal rms** |
-# | sums "all range bins" | literally all | a **range gate**, with 7 dB less noise |
+# | does not say how it scales its input | each map by its peak, the phase in radians | each channel to **equal rms**, by one factor for all maps |
+# | sums "all range bins" | literally all | a **range gate**, with about 6 dB less noise |
 # | adds "Gaussian noise of 0 dB SNR" | to the signal, before the STFT | **noise on the map**, cell by cell |
 # | names no augmentation | none | **augmentation** by random shifts and turns |
 # | does not say from when phase counts | from the start of the recording | **from each window**, as most libraries do |
@@ -152,13 +152,13 @@ if study.has_phase and len(changes) == 8:
 # - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats collapse. A likely cause: at one scale for all maps, a network can learn that much power means much motion, and noise adds power. Dividing each map by its own peak hides the power.
 # - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row exists only with a loud phase *and* a network that is free to memorise.
 # - **"0 dB" is not one test.** Noise on the map is harsher on magnitude and the rectangular formats, since all of it falls inside the band that we show. And a cleaner signal makes a more fragile network: behind the range gate it has never seen a high floor.
-# - **"Unwrapped phase" is not one input.** Measured from each window, a ramp swamps it. Unwrapped afterwards, it [aliases](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
+# - **"Unwrapped phase" is not one input.** Measured from each window, a ramp swamps it. Unwrapped afterwards, it [miscounts the turns](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
     draw_readings(
         "Table 2",
-        "The same for Table 2. On clean recordings, only the unwrapped phase depends much on the reading.",
+        "The same for Table 2. On clean recordings, augmentation lifts most formats. Otherwise only the unwrapped phase depends much on the reading.",
         "Two shaded tables of accuracy. The clean one has nearly equal rows, and the one at 0 dB does not.",
     )
 
