@@ -216,7 +216,7 @@ if study.has_phase:
     page.guard("neither cure does much", cured["ours"][3:].max(), below=0.4)
 
 # %% [markdown]
-# At this size neither cure does much: all three networks memorise. **Removing the edges and the turn is not enough.** We suspect the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, the phase was learned only
+# At this size neither cure does much: all three networks memorise. **Removing the edges and the turn is not enough.** We suspect the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, the phase was learned well only
 # with [augmentation, finer maps and longer training](../doppler/04_multi.ipynb) together, or by unwrapping, in which an echo's steady drift outgrows the noise's random walk.
 #
 # ## Exercises

@@ -185,7 +185,7 @@ if study.has_phase:
     page.guard("wrapped phase can be learned", learnt, above=0.55)
 
 # %% [markdown]
-# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. It took all three changes, and in our multi-domain network it never happens. No [reading that we tried](07_choices.ipynb), augmentation
+# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. In our multi-domain network it never happens. No [reading that we tried](07_choices.ipynb), augmentation
 # included, changes that. So we could not reproduce this row of Table 2.
 #
 # ## Does training together lift magnitude?
