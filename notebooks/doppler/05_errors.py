@@ -298,7 +298,7 @@ TABLE_5 = {  # as published
     "Embedding, LeakyReLU": (0.941,),
 }
 meta = study.meta(study.channels) if study.has_phase else {}
-fair = study.meta(useful) if study.has_phase and useful else {}
+fair = study.meta(useful or study.channels) if study.has_phase else {}
 votes = multi.formats()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
