@@ -61,7 +61,8 @@ def test_the_falls_curve_is_scikit_learn_s_and_no_person_is_in_two_folds(run):
         assert not set(lab.people[train]) & set(lab.people[test])
     name = "log magnitude, Timeline"
     curves = [roc_curve(lab.falls, c[:, -1], drop_intermediate=False) for c in lab.confidence[name]]
-    for rate, recall in zip(lab.rates, lab.caught[name], strict=True):
+    others = np.sum(~lab.falls)  # a quantile counts the gaps between them, which are one fewer
+    for rate, recall in zip(lab.rates * (others - 1) / others, lab.caught[name], strict=True):
         assert recall == pytest.approx(
             np.mean([hit[false <= rate].max() for false, hit, _ in curves])
         )
