@@ -432,8 +432,8 @@ page.guard("wrapped phase drags it down", bumblebee["Magnitude"] - bumblebee["Po
 page.guard("unwrapped phase leads there", bumblebee["Phase (U)"] - bumblebee["Magnitude"], above=0)
 
 # %% [markdown]
-# On the paper's own recordings, our magnitude network does as well as the paper's, which scores 0.856. Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
-# There too wrapped phase only guesses and drags the magnitude down with it. But the order at the top is another: unwrapped phase beats magnitude. So magnitude's lead belongs to the task, and is no law.
+# On the paper's own recordings, our magnitude network does as well as the paper's, which scores 0.856. (At [full size](../../book/performance.md#the-doppler-paper-at-full-size) ours scores less.) Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
+# There too wrapped phase only guesses and drags the magnitude down with it. But the order at the top is another: unwrapped phase beats magnitude. So magnitude's lead is no law.
 #
 # ## Exercises
 

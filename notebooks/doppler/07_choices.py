@@ -60,8 +60,8 @@ recordings = study.recordings
 # | resamples each map to 128 columns | unwrap first | **unwrap afterwards** |
 # | has recordings of 5, 10 and 20 s | cut all to 5 s | **squeeze** each into the map |
 #
-# We found our reading **after the fact**. We tried these and some of their combinations on three other simulated data sets, and kept the one whose four columns ranked most like the paper's. The simulator was left as it was. The data of this run, and of
-# [two more seeds](../../book/claims.md#other-seeds-of-the-micro-doppler-part), played no part in the choice.
+# We found our reading **after the fact**. We tried these and some of their combinations on other simulated data, compared the best two on three data sets, and kept the one whose four columns ranked most like the paper's. The simulator was left as it was. The data of this run, and of
+# [two more seeds](../../book/claims.md#other-seeds-of-the-micro-doppler-part), played no part in that comparison, though earlier runs had pointed us to the scaling and the range bins.
 #
 # `study.under` gives the same study with one choice changed. To save time, each cell of a table gets one network here, as in the paper.
 
