@@ -1,4 +1,4 @@
-"""How often the two tests pass a concept, on a toy where we know whether they should.
+"""How often each test passes a concept, on a toy where we know whether they should.
 
 python benchmarks/tcav_calibration.py
 """
@@ -23,7 +23,7 @@ def toy_model() -> nn.Module:
 
 
 def trial(
-    seed: int, *, effect: float = 0, correlated: bool = False, grouped: bool = False, runs: int = 2
+    seed: int, *, effect: float = 0, correlated: bool = False, grouped: bool = False, **options: Any
 ) -> pd.Series:
     """50 concept examples, shifted by `effect` along the gradient, against 100 random ones.
 
@@ -36,7 +36,7 @@ def trial(
     shift = 2 * shared if correlated else np.zeros(150)
     shift[:50] += effect
     x[:150, 0] += shift
-    options: dict[str, Any] = {"runs": runs, "seed": seed, "permutations": 199, "batch_size": 100}
+    options = {"runs": 2, "seed": seed, "permutations": 199, "batch_size": 100} | options
     if grouped:
         options["groups"] = {"concept": group[:50], "random": group[50:]}
     return tcav(toy_model(), ["0"], {"concept": x[:50]}, x[50:150], {1: x[150:]}, **options).iloc[0]
@@ -48,9 +48,13 @@ if __name__ == "__main__":
         "a random set": {},
         "a random set of correlated groups, not declared": {"correlated": True},
         "the same, declared": {"correlated": True, "grouped": True},
-        "a true concept": {"effect": 1.5},
+        **{f"a true concept, shifted by {by}": {"effect": by} for by in (0.5, 1, 1.5)},
     }
     for name, case in cases.items():
-        table = pd.DataFrame([trial(seed, runs=20, **case) for seed in range(1000)])
-        ours, theirs = (table[["p_value", "p_ttest"]] <= 0.05).mean()
-        print(f"{name}: permutation test {ours:.1%}, t-test {theirs:.1%}")
+        shares = {}
+        for statistic in ("margin", "shift", "direction"):
+            table = pd.DataFrame([trial(seed, statistic=statistic, **case) for seed in range(500)])
+            shares[statistic] = (table["p_value"] <= 0.05).mean()
+        table = pd.DataFrame([trial(seed, runs=20, permutations=0, **case) for seed in range(500)])
+        shares["t-test"] = (table["p_ttest"] <= 0.05).mean()
+        print(name, *(f"{test} {share:.1%}" for test, share in shares.items()), sep=", ")

@@ -72,12 +72,27 @@ def parser() -> argparse.ArgumentParser:
 
     tables = command("tables", "the Doppler paper's five tables for your own recordings", run)
     tables.add_argument(
-        "doppler_data", type=_path, metavar="data", help="a .npz archive or a Glasgow folder"
+        "doppler_data",
+        type=_path,
+        metavar="data",
+        help="a folder for each class, a .npz archive or a Glasgow folder",
     )
     tables.add_argument(
         "--split", choices=["group", "random"], help="default: group, if the recordings have groups"
     )
-    tables.add_argument("--out", type=_path, metavar="DIR", help="write them as CSV too")
+    tables.add_argument(
+        "--out", type=_path, metavar="DIR", help="write them as CSV too, with the predictions"
+    )
+    told = tables.add_argument_group("what the files cannot say")
+    told.add_argument("--sample-rate-hz", type=float, metavar="HZ", help="of the signals")
+    told.add_argument("--band-hz", type=float, metavar="HZ", help="their maps show ± this")
+    told.add_argument("--clip-s", type=float, metavar="S", help="and so many seconds")
+    told.add_argument(
+        "--variable", metavar="NAME", help="of a .mat or .csv file; or two, as in I,Q"
+    )
+    either = argparse.BooleanOptionalAction
+    told.add_argument("--decibels", action=either, help="whether real maps are in dB")
+    told.add_argument("--shifted", action=either, help="whether zero Doppler is in the middle row")
 
     fetch = command("fetch", "download a data set and prepare its recordings")
     fetch.add_argument("name", choices=["glasgow", "rdrd"])
@@ -142,10 +157,12 @@ def _run(options: argparse.Namespace) -> None:
 
             exercises(options.book, options.out or options.book / "exercises")
         case "tables":
+            from radarxai.doppler.io.arrays import Told
             from radarxai.experiments.doppler import DopplerStudy
             from radarxai.experiments.doppler_tables import report
 
-            report(DopplerStudy(settings), split=options.split, out=options.out)
+            told = {name: given[name] for name in vars(Told()) if name in given}
+            report(DopplerStudy(settings, told=told), split=options.split, out=options.out)
         case "cache":
             from radarxai.runs.upkeep import clear, listing
 

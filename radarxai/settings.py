@@ -10,7 +10,7 @@ from platformdirs import user_cache_path, user_data_path
 from radarxai import InputError
 
 FILES = {  # the parameters that name a reader's own files
-    "doppler_data": "a folder of Glasgow .dat files or a .npz archive (default: simulated)",
+    "doppler_data": "a folder of recordings or a .npz archive (default: simulated)",
     "rod2021": "the folder of the ROD2021 download (default: simulated)",
     "record_weights": "a checkpoint of the published RECORD (default: the book's own detector)",
     "concepts": "a CSV file of your own concept sets (default: the twelve basic concepts)",

@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from radarxai.cli import main
-from radarxai.doppler.formats import log_magnitude, phase_difference
+from radarxai.doppler.formats import log_magnitude
 from radarxai.doppler.timeline import Timeline, augment, band_edges
-from radarxai.doppler.transform import averager, stft, unwrap
+from radarxai.doppler.transform import averager
 from radarxai.experiments.doppler import DopplerStudy
 from radarxai.settings import Settings
 from tests.chapter import take
@@ -20,13 +20,6 @@ def test_log_magnitude_ignores_the_gain_and_survives_an_empty_map():
     np.testing.assert_allclose(log_magnitude(x * 1e4), log_magnitude(x), rtol=1e-5)
     assert np.median(log_magnitude(x)[0]) == pytest.approx(np.log(2), abs=1e-3)
     assert np.isfinite(log_magnitude(np.stack([np.zeros((8, 8)), np.eye(8)]).astype("f"))).all()
-
-
-def test_the_phase_difference_is_a_tone_s_offset_from_the_row():
-    tone = np.exp(2j * np.pi * 50 * np.arange(2000) / 1000)
-    z = stft(tone, sample_rate_hz=1000, doppler_hz=np.array([44.0, 53.0]), window=200, hop=10)
-    hz = phase_difference(unwrap(np.angle(z)))[:, 100] / (2 * np.pi * 0.01)
-    np.testing.assert_allclose(hz, [6, -3], atol=0.01)
 
 
 def test_the_traces_of_a_drawn_burst_leave_out_hum_and_specks():

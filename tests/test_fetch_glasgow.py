@@ -39,7 +39,9 @@ def original(tmp_path_factory):
 def server(original, tmp_path, monkeypatch):
     """Serves `.body`, less its last `.cut` bytes. `.fetch()` runs the command."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    state = SimpleNamespace(cut=0, status=200, gets=0, out=tmp_path / "data" / "glasgow")
+    state = SimpleNamespace(
+        cut=0, status=200, gets=0, ranges=True, sent=[], out=tmp_path / "data" / "glasgow"
+    )
     state.body = seven_zip(lambda archive: archive.writeall(original, original.name))
 
     class Handler(BaseHTTPRequestHandler):
@@ -50,8 +52,12 @@ def server(original, tmp_path, monkeypatch):
 
         def do_GET(self):
             state.gets += 1
-            self.do_HEAD()
-            self.wfile.write(state.body[: len(state.body) - state.cut])
+            start = int(self.headers["Range"][6:-1]) if state.ranges else 0
+            self.send_response(206 if start and state.status == 200 else state.status)
+            self.send_header("Content-Length", str(len(state.body) - start))
+            self.end_headers()
+            state.sent.append(len(state.body) - start)
+            self.wfile.write(state.body[start : len(state.body) - state.cut])
 
     def run(sha256=None):
         sha256 = sha256 or hashlib.sha256(state.body).hexdigest().upper()
@@ -82,14 +88,31 @@ def test_it_downloads_once_and_prepares_once(server, original, capsys):
     assert recordings.group[0] == "c1p00"
 
 
-@pytest.mark.parametrize("fault", [{"cut": 100}, {"status": 404}])
-def test_a_broken_transfer_leaves_nothing_and_can_be_repeated(server, fault, capsys, monkeypatch):
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_transfer_goes_on_where_it_stopped(server, ranges, capsys, monkeypatch):
+    monkeypatch.setattr(glasgow, "BLOCK", 100)
+    server.cut, server.ranges = 1000, ranges
+    assert server.fetch() == 1 and "the download failed" in capsys.readouterr().err
+    server.cut = 0
+    assert server.fetch() == 0
+    assert server.sent[-1] in (range(1000, 1100) if ranges else [len(server.body)])
+
+
+def test_a_missing_page_leaves_nothing(server, capsys, monkeypatch):
     monkeypatch.setattr(glasgow, "PACKED", 1)
-    vars(server).update(fault)
+    server.status = 404
     assert server.fetch() == 1 and "the download failed" in capsys.readouterr().err
     assert not server.left()
-    server.cut, server.status = 0, 200
+
+
+def test_a_deleted_file_comes_back_and_a_changed_one_stays(server):
     assert server.fetch() == 0
+    deleted, changed, *_ = sorted(server.out.rglob("*.dat"))
+    was = deleted.read_bytes()
+    deleted.unlink()
+    changed.write_bytes(mine := changed.read_bytes() + b"\n")
+    assert server.fetch() == 0
+    assert deleted.read_bytes() == was and changed.read_bytes() == mine
 
 
 def test_a_wrong_checksum(server, capsys):

@@ -7,6 +7,7 @@ import pytest
 import torch
 from scipy import stats
 from sklearn.linear_model import RidgeClassifier
+from torch.overrides import TorchFunctionMode
 
 from benchmarks.tcav_calibration import toy_model, trial
 from radarxai.concepts import tcav
@@ -14,12 +15,13 @@ from radarxai.concepts.cav import Contrast, Pool
 from radarxai.concepts.significance import holm, permutation_test, shift
 
 
+@pytest.mark.parametrize("width", [8, 40])  # fewer values than examples, and more
 @pytest.mark.parametrize("kind", ["linear", "means"])
-def test_it_equals_refitting_for_every_permutation_of_the_groups(kind):
+def test_it_equals_refitting_for_every_permutation_of_the_groups(kind, width):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(10), [2, 3] * 5)
-    x = rng.normal(size=(25, 8)) * np.arange(1, 9)
-    gradients = rng.normal(size=(4, 8))
+    x = rng.normal(size=(25, width)) * np.linspace(1, 8, width)
+    gradients = rng.normal(size=(4, width))
     statistics = []
     for chosen in itertools.combinations(range(10), 5):  # the first is the truth
         y = np.isin(groups, chosen)
@@ -32,7 +34,13 @@ def test_it_equals_refitting_for_every_permutation_of_the_groups(kind):
     gradients = torch.tensor(gradients).float()
     contrast = Contrast(x[:12], Pool(x[12:]), kind)
     ours = permutation_test(
-        contrast, gradients, groups, permutations=40_000, smallest=0.05, rng=rng
+        contrast,
+        gradients,
+        groups,
+        permutations=40_000,
+        smallest=0.05,
+        rng=rng,
+        statistic="direction",
     )
     np.testing.assert_allclose(ours, exact, atol=0.008)
 
@@ -42,17 +50,50 @@ def rate(trials, column="p_value", **options):
 
 
 def test_a_random_set_passes_at_most_75_times_in_1000():
-    tables = [trial(seed) for seed in range(1000)]
+    tables = [trial(seed, statistic="shift") for seed in range(1000)]
     assert 0.025 < np.mean([row["p_value"] <= 0.05 for row in tables]) <= 0.075
 
 
 def test_correlated_groups_fool_the_ungrouped_test_only():
-    assert rate(1000, correlated=True, grouped=True) <= 0.075
-    assert rate(100, correlated=True) > 0.2
+    assert rate(1000, correlated=True, grouped=True, statistic="shift") <= 0.075
+    assert rate(100, correlated=True, statistic="shift") > 0.2
 
 
 def test_a_true_concept_is_found():
     assert rate(100, effect=1.5) >= 0.9
+
+
+def test_the_default_passes_over_a_shift_within_its_margin():
+    assert rate(200, effect=0.5) <= 0.06 and rate(100, effect=0.5, statistic="shift") > 0.6
+
+
+def test_the_margin_is_a_test_of_the_means_half_a_deviation_apart():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1)) + 0.75 * (np.arange(300) < 100)[:, None]
+    peer = stats.ttest_ind(x[:100] - 0.5 * x[100:].std(ddof=1), x[100:], equal_var=False).pvalue
+    for sign in (1, -1):
+        values = torch.tensor(sign * x).float()
+        contrast = Contrast(values[:100], Pool(values[100:]), "linear")
+        options = {"permutations": 20_000, "smallest": 0.05, "rng": rng}
+        ours = permutation_test(contrast, torch.ones(1, 1), np.arange(300), **options)
+        assert 0.001 < peer < 0.5 and ours == pytest.approx(peer, abs=0.01)
+
+
+@pytest.mark.parametrize("statistic", ["margin", "direction", "strength"])
+def test_no_tensor_grows_with_the_square_of_the_examples(statistic):
+    class Largest(TorchFunctionMode):
+        values = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **kwargs or {})
+            self.values = max(self.values, result.numel() if torch.is_tensor(result) else 0)
+            return result
+
+    x = torch.randn(4000, 20)
+    with Largest() as largest:
+        options = {"statistic": statistic, "runs": 2, "batch_size": 1000}
+        tcav(toy_model(), "0", {"a": x[:3000]}, x[3000:], {1: x[:9]}, **options)
+    assert 3000 * 20 <= largest.values <= 2**20
 
 
 def test_the_papers_t_test_passes_random_sets():
@@ -101,7 +142,7 @@ def test_strength_is_a_permuted_welch_test_of_the_groups_means(kind, statistic):
     assert ours == pytest.approx(np.mean(t >= t[0]), abs=0.008)
 
 
-@pytest.mark.parametrize("statistic", ["direction", "strength"])
+@pytest.mark.parametrize("statistic", ["margin", "direction", "strength"])
 @pytest.mark.parametrize("shared", [0, 2])
 @pytest.mark.parametrize("sizes", [[6] * 8 + [1] * 100, [1] * 48 + [5] * 20])
 def test_groups_may_differ_in_size_between_the_sides(statistic, shared, sizes):

@@ -12,7 +12,6 @@ from radarxai.results.statistics import (
     mcnemar,
     mean,
     over_runs,
-    paired_tests,
     proportion,
     wilson,
 )
@@ -28,11 +27,6 @@ def test_a_net_gain_of_eight_needs_at_most_two_losses():
     assert mcnemar(8, 0) == pytest.approx(2 / 2**8)
     assert mcnemar(10, 2) < 0.05 < mcnemar(11, 3)
     assert mcnemar(0, 0) == 1
-
-
-def test_paired_tests_count_wins_and_losses():
-    better, worse = np.array([[1, 1, 1, 0, 0]], bool), np.array([[1, 0, 0, 1, 0]], bool)
-    assert paired_tests(better, worse).iloc[0].tolist() == [1, 2, 1, 1.0]
 
 
 def test_balanced_accuracy_equals_scikit_learn_s():

@@ -13,8 +13,8 @@ from sklearn.linear_model import RidgeClassifier
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from radarxai.concepts import Experiment, experiment, sensitivity, tcav
-from radarxai.concepts.tcav import score
+from radarxai.concepts import Experiment, arguments, sensitivity, tcav
+from radarxai.concepts.sensitivities import score
 
 
 def network(inplace=False):
@@ -156,8 +156,8 @@ def test_the_form_of_model_and_data_changes_nothing(monkeypatch):
     model = network()
     with torch.inference_mode():
         same(run(model, layers))
-    monkeypatch.setattr(experiment, "LAYER_BYTES", 0)  # one layer at a time, with nothing kept
-    monkeypatch.setattr(experiment, "GRADIENT_BYTES", 0)
+    monkeypatch.setattr(arguments, "LAYER_BYTES", 0)  # one layer at a time, with nothing kept
+    monkeypatch.setattr(arguments, "GRADIENT_BYTES", 0)
     same(run(layers=layers))
     assert not run(layers=layers, seed=1)["sensitivity"].equals(expected["sensitivity"])
 

@@ -10,7 +10,7 @@ from torch import nn
 from torch.utils.data import DataLoader, SubsetRandomSampler, TensorDataset
 
 from radarxai.concepts import Experiment, tcav
-from radarxai.concepts.experiment import count_permutations
+from radarxai.concepts.arguments import count_permutations
 from radarxai.concepts.probe import Probe
 from tests.test_tcav import network, run, sets
 

@@ -5,10 +5,9 @@ import errno
 import pandas as pd
 import pytest
 
-from radarxai import InputError
+from radarxai import InputError, textfiles
 from radarxai.files import replacing
 from radarxai.rangeangle import random_scene, read_labels
-from radarxai.rangeangle.io import textfiles
 from radarxai.rangeangle.io.concept_file import read_concepts
 from radarxai.results.folder import write_csv
 

@@ -4,7 +4,9 @@ from radarxai.concepts.autoencoder import Autoencoder, train_autoencoder
 from radarxai.concepts.bcgdec import BCGDEC
 from radarxai.concepts.clusters import category_association, clustering_entropy
 from radarxai.concepts.dec import concept_centroid
-from radarxai.concepts.tcav import Experiment, sensitivity, tcav
+from radarxai.concepts.experiment import Experiment
+from radarxai.concepts.sensitivities import sensitivity
+from radarxai.concepts.tcav import tcav
 
 __all__ = [
     "BCGDEC",

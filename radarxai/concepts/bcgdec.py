@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from radarxai.concepts import clusters, dec
 from radarxai.concepts.autoencoder import Autoencoder, as_pictures, train_autoencoder
+from radarxai.concepts.features import Components, encoded
 from radarxai.training import predict
 
 
@@ -46,6 +47,9 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         Smaller clusters are not kept. By default 100, or its share of fewer than 6,384 pictures.
     autoencoder : Autoencoder, optional
         One from `train_autoencoder`, which is copied. By default `fit` trains one.
+    encoder : torch.nn.Module or function, optional
+        A pretrained network that turns a batch of pictures into features, and is left unchanged.
+        Their principal components take the autoencoder's place.
     latent : int
         The length of a code, if `fit` trains the autoencoder.
     pretrain_epochs : int
@@ -103,6 +107,7 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         tries: int = 5,
         min_size: int | None = None,
         autoencoder: Autoencoder | None = None,
+        encoder: Callable | None = None,
         latent: int = 10,
         pretrain_epochs: int = 30,
         seed: int = 0,
@@ -115,6 +120,7 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         self.tries = tries
         self.min_size = min_size
         self.autoencoder = autoencoder
+        self.encoder = encoder
         self.latent = latent
         self.pretrain_epochs = pretrain_epochs
         self.seed = seed
@@ -134,7 +140,8 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         Parameters
         ----------
         x : array of shape (N, channels, height, width)
-            The pictures. Fewer axes mean one channel, and then one row.
+            The pictures. Three axes mean one channel, and (N, features) are treated as an
+            `encoder`'s output.
         y : array of shape (N,), optional
             The name that scikit-learn uses for `classes`.
         concepts : dict, optional
@@ -160,20 +167,26 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         >>> np.bincount(found.labels_).tolist()
         [4, 4]
         """
-        x = as_pictures(x)
+        vectors = self.encoder is not None or np.ndim(x) == 2
+        x = as_pictures(self._encoded(x))
         if classes is None:
             classes = y
         self.classes_ = None if classes is None else np.asarray(classes)
         shape = self.autoencoder.shape if self.autoencoder else x.shape[1:]
         sets = {
-            name: _shaped(examples, shape, f"the concept {name!r}")
+            name: _shaped(self._encoded(examples), shape, f"the concept {name!r}")
             for name, examples in (concepts or {}).items()
         }
         self._check(_shaped(x, shape, "x"))
         folder = None if checkpoint is None else Path(checkpoint, self._fingerprint(x, sets))
 
         # Stages 1 and 2: the latent space, and the concepts in it.
-        if self.autoencoder is None:
+        autoencoder: Any
+        if self.autoencoder is not None:
+            autoencoder = copy.deepcopy(self.autoencoder)
+        elif vectors:
+            autoencoder = Components(x[:, 0, 0], self.latent)
+        else:
             autoencoder, _ = train_autoencoder(
                 x,
                 latent=self.latent,
@@ -182,8 +195,6 @@ class BCGDEC(ClusterMixin, BaseEstimator):
                 device=self.device,
                 checkpoint=folder / "autoencoder" if folder else None,
             )
-        else:
-            autoencoder = copy.deepcopy(self.autoencoder)
         encode = autoencoder.to(self.device).eval().encode
         self.concept_centroids_ = {
             name: dec.concept_centroid(predict(encode, examples, device=self.device), self.sigma)
@@ -242,7 +253,8 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         """The codes, (N, latent), that the tuned encoder gives to N pictures."""
         check_is_fitted(self, "model_")
         autoencoder = self.model_.autoencoder
-        return predict(autoencoder.encode, _shaped(x, autoencoder.shape, "x"), device=self.device)
+        x = _shaped(self._encoded(x), autoencoder.shape, "x")
+        return predict(autoencoder.encode, x, device=self.device)
 
     def predict(self, x: Any) -> np.ndarray:
         """Assign pictures to the cluster with the nearest centre.
@@ -298,6 +310,35 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         classes = self.labels_ if self.classes_ is None else self.classes_
         return clusters.concept_samples(self.labels_, classes, self.kept_, size, seed=self.seed)
 
+    def typical(self, cluster: int, count: int = 8) -> np.ndarray:
+        """The positions in the fitted `x` of a cluster's members, from its centre outwards.
+
+        Parameters
+        ----------
+        cluster : int
+            Its number, as in `labels_`.
+        count : int
+            The most positions to give.
+
+        Returns
+        -------
+        array of int
+            For a gallery, as in `plots.pictures(x[found.typical(3)])`.
+
+        Examples
+        --------
+        >>> x = [[0.0], [1.0], [3.0], [20.0], [21.0]]
+        >>> found = BCGDEC(2, epochs=0).fit(x)
+        >>> found.typical(found.labels_[0]).tolist()
+        [1, 0, 2]
+        """
+        check_is_fitted(self, "model_")
+        members = np.flatnonzero(self.labels_ == cluster)
+        if not len(members):
+            raise ValueError(f"no picture lies in cluster {cluster}; see `kept_`")
+        offsets = self.history_.z[-1, members] - self.cluster_centers_[cluster]
+        return members[np.linalg.norm(offsets, axis=1).argsort()][:count]
+
     def fitted_arrays(self) -> dict[str, np.ndarray]:
         """All that `fit` found, as plain arrays for `restore`. Saving them needs no pickle."""
         check_is_fitted(self, "model_")
@@ -338,9 +379,13 @@ class BCGDEC(ClusterMixin, BaseEstimator):
         self._summarise()
         return self
 
+    def _encoded(self, x: Any) -> Any:
+        return x if self.encoder is None else encoded(self.encoder, x, self.device)
+
     def _fingerprint(self, x: np.ndarray, sets: dict[str, np.ndarray]) -> str:
         """A name for all that decides the training."""
         settings = self.get_params(deep=False)
+        del settings["encoder"]  # `x` is its output already
         if self.autoencoder:
             weights = self.autoencoder.state_dict()
             settings["autoencoder"] = [values.cpu().numpy() for values in weights.values()]

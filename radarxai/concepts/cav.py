@@ -1,7 +1,8 @@
 """Concept activation vectors, each as a weighted sum of examples' activations.
 
 In that form a fit needs only the examples' inner products, their Gram matrix. It is then as cheap
-for a layer of half a million values as for one of ten, and all runs share it.
+for a layer of half a million values as for one of ten, and all runs share it. Where a layer has
+fewer values than there are examples, the activations themselves are smaller, and are used instead.
 """
 
 import copy
@@ -28,8 +29,8 @@ class Pool:
         """The inner products of all pairs of examples, (examples, examples)."""
         n = len(self.values)
         lower = torch.zeros(n, n)
-        for start in range(0, n, 256):  # it is symmetric, so about half is enough
-            stop = start + 256
+        for start in range(0, n, 128):  # it is symmetric, so about half is enough
+            stop = start + 128
             lower[start:stop, :stop] = self.values[start:stop] @ self.values[:stop].T
         return lower.tril() + lower.tril(-1).T
 
@@ -56,31 +57,48 @@ class Contrast:
         self.kind = kind
         self.n = len(activations)
         self.total = len(activations) + len(pool.values)
+        self.narrow = len(pool.mean) < self.total
 
     @cached_property
-    def gram(self) -> Tensor:
-        """The inner products of all pairs of examples, (total, total)."""
+    def rows(self) -> Tensor:
+        """A row for each example: its activations if `narrow`, and else its inner products."""
+        if self.narrow:
+            return torch.cat([self.concept, self.pool.values])
         top = self.project(self.concept)
         bottom = torch.cat([top[:, self.n :].T, self.pool.gram], dim=1)
-        return torch.cat([top, bottom]).double()
+        return torch.cat([top, bottom])
 
     def project(self, vectors: Tensor) -> Tensor:
         """The inner products of (vectors, values) with every example: (vectors, total)."""
-        return torch.cat([vectors @ self.concept.T, vectors @ self.pool.values.T], dim=1)
+        return torch.cat([self.concept @ vectors.T, self.pool.values @ vectors.T]).T
+
+    def centred(self, index: Tensor) -> Tensor:
+        """The `rows` that these examples would have by themselves, with their mean taken out."""
+        rows = self.rows[index] if self.narrow else self.rows[index[:, None], index]
+        rows = rows.double()
+        rows -= rows.mean(dim=0)
+        return rows if self.narrow else rows.sub_(rows.mean(dim=1, keepdim=True))
+
+    def weigh(self, rows: Tensor, labels: Tensor) -> Tensor:
+        """The weight of each example in the CAV, for centred `rows` and (examples, labellings).
+
+        Centred labels alone give the difference of the two means. A ridge classifier weighs each
+        example by what is left of its label after the fit. Its penalty is an example's mean squared
+        distance from the mean, so units do not matter.
+        """
+        if self.kind == "means":
+            return labels
+        square = rows.T @ rows if self.narrow else rows.clone()
+        penalty = max(float(square.trace()) / len(rows), 1e-30)
+        square.diagonal().add_(penalty)
+        factor = torch.linalg.cholesky(square)
+        if self.narrow:
+            return labels - rows @ torch.cholesky_solve(rows.T @ labels, factor)
+        return penalty * torch.cholesky_solve(labels, factor)
 
     def fit(self, pairs: list[tuple[np.ndarray, np.ndarray]]) -> Tensor:
         """A unit CAV for each (with, without) pair of example numbers: (pairs, values)."""
-        weights = torch.zeros(len(pairs), self.total)
-        for row, (present, absent) in zip(weights, pairs, strict=True):
-            index = torch.from_numpy(np.concatenate([present, absent]))
-            y = (torch.arange(len(index)) < len(present)).double()
-            y -= y.mean()  # as weights, these alone give the difference of the two means
-            if self.kind == "linear":
-                factor, _ = ridge_factor(centred(self.gram[index][:, index]))
-                y = torch.cholesky_solve(y[:, None], factor)[:, 0]
-            row[index] = (y / y.abs().max()).float()
-        from_concept = weights[:, : self.n] @ self.concept
-        vectors = torch.addmm(from_concept, weights[:, self.n :], self.pool.values)  # a + b @ c
+        vectors = self._summed(self._weights(pairs))
         return vectors.div_(vectors.norm(dim=1, keepdim=True).clamp(min=1e-30))
 
     def accuracy(self, groups: np.ndarray, rng: np.random.Generator) -> float:
@@ -105,22 +123,27 @@ class Contrast:
             absent = rng.permutation(np.flatnonzero((fold != f) & ~is_concept))
             size = min(len(present), len(absent))
             pairs.append((present[:size], absent[:size]))
-        along = self.project(self.fit(pairs)).numpy()  # (folds, total)
+        weights = self._weights(pairs)
+        if self.kind == "linear" and not self.narrow:  # the inner products are at hand
+            along = (weights @ self.rows).numpy()  # (folds, total)
+        else:
+            along = self.project(self._summed(weights)).numpy()
         threshold = np.array([along[f, np.concatenate(pairs[f])].mean() for f in range(FOLDS)])
         predicted = along[fold, np.arange(self.total)] > threshold[fold]
         return float(predicted[is_concept].mean() + 1 - predicted[~is_concept].mean()) / 2
 
+    def _weights(self, pairs: list[tuple[np.ndarray, np.ndarray]]) -> Tensor:
+        """The weight of each example in each pair's CAV: (pairs, total)."""
+        weights = torch.zeros(len(pairs), self.total)
+        for row, (present, absent) in zip(weights, pairs, strict=True):
+            index = torch.from_numpy(np.concatenate([present, absent]))
+            y = (torch.arange(len(index)) < len(present)).double()[:, None]
+            y -= y.mean()
+            if self.kind == "linear":
+                y = self.weigh(self.centred(index), y)
+            row[index] = (y / y.abs().max()).float().ravel()
+        return weights
 
-def centred(gram: Tensor) -> Tensor:
-    """The Gram matrix that the examples would have if their mean were taken out."""
-    return gram - gram.mean(dim=0) - gram.mean(dim=1, keepdim=True) + gram.mean()
-
-
-def ridge_factor(gram: Tensor) -> tuple[Tensor, float]:
-    """Cholesky factor of a centred Gram matrix plus the ridge penalty, and that penalty.
-
-    The penalty is an example's mean squared distance from the mean, so units do not matter.
-    """
-    penalty = float(gram.diagonal().mean().clamp(min=1e-30))
-    identity = torch.eye(len(gram), dtype=gram.dtype)
-    return torch.linalg.cholesky(gram + penalty * identity), penalty
+    def _summed(self, weights: Tensor) -> Tensor:
+        from_concept = weights[:, : self.n] @ self.concept
+        return torch.addmm(from_concept, weights[:, self.n :], self.pool.values)  # a + b @ c

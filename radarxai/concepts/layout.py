@@ -51,14 +51,17 @@ class Layout:
             return values.unflatten(0, (-1, count)).transpose(0, 1)
         return values.unflatten(0, (count, -1)) if self.folded else values
 
-    def by_feature(self, values: Tensor, count: int) -> Tensor:
-        """(examples, features, positions). Unknown features are taken to follow the batch."""
-        values = self.by_example(values, count)
+    def features_first(self, values: Tensor) -> Tensor:
+        """From `by_example` to (examples, features, ...). Unknown features follow the batch."""
         if values.ndim == 1:
-            return values[:, None, None]
-        if self.features is not None:
-            axis = self.features + (self.features < self.batch) + bool(self.folded)
-            values = values.movedim(axis, 1)
+            return values[:, None]
+        if self.features is None:
+            return values
+        return values.movedim(self.features + (self.features < self.batch) + bool(self.folded), 1)
+
+    def by_feature(self, values: Tensor, count: int) -> Tensor:
+        """(examples, features, positions)."""
+        values = self.features_first(self.by_example(values, count))
         return values.reshape(count, values.shape[1], -1)
 
 

@@ -134,6 +134,18 @@ class Probe:
         summed : dict
             Their sums over space, of shape (batch, channels). With `pooled`, both are these.
         """
+        for gradients, count in self.whole_gradients(examples, scalar):
+            flat = {}
+            summed = {}
+            for layer, gradient in gradients.items():
+                flat[layer] = self.layouts[layer].by_example(gradient, count).reshape(count, -1)
+                summed[layer] = self.layouts[layer].by_feature(gradient, count).sum(-1)
+            yield (summed if self.pooled else flat), summed
+
+    def whole_gradients(
+        self, examples: Examples, scalar: Callable[[Any, np.ndarray], Tensor]
+    ) -> Iterator[tuple[Batch, int]]:
+        """Each batch's gradients in the layers' own shapes, and the number of its examples."""
         examples = self._prepared(examples)
         for start in range(0, len(examples), self.batch_size):
             index = np.arange(start, min(start + self.batch_size, len(examples)))
@@ -145,16 +157,12 @@ class Probe:
                 if values.requires_grad:
                     found = torch.autograd.grad(values.sum(), [*seen.values()], allow_unused=True)
             whole = {}
-            summed = {}
             for layer, gradient in zip(seen, found, strict=True):
                 if gradient is None:
                     raise ValueError(f"the output has no gradient with respect to {layer!r}")
-                gradient = gradient.to("cpu", torch.float32)
-                _check_finite(gradient, f"the gradients at {layer!r}")
-                axes = self.layouts[layer]
-                whole[layer] = axes.by_example(gradient, len(index)).reshape(len(index), -1)
-                summed[layer] = axes.by_feature(gradient, len(index)).sum(-1)
-            yield (summed if self.pooled else whole), summed
+                whole[layer] = gradient.to("cpu", torch.float32)
+                _check_finite(whole[layer], f"the gradients at {layer!r}")
+            yield whole, len(index)
 
     def _prepared(self, given: Examples) -> ExampleSet:
         """On the first examples, find each layer's layout by trying batches of two and three."""

@@ -2,6 +2,8 @@
 
 import math
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,10 +12,12 @@ import torch
 from scipy import stats
 from torch import Tensor
 
-from radarxai.concepts.cav import Contrast, centred, ridge_factor
+from radarxai.concepts.cav import Contrast
 
-Statistic = Literal["direction", "strength", "shift"]
+Statistic = Literal["margin", "shift", "direction", "strength"]
 MIN_GROUPS = 5  # on each side
+MARGIN = 0.5  # of a shift, in standard deviations of the pool
+CELLS = 2**20  # permutations times groups that are tried at once
 
 
 def permutation_test(
@@ -24,12 +28,12 @@ def permutation_test(
     permutations: int,
     smallest: float,
     rng: np.random.Generator,
-    statistic: Statistic = "direction",
+    statistic: Statistic = "margin",
 ) -> np.ndarray:
     """A two-sided p-value for each target: how often random groups do as well as the concept.
 
-    Each permutation labels as many groups "concept" as the concept has, chosen at random. The
-    statistic is the mean sensitivity along the CAV of those groups against the others.
+    Each permutation labels as many groups "concept" as the concept has, chosen at random, and
+    measures how far those groups differ from the others along the gradient.
 
     Parameters
     ----------
@@ -45,10 +49,11 @@ def permutation_test(
         The p-values are NaN if the groups are too few to give one as small as this.
     rng : numpy.random.Generator
         Draws the labellings.
-    statistic : "direction", "strength" or "shift"
-        Use the unit CAV; or the one that the fit gives, which is longer where the sets differ more;
-        or the plain difference of the two means, whatever the CAV. The last two count each group
-        once and are divided by their standard error, so groups may differ in size.
+    statistic : "margin", "shift", "direction" or "strength"
+        "shift" is the difference of the two means. "margin" is what is left of that beyond half a
+        standard deviation of the pool. "direction" is the sensitivity along the unit CAV, and
+        "strength" along the CAV as it is fitted. All but "direction" count each group once, and are
+        divided by their standard error.
 
     Returns
     -------
@@ -56,7 +61,6 @@ def permutation_test(
     """
     apart = _apart(groups, contrast.n)
     _, renumbered = np.unique(groups[apart], return_inverse=True)
-    used = torch.tensor(apart)
     group = torch.tensor(renumbered)
     total = int(group.max()) + 1
     concept_groups = group[: contrast.n].unique()
@@ -64,30 +68,32 @@ def permutation_test(
     if min(count, total - count) < MIN_GROUPS or math.comb(total, count) < 2 / smallest:
         return np.full(len(gradients), np.nan)
 
-    # For 0/1 labels y, the CAV w has gradient . w = along @ y and |w|^2 = y @ length @ y.
-    length = centred(contrast.gram[used][:, used])
-    along = contrast.project(gradients)[:, used].double()
-    along -= along.mean(dim=1, keepdim=True)
-    if contrast.kind == "linear" and statistic != "shift":
-        factor, penalty = ridge_factor(length)
-        inverse = torch.cholesky_inverse(factor) * penalty
-        along = along @ inverse
-        length = centred(inverse - inverse @ inverse)
+    along = contrast.project(gradients).T[apart].double()  # (examples, targets)
+    along -= along.mean(dim=0)
+    if statistic in ("direction", "strength"):
+        rows = contrast.centred(torch.from_numpy(np.flatnonzero(apart)))
+        along = contrast.weigh(rows, along)  # for labels y, the CAV's sensitivity is y @ along
+    sums = _by_group(along, group)
+    means = sums / group.bincount()[:, None]
+    truth = torch.zeros(1, total).index_fill_(1, concept_groups, 1)
+    if statistic == "margin":
+        inside = truth[0].bool()
+        gap = means[inside].mean(dim=0) - means[~inside].mean(dim=0)
+        limit = MARGIN * along[contrast.n :].std(dim=0)
+        means[inside] -= gap.clamp(-limit, limit)
 
-    def by_group(values: Tensor) -> Tensor:
-        """Add up the rows of each group: (examples, columns) -> (groups, columns)."""
-        return values.new_zeros(total, values.shape[1]).index_add_(0, group, values)
-
-    draws = torch.from_numpy(rng.random((permutations, total), np.float32))
-    chosen = torch.cat([concept_groups[None], draws.topk(count, sorted=False).indices])
-    y = torch.zeros(permutations + 1, total).scatter_(1, chosen, 1.0)  # row 0 is the truth
     if statistic == "direction":
-        squared = ((y @ by_group(by_group(length).T).float()) * y).sum(dim=1, keepdim=True)
-        values = (y @ by_group(along.T).float()).abs() / squared.clamp(min=1e-30).sqrt()
+        measure = _along_unit_cav(contrast, rows, group, sums)
     else:
-        values = _welch(y.double(), by_group(along.T) / group.bincount()[:, None]).abs()
-    as_large = values >= values[0] * (1 - 1e-4)  # a tie counts, whatever the rounding
-    return as_large.double().mean(dim=0).numpy()
+        measure = partial(_welch, values=means)
+    observed = measure(truth).abs() * (1 - 1e-4) - 1e-9  # a tie counts, whatever the rounding
+    as_large = torch.ones(len(gradients))  # the truth counts as one
+    step = max(CELLS // total, 1)
+    for start in range(0, permutations, step):
+        draws = torch.from_numpy(rng.random((min(step, permutations - start), total), np.float32))
+        y = torch.zeros_like(draws).scatter_(1, draws.topk(count, sorted=False).indices, 1.0)
+        as_large += (measure(y).abs() >= observed).sum(dim=0)
+    return as_large.double().numpy() / (permutations + 1)
 
 
 def shift(along: np.ndarray, groups: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -116,11 +122,32 @@ def _apart(groups: np.ndarray, n: int) -> np.ndarray:
     return (np.arange(len(groups)) < n) | ~np.isin(groups, groups[:n])
 
 
+def _by_group(values: Tensor, group: Tensor) -> Tensor:
+    """Add up the rows of each group: (examples, columns) -> (groups, columns)."""
+    return values.new_zeros(int(group.max()) + 1, values.shape[1]).index_add_(0, group, values)
+
+
+def _along_unit_cav(
+    contrast: Contrast, rows: Tensor, group: Tensor, sums: Tensor
+) -> Callable[[Tensor], Tensor]:
+    """From labels y, (labellings, groups), to the mean sensitivities along their unit CAVs."""
+    left = right = _by_group(contrast.weigh(rows, rows), group).float()
+    if not contrast.narrow:
+        each_label = torch.eye(len(rows)).double() - 1 / len(rows)
+        right = _by_group(contrast.weigh(rows, each_label), group).float()
+
+    def measure(y: Tensor) -> Tensor:
+        squared_length = ((y @ left) * (y @ right)).sum(dim=1, keepdim=True)
+        return y @ sums.float() / squared_length.clamp(min=1e-30).sqrt()
+
+    return measure
+
+
 def _welch(y: Tensor, values: Tensor) -> Tensor:
     """The difference of the two sides' means over its standard error, for each row of labels."""
     means = []
     variances = []
-    for side in (y, 1 - y):
+    for side in (y.double(), 1 - y.double()):
         n = side[0].sum()
         mean = side @ values / n
         means.append(mean)

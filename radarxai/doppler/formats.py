@@ -24,16 +24,9 @@ FORMATS = {
     "Pol-Rect (U&W)": (RE, IM, MAG, WRAPPED, UNWRAPPED),
 }
 
-LOG = "Log magnitude"
 COSINE = "Cosine of phase"
 SINE = "Sine of phase"
-STEP = "Phase difference"
-NEW_FORMATS = {
-    LOG: (LOG,),
-    "Phase (cos, sin)": (COSINE, SINE),
-    STEP: (STEP,),
-    "Log magnitude + difference": (LOG, STEP),
-}
+NEW_FORMATS = {"Phase (cos, sin)": (COSINE, SINE)}
 
 
 def log_magnitude(magnitude: np.ndarray) -> np.ndarray:
@@ -62,16 +55,9 @@ def log_magnitude(magnitude: np.ndarray) -> np.ndarray:
     return np.log1p(magnitude / np.maximum(floor, least))
 
 
-def phase_difference(unwrapped: np.ndarray) -> np.ndarray:
-    """How far the phase of (..., time) has turned since the column before, in radians."""
-    return np.diff(unwrapped, prepend=unwrapped[..., :1])
-
-
 DERIVED: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {  # from what, and how
-    LOG: (MAG, log_magnitude),
     COSINE: (WRAPPED, np.cos),
     SINE: (WRAPPED, np.sin),
-    STEP: (UNWRAPPED, phase_difference),
 }
 
 

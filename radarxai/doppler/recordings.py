@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
+from statistics import median_low
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 ACTIVITIES = ("walking", "sitting down", "standing up", "picking up", "drinking", "falling")
 HUMAN_BAND_HZ = 200.0  # 5.2 m/s at 5.8 GHz: the fastest foot or fall
 MAX_RECORDINGS = 50_000
+UNLABELLED = "unlabelled"
 
 Kind = Literal["iq", "stft", "magnitude"]
 
@@ -39,6 +41,8 @@ class Recordings:
         Whether a simulator made the recordings.
     dropped : list of str
         What was left out in reading, and why.
+    clip_s : float or None
+        How much of a signal one map shows. By default it is the median length, and `take` keeps it.
 
     Examples
     --------
@@ -68,12 +72,16 @@ class Recordings:
     band_hz: float | None = None
     simulated: bool = False
     dropped: list[str] = field(default_factory=list)
+    clip_s: float | None = None
 
     def __post_init__(self) -> None:
         if self.kind == "iq" and not self.sample_rate_hz:
             raise ValueError('recordings of the kind "iq" need `sample_rate_hz`')
         if self.sample_rate_hz and not self.band_hz:
             object.__setattr__(self, "band_hz", self.sample_rate_hz / 2)  # the class is frozen
+        if self.sample_rate_hz and not self.clip_s and len(self):
+            usual = median_low(len(signal) for signal in self.data)
+            object.__setattr__(self, "clip_s", usual / self.sample_rate_hz)
 
     def __repr__(self) -> str:
         origin = "simulated" if self.simulated else "measured"
@@ -153,8 +161,8 @@ class Recordings:
         arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
         plain = {name: v for name, v in vars(self).items() if name not in [*arrays, "data"]}
         return arrays | {
-            "data": np.concatenate(self.data),
-            "ends": np.cumsum([len(values) for values in self.data]),
+            "data": np.concatenate(self.data, axis=-1),
+            "ends": np.cumsum([values.shape[-1] for values in self.data]),
             "plain": np.array(json.dumps(plain)),
         }
 
@@ -163,7 +171,7 @@ class Recordings:
         """The recordings that `to_arrays` was called on."""
         given = json.loads(arrays["plain"].item()) | arrays
         del given["plain"]
-        data = np.split(given.pop("data"), given.pop("ends")[:-1])
+        data = np.split(given.pop("data"), given.pop("ends")[:-1], axis=-1)
         return cls(data=data, **given)
 
 

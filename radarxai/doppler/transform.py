@@ -27,8 +27,8 @@ class Transform:
     size : int
         The number of rows, and of columns, of a map.
     length : "cut" or "squeeze"
-        "cut" shortens every signal to the length of the shortest, keeping the stretch with the most
-        energy. "squeeze" fits each whole signal into the map.
+        "cut" shortens a signal to the recordings' `clip_s`, keeping the stretch with the most
+        energy, and adds silence to a shorter one. "squeeze" fits each whole signal into the map.
     reference : "recording" or "window"
         Whether phase is measured from the start of the recording or from the centre of each window.
     unwrap : "before" or "after"
@@ -152,7 +152,8 @@ def _high_pass(sample_rate_hz: float) -> np.ndarray:
 
 
 def busiest(signal: np.ndarray, length: int) -> np.ndarray:
-    """The stretch of `length` samples that holds the most energy."""
+    """The stretch of `length` samples that holds the most energy, with zeros after the signal."""
+    signal = np.pad(signal, (0, max(length - len(signal), 0)))
     energy = np.concatenate([[0], np.cumsum(np.abs(signal) ** 2)])
     start = np.argmax(energy[length:] - energy[:-length])
     return signal[start : start + length]
@@ -260,10 +261,10 @@ def unwrap(phase: np.ndarray) -> np.ndarray:
 
 def window_and_hop(recordings: Recordings) -> tuple[int, int]:
     """The paper's 0.2 s and 10 ms in samples, unless the signals are too short, fast or slow."""
-    assert recordings.sample_rate_hz and recordings.band_hz
+    assert recordings.sample_rate_hz and recordings.band_hz and recordings.clip_s
     seconds = min(WINDOW_S, 100 / recordings.band_hz)  # else tones would fall between the rows
-    shortest = min(len(signal) for signal in recordings.data)
-    window = max(8, min(round(seconds * recordings.sample_rate_hz), shortest // 4))
+    clip = round(recordings.clip_s * recordings.sample_rate_hz)
+    window = max(8, min(round(seconds * recordings.sample_rate_hz), clip // 4))
     return window, max(1, window // HOPS_PER_WINDOW)
 
 
@@ -288,7 +289,7 @@ def doppler_time(
     Parameters
     ----------
     recordings : Recordings
-        The whole data set. Its shortest signal sets the length of every map that is cut.
+        The data set. Its `clip_s` is the length of every map that is cut.
     transform : Transform
         The size of a map, and how length and phase are treated.
     index : (N,) int, optional
@@ -323,7 +324,7 @@ def doppler_time(
     index = np.arange(len(recordings)) if index is None else index
     size = transform.size
     rate = recordings.sample_rate_hz
-    shortest = min(len(values) for values in recordings.data)
+    clip = round(recordings.clip_s * rate) if rate and recordings.clip_s else 0
     window, hop = window_and_hop(recordings) if rate else (0, 0)
     dtype = np.complex64 if recordings.has_phase else np.float32
     values = np.empty((len(index), size, size), dtype)
@@ -334,7 +335,7 @@ def doppler_time(
         if rate:
             x = remove_clutter(x, sample_rate_hz=rate)
             if transform.length == "cut":
-                x = busiest(x, shortest)
+                x = busiest(x, clip)
         if snr_db is not None:
             x = add_noise(x, snr_db=snr_db, rng=np.random.default_rng([seed, int(i)]))
         if unwrapped is None:  # magnitudes, which are resized by averaging

@@ -39,6 +39,8 @@ class DopplerStudy:
         Without `doppler_data`, the recordings are simulated.
     reading : Reading, optional
         How the paper's gaps are filled. By default as came nearest to its tables.
+    told : dict, optional
+        Arguments of `load_recordings`, for what the files of `doppler_data` cannot say.
 
     Attributes
     ----------
@@ -55,7 +57,10 @@ class DopplerStudy:
     (2, 34, 6)
     """
 
-    def __init__(self, settings: Settings, reading: Reading | None = None) -> None:
+    def __init__(
+        self, settings: Settings, reading: Reading | None = None, *, told: dict | None = None
+    ) -> None:
+        self.told = told or {}
         self.settings = settings
         self.reading = reading or Reading()
         self.profile = get_profile(settings.profile).doppler
@@ -224,7 +229,8 @@ class DopplerStudy:
         path = self.settings.doppler_data
         if not path:
             return self.simulated()
-        return Recordings.from_arrays(_read(path, self.reading.bins == "all" and path.is_dir()))
+        all_bins = self.reading.bins == "all" and path.is_dir()
+        return Recordings.from_arrays(_read(path, all_bins, self.told))
 
 
 _network = cached("network")(train_network)
@@ -239,9 +245,9 @@ def _simulate(people: int, seed: int, all_bins: bool, visit: int, hum: bool) -> 
 
 
 @cached("recordings")
-def _read(path: Path, all_bins: bool) -> Arrays:
+def _read(path: Path, all_bins: bool, told: dict[str, Any]) -> Arrays:
     """Recordings that cannot be split are refused here."""
-    recordings = load_recordings(path, all_bins=all_bins)
+    recordings = load_recordings(path, all_bins=all_bins, **told)
     try:
         random_split(recordings.label)
     except ValueError as error:

@@ -7,6 +7,7 @@ the split is by group, and the intervals then count groups and not recordings.
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from radarxai import InputError
 from radarxai.doppler import errors
@@ -86,10 +87,23 @@ def five_tables(study: DopplerStudy, *, by_group: bool) -> list[Cells]:
     return tables
 
 
+def predictions(study: DopplerStudy, *, by_group: bool) -> pd.DataFrame:
+    """What each network of Table 1 says of each clean test recording."""
+    tested = study.recordings.take(study.split(by_group).test)
+    classes = np.array(study.recordings.classes)
+    known = pd.DataFrame({"recording": tested.name, "group": tested.group, "label": tested.label})
+    return pd.concat(
+        known.assign(format=name, network=number, predicted=classes[scores.argmax(axis=1)])
+        for name, runs in study.single(TABLE_1_FORMATS, by_group=by_group).items()
+        for number, scores in enumerate(runs["clean"], 1)
+    )
+
+
 def report(study: DopplerStudy, *, split: str | None, out: Path | None) -> None:
     """Print the tables, and write them into `out`. The split is by group if there are groups."""
     if out:
-        if taken := sorted(out.glob("table[1-5].csv")):
+        ours = ("table[1-5].csv", "predictions.csv", "confusion.csv")
+        if taken := [path for name in ours for path in sorted(out.glob(name))]:
             raise InputError(f"{taken[0]} exists; choose another --out")
         out.mkdir(parents=True, exist_ok=True)
     split = split or ("random" if study.recordings.group is None else "group")
@@ -108,5 +122,11 @@ def report(study: DopplerStudy, *, split: str | None, out: Path | None) -> None:
         if out:
             stamped = table.assign(**study.stamp._asdict(), split=split)
             write_csv(stamped, out / f"table{number}.csv")
+    if out:
+        said = predictions(study, by_group=split == "group")
+        counts = said.groupby(["format", "label", "predicted"], sort=False).size().unstack()
+        counts = counts.reindex(columns=study.recordings.classes).fillna(0).astype(int)
+        write_csv(said, out / "predictions.csv")
+        write_csv(counts.add_prefix("said ").reset_index(), out / "confusion.csv")
     if not study.has_phase:
         print("\nTables 2 to 5 need phase, which these recordings lack.")

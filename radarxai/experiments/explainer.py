@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from radarxai import InputError
-from radarxai.concepts.experiment import MIN_EXAMPLES
+from radarxai.concepts.arguments import MIN_EXAMPLES
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.rangeangle.basic import in_turns, shows
 from radarxai.rangeangle.examples import Windows, bursts, logit_at_object

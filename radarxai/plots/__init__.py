@@ -1,7 +1,7 @@
 """Drawing. This is the only part of the package that imports matplotlib."""
 
 from radarxai.plots.charts import intervals, matrix, seed_curves
-from radarxai.plots.concepts import by_class, cai_timeline, cluster_bars, tcav_grid
+from radarxai.plots.concepts import by_class, cai_timeline, cluster_bars, pictures, tcav_grid
 from radarxai.plots.diagrams import (
     bcgdec_diagram,
     multi_domain_diagram,
@@ -63,6 +63,7 @@ __all__ = [
     "matrix",
     "mean_crop",
     "multi_domain_diagram",
+    "pictures",
     "range_angle",
     "record_diagram",
     "seed_curves",

@@ -1,6 +1,8 @@
 """TCAV scores, and clusters."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from radarxai.plots.rangeangle import CLASS_COLOURS
-from radarxai.plots.style import GREY, figure
+from radarxai.plots.style import GREY, WIDTH_IN, figure
 from radarxai.rangeangle.sequence import CLASSES
 
 
@@ -111,6 +113,44 @@ def _draw_score(ax: Axes, at: tuple[int, int], row: dict) -> None:
     shade = "white" if abs(row["score"] - 0.5) > 0.37 else "black"
     weight = "bold" if starred else "normal"
     ax.text(*at, text, ha="center", va="center", size=7.5, color=shade, weight=weight)
+
+
+def pictures(x: Any, *, over: Any = None, titles: Sequence[str] = ()) -> Figure:
+    """Draw a gallery of up to 48 pictures, eight to a row, perhaps with a map over each.
+
+    Parameters
+    ----------
+    x : array of shape (N, height, width) or (N, channels, height, width)
+        Three channels are colours. Of any other number, the first is shown.
+    over : array of shape (N, rows, columns), optional
+        Such as `Experiment.where` gives. Red is positive and blue negative, on one scale for all.
+    titles : list of str, optional
+        One for each picture.
+
+    Examples
+    --------
+    >>> len(pictures(np.zeros((3, 8, 8)), over=np.ones((3, 2, 2))).axes[0].images)
+    2
+    """
+    x = np.asarray(x, float)
+    x = x[:, None] if x.ndim == 3 else x
+    if x.ndim != 4 or not 1 <= len(x) <= 48:
+        raise ValueError(f"a gallery takes 1 to 48 pictures, not an array of {x.shape}")
+    columns = min(max(len(x), 4), 8)
+    rows = math.ceil(len(x) / columns)
+    fig, axes = figure(rows, columns, height=rows * (WIDTH_IN / columns + 0.2), squeeze=False)
+    for ax in axes.flat:
+        ax.set_axis_off()
+    shown: dict[str, Any] = {"extent": (0, 1, 0, 1), "interpolation": "nearest"}
+    for i, (ax, picture) in enumerate(zip(axes.flat, x, strict=False)):
+        picture = (picture - picture.min()) / (np.ptp(picture) or 1)
+        picture = picture.transpose(1, 2, 0) if len(picture) == 3 else picture[0]
+        ax.imshow(picture, cmap="viridis" if over is None else "gray", **shown)
+        ax.set_title(titles[i] if len(titles) else "")
+        if over is not None:
+            signed = np.asarray(over[i]) / (np.abs(np.asarray(over)).max() or 1)
+            ax.imshow(signed, cmap="bwr", vmin=-1, vmax=1, alpha=abs(signed) ** 0.5, **shown)
+    return fig
 
 
 def by_class(ax: Axes, points: np.ndarray, labels: np.ndarray, *, title: str = "") -> None:

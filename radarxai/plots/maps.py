@@ -23,8 +23,8 @@ class MapAxes(NamedTuple):
 
 def map_axes(recordings: Recordings) -> MapAxes:
     """Seconds and hertz, or the archive's own bins if it gives no sample rate."""
-    if recordings.duration_s is not None and recordings.band_hz:
-        return MapAxes(recordings.duration_s.min(), recordings.band_hz)
+    if recordings.clip_s and recordings.band_hz:
+        return MapAxes(recordings.clip_s, recordings.band_hz)
     rows, columns = recordings.data[0].shape
     return MapAxes(columns, rows / 2, "time (bin)", "Doppler (bin)")
 

@@ -202,14 +202,6 @@ def mcnemar(won: int, lost: int) -> float:
     return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
 
 
-def paired_tests(better: np.ndarray, worse: np.ndarray) -> pd.DataFrame:
-    """McNemar's test for each seed of two (seeds, recordings) arrays of right answers."""
-    won = (better & ~worse).sum(axis=1)
-    lost = (worse & ~better).sum(axis=1)
-    p = [mcnemar(*counts) for counts in zip(won.tolist(), lost.tolist(), strict=True)]
-    return pd.DataFrame({"run": np.arange(len(p)) + 1, "won": won, "lost": lost, "p-value": p})
-
-
 def tabulate(cells: Mapping[tuple[str, str], Estimate | None]) -> pd.DataFrame:
     """Estimates by (row, column) as a long table. None stands for what the data cannot test.
 

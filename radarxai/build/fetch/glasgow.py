@@ -1,16 +1,18 @@
 """`radarxai fetch glasgow`: download the data set, check it, unpack it and prepare it."""
 
+import hashlib
 import lzma
 import re
 import shutil
+from http import HTTPStatus
 from pathlib import Path, PureWindowsPath
 
-import pooch
 import py7zr
 import requests
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 from py7zr.exceptions import ArchiveError, PasswordRequired
+from tqdm import tqdm
 
 from radarxai import InputError
 from radarxai.doppler.recordings import MAX_RECORDINGS
@@ -23,8 +25,9 @@ PACKED = 2_060_197_481  # bytes
 GROWTH = 8  # about how many times as many it unpacks to
 MAX_UNPACKED = 2**37
 TIMEOUT_S = 60
+BLOCK = 2**20
 DATA = "Dataset_848"  # the folder of the unpacked files
-MARK = "FETCHED.txt"  # says where they came from
+MARK = "FETCHED.txt"  # says where they came from, and lists them
 CREDIT = "Radar signatures of human activities, doi:10.5525/gla.researchdata.848, CC BY 4.0"
 
 
@@ -38,9 +41,13 @@ def fetch_glasgow(
         raise InputError(f"a SHA-256 checksum has 64 hexadecimal digits, unlike {sha256!r}")
     data = folder / DATA
     work = folder / ".radarxai-fetch"
-    if not ((data / MARK).exists() and sha256 in (data / MARK).read_text(encoding="utf-8")):
-        if any(path.name != "lost+found" for path in folder.glob("[!.]*")):
-            raise InputError(f"{folder} holds other files; choose a new or empty --out")
+    mark = (data / MARK).read_text(encoding="utf-8") if (data / MARK).exists() else ""
+    if sha256 not in mark and any(path.name != "lost+found" for path in folder.glob("[!.]*")):
+        raise InputError(f"{folder} holds other files; choose a new or empty --out")
+    missing = [name for name in mark.splitlines()[2:] if not (data / name).exists()]
+    if missing:
+        print(f"{len(missing):,} files are missing, such as {missing[0]}", flush=True)
+    if missing or not mark:
         work.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(work / "lock", blocking=False):
@@ -55,39 +62,59 @@ def fetch_glasgow(
 
 
 def _fill(data: Path, work: Path, url: str, sha256: str) -> None:
-    """`data` appears in one step. Until then, a checked download is kept in `work`."""
+    """`data` appears in one step, or gets back what it lacks. `work` keeps the download."""
     packed = work / f"{sha256}.7z"
     partial = work / "partial"
     shutil.rmtree(partial, ignore_errors=True)
     try:
         if not packed.exists():
-            _download(url, sha256, partial).replace(packed)
+            _download(url, sha256, packed.with_suffix(".part")).replace(packed)
         _unpack(packed, partial)
-        origin = CREDIT if sha256 == SHA256 else "An archive of Glasgow files"
-        (partial / MARK).write_text(f"{origin}\nSHA-256 {sha256}\n", encoding="utf-8")
-        partial.rename(data)
+        names = sorted(p.relative_to(partial).as_posix() for p in partial.rglob("*") if p.is_file())
+        if data.exists():
+            for name in names:
+                if not (data / name).exists():
+                    (data / name).parent.mkdir(parents=True, exist_ok=True)
+                    (partial / name).replace(data / name)
+        else:
+            origin = CREDIT if sha256 == SHA256 else "An archive of Glasgow files"
+            lines = [origin, f"SHA-256 {sha256}", *names]
+            (partial / MARK).write_text("\n".join(lines) + "\n", encoding="utf-8")
+            partial.rename(data)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _download(url: str, sha256: str, into: Path) -> Path:
+def _download(url: str, sha256: str, part: Path) -> Path:
+    """Add to `part` what it lacks, if the server can start in the middle of a file."""
+    have = part.stat().st_size if part.exists() else 0
     try:
         answer = requests.head(url, timeout=TIMEOUT_S, allow_redirects=True)
         size = int(answer.headers.get("Content-Length", PACKED)) if answer.ok else PACKED
-        _check_space(into.parent, size * (1 + GROWTH), "downloading and unpacking")
+        _check_space(part.parent, size * (1 + GROWTH) - have, "downloading and unpacking")
         print(f"Downloading {url}", flush=True)
-        pooch.get_logger().setLevel("WARNING")
-        downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**20, timeout=TIMEOUT_S)
-        return Path(pooch.retrieve(url, sha256, "download.7z", into, downloader=downloader))
+        rest = {"Range": f"bytes={have}-", "Accept-Encoding": "identity"}
+        with requests.get(url, headers=rest, stream=True, timeout=TIMEOUT_S) as answer:
+            if answer.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # or it is whole
+                answer.raise_for_status()
+                have = have if answer.status_code == HTTPStatus.PARTIAL_CONTENT else 0
+                bar = tqdm(initial=have, total=size, unit="B", unit_scale=True)
+                with bar, open(part, "ab" if have else "wb") as file:
+                    for block in answer.iter_content(BLOCK):
+                        bar.update(file.write(block))
     except requests.RequestException as error:
-        raise InputError(f"{url}: the download failed ({error}); try again") from None
-    except InputError:
-        raise
-    except ValueError:
+        raise InputError(
+            f"{url}: the download failed ({error}); the same command goes on"
+        ) from None
+    with open(part, "rb") as whole:
+        found = hashlib.file_digest(whole, "sha256").hexdigest()
+    if found != sha256:
+        part.unlink()
         raise InputError(
             f"{url}: the file's SHA-256 checksum is not {sha256}, so it was deleted. It was "
             "damaged on the way, or is another file; --sha256 accepts one that you trust"
-        ) from None
+        )
+    return part
 
 
 def _unpack(packed: Path, into: Path) -> None:

@@ -4,17 +4,21 @@ import math
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from radarxai import InputError
+from radarxai.doppler.io.arrays import MIN_SAMPLES, Told, cleaned
 from radarxai.doppler.recordings import MAX_RECORDINGS, Kind, Recordings
 
 MAX_BYTES = 8 * 2**30  # unpacked
-MIN_SAMPLES = 32
 _KINDS: tuple[Kind, ...] = ("iq", "stft", "magnitude")
-_KEYS = {*_KINDS, "label", "group", "name", "sample_rate_hz", "band_hz", "simulated"}
+_NUMBERS = ("sample_rate_hz", "band_hz", "clip_s")
+_FLAGS = ("decibels", "shifted")
+_KEYS = {*_KINDS, *_NUMBERS, *_FLAGS, "label", "group", "name", "simulated"}
 _MAY_MEAN = {  # what people call the keys that can go missing unnoticed
     "group": r"(gro?u?o?p|grp|subj(ect)?|person|people|participant|volunteer|user|session|series)",
     "band_hz": r"band(hz)?|(max)?doppler(hz|band)",
@@ -23,14 +27,40 @@ _MAY_MEAN = {  # what people call the keys that can go missing unnoticed
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def read_archive(path: Path) -> Recordings:
-    """Read and check an archive. Anything wrong raises `InputError` with the file and the cause."""
+def read_archive(path: Path, told: Told) -> Recordings:
+    """Read and check an archive. Anything wrong raises `InputError` with the file and the cause.
+
+    What the reader has `told` takes the place of the archive's own keys.
+    """
     try:
-        return _recordings(_arrays(path))
+        return _recordings(_arrays(path), told)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path}: not a .npz archive, or a truncated one ({error})") from None
     except (ValueError, MemoryError) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def write_archive(path: str | Path, recordings: Recordings) -> None:
+    """Save recordings as a new archive, which the chapters can be built on.
+
+    Parameters
+    ----------
+    path : str or Path
+        A `.npz` file that does not exist yet.
+    recordings : Recordings
+        Shorter signals are padded with zeros.
+    """
+    data = recordings.data
+    if recordings.kind == "iq":
+        longest = max(map(len, data))
+        data = [np.pad(signal, (0, longest - len(signal))) for signal in data]
+    if len({values.shape for values in data}) > 1:
+        raise ValueError("the maps in an archive must have one length")
+    about = {key: getattr(recordings, key, None) for key in sorted(_KEYS)}
+    about |= {recordings.kind: np.array(data), "decibels": False, "shifted": True}
+    arrays: dict[str, Any] = {key: value for key, value in about.items() if value is not None}
+    with open(Path(path).expanduser(), "xb") as file:
+        np.savez(file, **arrays)
 
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
@@ -47,7 +77,7 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
             except ValueError as error:
                 raise ValueError(
                     f"cannot read '{key}' ({error}). Save text with np.array(values, dtype=str), "
-                    "and cut signals to one length"
+                    "and pad signals with zeros to one length"
                 ) from None
     return arrays
 
@@ -100,12 +130,14 @@ def _check_sizes(packed: zipfile.ZipFile) -> None:
             raise ValueError(f"truncated: '{key}' holds less than its shape {shape} promises")
 
 
-def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
+def _recordings(arrays: dict[str, np.ndarray], told: Told) -> Recordings:
     kinds = [kind for kind in _KINDS if kind in arrays]
     if len(kinds) != 1:
         raise ValueError(f"needs exactly one of the keys {_KINDS}, but has {sorted(arrays)}")
     kind = kinds[0]
-    for key in ["label", "sample_rate_hz"] if kind == "iq" else ["label"]:
+    for key in (
+        ["label", "sample_rate_hz"] if kind == "iq" and not told.sample_rate_hz else ["label"]
+    ):
         if key not in arrays:
             raise ValueError(f"the key '{key}' is missing; the archive has {sorted(arrays)}")
 
@@ -116,27 +148,18 @@ def _recordings(arrays: dict[str, np.ndarray]) -> Recordings:
         if key in arrays
     }
     name = text.get("name", np.array([f"recording {i}" for i in range(len(data))]))
-    for recording, values in zip(name, data, strict=True):
-        if not np.isfinite(values).all():
-            raise ValueError(f"'{kind}' has NaN or infinite values, first in {recording}")
-        if (values == values.flat[0]).all():
-            raise ValueError(f"'{kind}' is {values.flat[0]} throughout {recording}; leave it out")
-        if kind == "magnitude" and values.min() < 0:
-            raise ValueError(
-                f"'magnitude' is negative in {recording}; it must be linear, so convert decibels "
-                "with 10 ** (dB / 20)"
-            )
-
-    rate = None
-    band = None
+    own: dict[str, Any] = {key: _truth(arrays[key], key) for key in _FLAGS if key in arrays}
     if kind == "iq":
-        rate = _positive(arrays["sample_rate_hz"], "sample_rate_hz")
-        band = _positive(arrays["band_hz"], "band_hz") if "band_hz" in arrays else rate / 2
-        if band > rate / 2:
-            raise ValueError(f"'band_hz' is {band:g}, more than half the sample rate of {rate:g}")
-    simulated = _truth(arrays.get("simulated", np.array(False)), "simulated")
+        own = {key: _positive(arrays[key], key) for key in _NUMBERS if key in arrays}
+    told = replace(told, **{key: own[key] for key in own if getattr(told, key) is None})
     return Recordings(
-        list(data), kind, text["label"], text.get("group"), name, rate, band, simulated
+        cleaned(list(data), kind, name, told),
+        kind,
+        text["label"],
+        text.get("group"),
+        name,
+        simulated=_truth(arrays.get("simulated", np.array(False)), "simulated"),
+        **told.timing(kind),
     )
 
 

@@ -81,8 +81,6 @@ def find_files(folder: Path) -> list[Path]:
             raise InputError(f"{path}: packed or unfinished; put the .dat file itself in its place")
     for name in glob.glob("**/.*.[dD][aA][tT].icloud", root_dir=folder, recursive=True):
         raise InputError(f"{folder / name}: the file is only in iCloud; download the whole folder")
-    if not paths:
-        raise InputError(f"{folder}: no .dat file in this folder or below it")
     if len(paths) > MAX_RECORDINGS:
         raise InputError(f"{folder}: {len(paths)} files are over the limit of {MAX_RECORDINGS}")
     return sorted(paths, key=lambda path: path.as_posix().lower())
@@ -124,7 +122,7 @@ def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
                 f"{path}: {rates[-1]:g} chirps a second, but {paths[0]} has {rates[0]:g}"
             )
 
-    # A file cut between two chirps parses, and would shorten every other recording with it.
+    # A file cut between two chirps parses, so only its length gives it away.
     usual = max(multimode(len(signal) for signal in signals))
     for path, signal in zip(paths, signals, strict=True):
         if len(signal) < min(usual, SHORTEST_S * rates[0]):
@@ -139,6 +137,7 @@ def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
         name=np.array([shown[path] for path in paths]),
         sample_rate_hz=rates[0],
         band_hz=min(HUMAN_BAND_HZ, rates[0] / 2),
+        clip_s=min(SHORTEST_S, usual / rates[0]),
         simulated=any((parent / SIMULATED_MARK).exists() for parent in {p.parent for p in paths}),
         dropped=[f"{shown[path]}: named as a copy of the file beside it" for path in copies],
     )

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from radarxai import InputError
-from radarxai.rangeangle.io.textfiles import Line, read_lines
 from radarxai.rangeangle.scoring import POSITION
 from radarxai.rangeangle.sensor import RANGES_M
 from radarxai.rangeangle.sequence import RadarSequence
+from radarxai.textfiles import Line, read_lines
 
 NEEDED = ["sequence", "frame", "concept"]
 HEADER = r"(?i)^(?=.*\bsequence\b)(?=.*\bframe\b)(?=.*\bconcept\b)"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from radarxai import InputError
-from radarxai.rangeangle.io.textfiles import read_lines
 from radarxai.rangeangle.sequence import CLASSES
+from radarxai.textfiles import read_lines
 
 COLUMNS = {"frame": int, "range_m": float, "angle_rad": float, "label": str, "score": float}
 _HEADINGS = [{"frame"}, {"range", "range_m"}, {"angle", "angle_rad"}, {"class", "label"}]
