@@ -18,6 +18,8 @@ SECTIONS = {
     "scale": ["benchmarks/scale.py"],
     "record": ["benchmarks/detector.py"],
     "tcav": [f"benchmarks/tcav_{name}.py" for name in ("speed", "scale", "calibration")],
+    "power": ["benchmarks/tcav_power.py"],
+    "features": ["benchmarks/bcgdec_features.py"],
     "reading": ["benchmarks/reading.py"],
     "paper": ["benchmarks/paper.py"],
 }

@@ -129,7 +129,7 @@ CASES = {case.__name__: case for case in (zebra, sentiment, line, rdrd)}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     rows = []
     for name in options.cases or CASES:
@@ -144,4 +144,4 @@ if __name__ == "__main__":
         passed = table.assign(passed=table["p"] <= level)
         print(f"\nShare that passes at {level:.0%}")
         print(passed.pivot_table("passed", ["truth", "case"], "statistic").round(3))
-    print(table[table["statistic"] == "shift"].groupby(["truth", "case"])["shift"].describe())
+    print(table.groupby(["truth", "case"])["shift"].mean().round(2))

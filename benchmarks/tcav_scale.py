@@ -30,6 +30,13 @@ class Windows:
 
 
 if __name__ == "__main__":
+    narrow = torch.randn(11_010, 8)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    model = torch.nn.Sequential(torch.nn.Identity(), torch.nn.Linear(8, 2))
+    tcav(model, "0", {"large": narrow[:10_000]}, narrow[10_000:11_000], {0: narrow[11_000:]})
+    added = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    print(f"10,000 examples in a layer of 8 values add {added / 1000:.0f} MB")
+
     concepts = {f"concept {i}": Windows(100, i) for i in range(23)}
     values = (23 * 100 + 500) * 524_288 * 4
     print(f"holding every activation at once would take {values / 1e9:.1f} GB")

@@ -47,7 +47,7 @@ WRITERS = {
     "matlab.csv": lambda p: p.write_text("\n".join(f"{z.real}{z.imag:+}i" for z in Z)),
     "indexed.csv": IQ.to_csv,
     "numbered.csv": lambda p: IQ.set_axis([0, 1], axis=1).to_csv(p, index=False),
-    "timed.csv": lambda p: TIMED.to_csv(p, index=False, sep="\t"),
+    "timed.csv": lambda p: TIMED.assign(note="ok").to_csv(p, index=False, sep="\t"),
     "channels.csv": lambda p: IQ.set_axis(["ch1", "ch2"], axis=1).to_csv(p),
     "german.csv": lambda p: p.write_text(
         "Walk, take 3\n\n" + IQ.to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n\n"),
@@ -81,6 +81,7 @@ def cut_wave(path):
         ("a.mat", lambda p: savemat(p, {"x": Z, "y": Z}), r"a.mat.*\['x', 'y'\].*variable="),
         ("a.csv", lambda p: TIMED[["time", "Q"]].to_csv(p, index=False), "a.csv.*two columns"),
         ("a.csv", lambda p: p.write_text(IQ.to_csv(index=False) + "1"), "a.csv, line 102"),
+        ("a.csv", lambda p: p.write_text(IQ.to_csv(index=False) + "(1),2"), "line 102.*not a num"),
         ("a.csv", lambda p: p.write_text("name,class\nx,y"), "a.csv"),
         ("a.wav", lambda p: wavfile.write(p, 500, Z.real), "a.wav.*two channels"),
         ("a.wav", lambda p: wavfile.write(p, 44100, IQ.to_numpy()), "band_hz="),

@@ -35,7 +35,7 @@ def test_it_equals_refitting_for_every_permutation_of_the_groups(kind, width):
     contrast = Contrast(x[:12], Pool(x[12:]), kind)
     ours = permutation_test(
         contrast,
-        gradients,
+        contrast.project(gradients),
         groups,
         permutations=40_000,
         smallest=0.05,
@@ -75,7 +75,9 @@ def test_the_margin_is_a_test_of_the_means_half_a_deviation_apart():
         values = torch.tensor(sign * x).float()
         contrast = Contrast(values[:100], Pool(values[100:]), "linear")
         options = {"permutations": 20_000, "smallest": 0.05, "rng": rng}
-        ours = permutation_test(contrast, torch.ones(1, 1), np.arange(300), **options)
+        ours = permutation_test(
+            contrast, contrast.project(torch.ones(1, 1)), np.arange(300), **options
+        )
         assert 0.001 < peer < 0.5 and ours == pytest.approx(peer, abs=0.01)
 
 
@@ -138,7 +140,9 @@ def test_strength_is_a_permuted_welch_test_of_the_groups_means(kind, statistic):
     t = np.abs([stats.ttest_ind(means[y], means[~y], equal_var=False).statistic for y in sides])
     contrast = Contrast(x[:12], Pool(x[12:]), kind)
     options = {"smallest": 0.05, "statistic": statistic}
-    ours = permutation_test(contrast, gradient, groups, permutations=40_000, rng=rng, **options)
+    ours = permutation_test(
+        contrast, contrast.project(gradient), groups, permutations=40_000, rng=rng, **options
+    )
     assert ours == pytest.approx(np.mean(t >= t[0]), abs=0.008)
 
 
@@ -154,7 +158,11 @@ def test_groups_may_differ_in_size_between_the_sides(statistic, shared, sizes):
         x = torch.tensor(x).float()
         options = {"permutations": 99, "smallest": 0.05, "statistic": statistic}
         contrast = Contrast(x[:48], Pool(x[48:]), "means")
-        p += [*permutation_test(contrast, torch.eye(4, 20), groups, rng=rng, **options)]
+        p += [
+            *permutation_test(
+                contrast, contrast.project(torch.eye(4, 20)), groups, rng=rng, **options
+            )
+        ]
     assert np.mean(np.array(p) <= 0.05) < 0.09
 
 

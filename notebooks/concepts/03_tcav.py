@@ -34,6 +34,7 @@ from torch import nn
 
 from radarxai import plots
 from radarxai.coursework import check
+from radarxai.progress import progress
 from radarxai.results.page import Page, Stamp
 
 page = Page(Stamp("a toy", profile, seed))
@@ -59,7 +60,7 @@ def examples(count, rng, depth=0.0, brightness=0.0):
     return a
 
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng(seed)
 deep = examples(50, rng, depth=2.5)
 bright = examples(50, rng, brightness=2.5)
 pool = examples(500, rng)
@@ -151,19 +152,21 @@ page.figure(
 # %%
 for name, s in sensitivities.items():
     print(f"{name}: score {np.mean(s > 0):.2f}, mean sensitivity {s.mean():+.2f}")
+page.guard("“deep” helps every car", np.mean(sensitivities["deep"] > 0), above=0.99)
+page.guard("“bright” helps some", np.mean(sensitivities["bright"] > 0), above=0.05, below=0.95)
 
 # %% [markdown]
-# The score ignores size. A concept that helps every input by a hair scores 1.
+# “Deep” helps every car, and “bright” helps some and harms others. The score ignores size, though. A concept that helps every input by a hair scores 1.
 #
 # ## The trap
 #
 # Try a concept that means nothing: 50 more random examples.
 
 # %%
-nonsense = [examples(50, np.random.default_rng([1, i])) for i in range(8)]
-print(
-    "scores:", *(f"{np.mean(gradients @ cav(concept, pool[:50]) > 0):.2f}" for concept in nonsense)
-)
+nonsense = [examples(50, np.random.default_rng([seed, 1, i])) for i in range(8)]
+by_luck = np.array([np.mean(gradients @ cav(concept, pool[:50]) > 0) for concept in nonsense])
+print("scores:", by_luck)
+page.guard("most lie far from 0.5", np.median(abs(by_luck - 0.5)), above=0.2)
 
 # %% [markdown]
 # Most are nowhere near 0.5. A classifier always finds *some* direction. The gradients all point much the same way, so any direction agrees
@@ -176,7 +179,7 @@ print(
 # %%
 from scipy.stats import ttest_ind
 
-dice = np.random.default_rng(2)
+dice = np.random.default_rng([seed, 2])
 
 
 def draw():
@@ -187,6 +190,7 @@ random_scores = [np.mean(gradients @ cav(draw(), draw()) > 0) for _ in range(30)
 runs = [[np.mean(gradients @ cav(concept, draw()) > 0) for _ in range(30)] for concept in nonsense]
 p_values = [ttest_ind(scores, random_scores).pvalue for scores in runs]
 print(f"{np.sum(np.array(p_values) < 0.05)} of {len(nonsense)} meaningless concepts pass at 5%")
+page.guard("the t-test passes too many", np.sum(np.array(p_values) < 0.05), above=1)
 
 
 # %% [markdown]
@@ -197,45 +201,66 @@ print(f"{np.sum(np.array(p_values) < 0.05)} of {len(nonsense)} meaningless conce
 # ## A test that asks the right question
 #
 # If the concept means nothing, its examples are just more random examples, and the word “concept” could as well have been stuck on any 50 of
-# them. So let us do that: shuffle the labels, fit the CAV again, and see how often its mean sensitivity is as large as the real one, of either
-# sign. This is a **permutation test**.
+# them. So let us shuffle the labels, and see how often the shuffled “concept” does as well as the real one. This is a **permutation test**.
+#
+# It needs one number for “how well”. Place each example along the cars' mean gradient, which is the direction that raises the logit most. The concept's **shift** is how far its examples lie beyond the pool's there,
+# in standard deviations of the pool. It needs no classifier, so a shuffle costs next to nothing.
 
 
 # %%
-def permutation_test(concept, times=199):
+def shift(concept, random):
+    uphill = gradients.mean(axis=0)
+    return ((concept @ uphill).mean() - (random @ uphill).mean()) / (random @ uphill).std(ddof=1)
+
+
+def permutation_test(concept, times=999):
     both = np.concatenate([concept, pool])
     n = len(concept)
-    rng = np.random.default_rng(3)
-    deals = [both] + [rng.permutation(both) for _ in range(times)]
-    found = np.array([np.mean(gradients @ cav(deal[:n], deal[n:])) for deal in deals])
-    return found, np.mean(np.abs(found) >= abs(found[0]))  # the real deal counts as one
+    rng = np.random.default_rng([seed, 3])
+    orders = [both] + [rng.permutation(both) for _ in range(times)]
+    found = np.array([shift(order[:n], order[n:]) for order in orders])
+    return found, np.mean(np.abs(found) >= abs(found[0]))  # the real order counts as one
 
 
-tests = {
-    "deep": permutation_test(deep),
-    "bright": permutation_test(bright),
-    "meaningless": permutation_test(nonsense[0]),
-}
+tried = {"deep": deep, "bright": bright, "meaningless": nonsense[0]}
+tests = {name: permutation_test(concept) for name, concept in tried.items()}
+page.guard("“deep” passes", tests["deep"][1], below=0.01)
+page.guard("the other two fail", min(tests["bright"][1], tests["meaningless"][1]), above=0.05)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 3, height=2.1, sharex=True, sharey=True)
 for ax, (name, (found, p)) in zip(axes, tests.items(), strict=True):
-    ax.hist(found[1:], np.linspace(-1.3, 1.3, 40), color="#bbbbbb")
+    ax.hist(found[1:], np.linspace(-1, 3, 60), color="#bbbbbb")
     ax.axvline(found[0], color=shades.get(name, "black"), linewidth=2)
-    ax.set(title=f"{name}: p = {p:.3f}", xlabel="mean sensitivity")
+    ax.set(title=f"{name}: p = {p:.3f}", xlabel="shift (standard deviations)")
 axes[0].set_ylabel("shuffles")
 page.figure(
     fig,
-    "The real mean sensitivity (line) among those of shuffled labels (grey). “Bright” is a real concept that the layer represents well. It fails because the logit does not, on average, rise with it.",
+    "The real shift (line) among those of shuffled labels (grey). Only “deep” lies beyond them.",
     alt="Three histograms round zero. The line for deep lies far to the right, and those for bright and meaningless lie inside.",
     data="a toy",
 )
 
 # %% [markdown]
+# “Bright” is a real concept, and the layer represents it well. It fails because the logit does not, on average, rise with it.
+#
+# ## Significant is not the same as large
+#
+# A real network responds a little to nearly everything, and with enough examples any test finds that. Here is a concept that is deeper by a hair, with 2,000 examples.
+
+# %%
+faint = examples(2000, np.random.default_rng([seed, 4]), depth=0.3)
+found, p = permutation_test(faint, times=199)
+print(f"shift {found[0]:.2f}, p = {p:.3f}")
+page.guard("the faint concept passes", p, below=0.05)
+
+# %% [markdown]
+# It passes, and rightly: the response is real. But an engineer who asks whether a network relies on something does not mean a hair. So our package asks for more. It takes a **margin** of half a
+# standard deviation off the shift, and tests what is left. We chose that rule on [models whose answers are known](../../book/performance.md#which-test-finds-what-a-model-uses). `statistic="shift"` gives the test without the margin.
+#
 # ## The same thing, in the package
 #
-# `tcav` does all of this for any torch model. It fits the same classifier, but from the examples' inner products, so thousands of shuffles cost
-# little more than one fit.
+# `tcav` does all of this for any torch model.
 
 # %%
 from radarxai.concepts import tcav
@@ -250,13 +275,15 @@ class Toy(nn.Module):
         return h(self.layer(x))[:, None]  # a single logit counts for class 1
 
 
-sets = {"deep": deep, "bright": bright, "meaningless": nonsense[0]}
-table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={1: cars})
+sets = tried | {"a hair deeper": faint}
+table = tcav(Toy(), ["layer"], concepts=sets, random=pool, inputs={1: cars}, seed=seed)
+np.testing.assert_allclose(table["shift"], [shift(x, pool) for x in sets.values()], atol=1e-4)
+page.guard("only “deep” is significant", table["significant"].sum(), above=0, below=2)
 
 # %% tags=["hide-input"]
 page.table(
-    table.drop(columns=["target", "layer", "constant_gradient", "shift", "shift_error"]),
-    "Score and sensitivity are means over 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing three concepts at once, since more tests give chance more tries (Holm's method).",
+    table[["concept", "cav_accuracy", "score", "shift", "p_adjusted", "significant"]],
+    "Only “deep” is significant. The score is the mean of 20 runs. cav_accuracy is the classifier's on examples that it was not fitted on. p_adjusted allows for testing four concepts at once, since more tests give chance more tries (Holm's method).",
     data="a toy",
 )
 
@@ -265,7 +292,7 @@ page.table(
 # Start with `cav_accuracy`. If it is near 0.5, the layer does not represent the concept, and the rest is noise. If it is high, `significant`
 # says whether the class's logit follows the concept, and only then is the `score` worth a look.
 #
-# Now we can put both tests on trial. We give them many meaningless concepts, and count how many they pass.
+# Now we can put both tests on trial. We give them many meaningless concepts, and count how many they pass. The permutation test goes without its margin, which would make this too easy.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -274,16 +301,20 @@ def trial(number, runs):
     concept = {"nothing": examples(50, rng)}
     random = examples(300, rng)
     options = {"runs": runs, "seed": number, "permutations": 199, "batch_size": 300}
-    return tcav(Toy(), ["layer"], concept, random, {1: cars}, **options).assign(runs=runs)
+    table = tcav(Toy(), ["layer"], concept, random, {1: cars}, statistic="shift", **options)
+    return table.assign(runs=runs)
 
 
 count = 5 if profile == "smoke" else 120
-trials = pd.concat(trial(number, runs) for runs in (5, 20, 60) for number in range(count))
+trials = pd.concat(trial(n, runs) for n in progress(range(count)) for runs in (5, 20, 60))
+passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
+page.guard("at 20 runs the t-test passes about half", passed["p_ttest"][20], above=0.35, below=0.7)
+page.guard("more runs make it worse", passed["p_ttest"][60] - passed["p_ttest"][5], above=0.2)
+page.guard("the permutation test passes about 5%", passed["p_value"].max(), below=0.11)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.results.statistics import tabulate, wilson
 
-passed = (trials[["p_ttest", "p_value"]] <= 0.05).groupby(trials["runs"]).mean()
 names = {"p_ttest": "the usual t-test", "p_value": "the permutation test"}
 rates = tabulate(
     {
@@ -305,6 +336,13 @@ page.figure(
 
 
 # %% [markdown]
+# ## What we found
+#
+# **TCAV's usual t-test passes about half of all meaningless concepts, and more runs make it worse. A permutation test passes the 5% that it should.**
+#
+# A CAV is the direction that separates a concept's activations from random ones, and TCAV asks whether a class's logit rises along it. Even a meaningless direction usually gets an extreme score, so
+# read a score only after its test. Next we need [concepts for radar](04_basic.ipynb).
+#
 # ## Exercises
 
 # %% [markdown]
@@ -355,7 +393,7 @@ print(f"deep: {means_score(gradients, deep, pool[:50]):.2f}")
 # would give the same result. A mean over runs can lie in between, but then it only counts runs. `tcav` marks such layers.
 
 # %%
-torch.manual_seed(0)
+torch.manual_seed(seed)
 linear = nn.Sequential(nn.Identity(), nn.Linear(30, 1))
 for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
     [row] = tcav(linear, ["0"], {"deep": deep}, pool, {1: inputs}).itertuples()
@@ -373,7 +411,7 @@ for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
 # *Implementation; medium; 20 minutes.*
 #
 # Radar examples come in bursts of near copies. Make meaningless concepts and pools out of bursts of five. How often does the permutation test pass
-# them? Mend it with `groups={"c": ..., "random": ...}`, which gives each example of the concept `"c"`, and of the pool, its burst's number.
+# them, with `statistic="shift"`? Mend it with `groups={"c": ..., "random": ...}`, which gives each example of the concept `"c"`, and of the pool, its burst's number.
 # ```
 #
 # ```{solution-start} tcav-groups
@@ -385,8 +423,8 @@ for name, inputs in [("cars", cars), ("zeros", np.zeros((5, 30)))]:
 # %% tags=["nbval-ignore-output"]
 burst = np.arange(250) // 5
 found = []
-for number in range(3 * count):
-    rng = np.random.default_rng(number)
+for number in progress(range(3 * count)):
+    rng = np.random.default_rng([seed, 5, number])
     x = 0.3 * examples(250, rng)
     x[:, :1] += 0.5 * rng.normal(size=(50, 1))[burst]  # a burst shares its depth
     given = {
@@ -396,6 +434,7 @@ for number in range(3 * count):
         "runs": 2,
         "batch_size": 200,
         "seed": number,
+        "statistic": "shift",
     }
     for name, groups in [("ignored", None), ("declared", {"c": burst[:50], "random": burst[50:]})]:
         found.append((name, tcav(Toy(), ["layer"], **given, groups=groups)["p_value"][0] <= 0.05))
@@ -425,7 +464,7 @@ for name in ("ignored", "declared"):
 # set is our claim and not the network's. The only defence is to match the pool to the concept in everything else.
 
 # %%
-rng = np.random.default_rng(1)
+rng = np.random.default_rng([seed, 6])
 tangled = {"bright": examples(50, rng, depth=2.0, brightness=2.5)}
 for name, random in [("plain pool", pool), ("equally deep pool", examples(500, rng, depth=2.0))]:
     [row] = tcav(Toy(), ["layer"], tangled, random, {1: cars}).itertuples()
@@ -434,12 +473,3 @@ for name, random in [("plain pool", pool), ("equally deep pool", examples(500, r
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## Summary
-#
-# - A CAV is the direction that separates a concept's activations from random ones. TCAV asks whether a class's logit rises along it.
-# - Even a meaningless direction usually gets an extreme score, and the usual t-test passes meaningless concepts far too often. Shuffling the labels, by whole groups,
-#   gives a test that keeps its promise.
-# - Just before a linear head the inputs do not matter, and no test can tell a concept from what comes with it.
-# - Next we need [concepts for radar](04_basic.ipynb).

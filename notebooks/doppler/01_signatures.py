@@ -291,7 +291,7 @@ for line in recordings.dropped:
 
 # %% [markdown]
 # `doppler_time` runs the steps above on any recordings and makes square maps of them. It first cuts
-# every recording to the length of the shortest, keeping the busiest stretch. This part's
+# every recording to the median length, keeping the busiest stretch. This part's
 # [final chapter](07_choices.ipynb) shows what goes wrong otherwise. The floor is higher than in the pictures above, for a reason that comes at the end of this chapter.
 
 # %% tags=["nbval-ignore-output"]

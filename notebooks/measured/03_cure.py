@@ -33,11 +33,11 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.measured import DATA, cross_validate, load_crops
+from radarxai.progress import progress
 from radarxai.rangedoppler import CLASSES
 from radarxai.rangedoppler.clutter import find_line
 from radarxai.rangedoppler.echo import over_floor
@@ -348,8 +348,7 @@ def ask(trained, s, k, concept, layer="block2"):
 both = {"plain": plain, "cured": cured}
 cases = list(product(both, range(len(plain.networks)), range(5), concepts))
 audit = pd.concat(
-    ask(both[name], s, k, concept).assign(network=name)
-    for name, s, k, concept in tqdm(cases, leave=False, delay=1)
+    ask(both[name], s, k, concept).assign(network=name) for name, s, k, concept in progress(cases)
 )
 
 # %% tags=["hide-input"]

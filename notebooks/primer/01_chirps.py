@@ -423,10 +423,58 @@ page.guard("128 chirps find it", far_snr[1], above=15)
 from radarxai.doppler.radar import Radar, chirps
 
 paths = np.column_stack([r - v * slow for r, v, _ in scene])  # (chirps, scatterers)
-theirs = chirps(paths, np.array([strength for *_, strength in scene]), radar=Radar())
+radar = Radar(carrier, chirp_s, samples, bandwidth)
+theirs = chirps(paths, np.array([strength for *_, strength in scene]), radar=radar)
 np.testing.assert_allclose(theirs, echoes, rtol=1e-5, atol=1e-8)  # the same samples
 
 # %% [markdown]
+# ## A capture from a real board
+#
+# Many labs have a Texas Instruments radar with a DCA1000 capture board, which writes `adc_data.bin`: bare 16-bit numbers, in an order that [TI's report](../../book/references.md#data) describes. The file does not
+# say how the radar was set up, so you must. These settings are those of one transmitter and four receivers at 77 GHz. **We have not tried a real capture.** Without one, the next cell simulates a target at 5 m and 20°, which approaches at 2 m/s.
+
+# %%
+capture = None  # the path of your own adc_data.bin
+board = Radar(77e9, chirp_s=100e-6, samples_per_chirp=256, bandwidth_hz=1.5e9)
+chirps_a_frame = 64
+
+# %% [markdown]
+# Here `chirp_s` is the time from one chirp of a transmitter to its next, and the bandwidth is what is swept *while the samples are taken*: the slope, times the samples, over the sample rate.
+
+# %%
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from radarxai.doppler import read_dca1000
+
+approach = 5 - 2 * np.arange(chirps_a_frame)[:, None] * board.chirp_s
+shorter = np.arange(4) * board.wavelength_m / 4 * np.sin(np.radians(20))
+made = np.stack([chirps(approach - by, 1000, radar=board) for by in shorter], axis=1)
+pairs = made.reshape(-1, 2)  # two lanes send I, I, Q, Q
+with TemporaryDirectory() as folder:
+    stand_in = Path(folder, "adc_data.bin")
+    np.hstack([pairs.real, pairs.imag]).round().astype("<i2").tofile(stand_in)
+    raw = read_dca1000(capture or stand_in, samples=board.samples_per_chirp, lanes=2)
+
+# %% [markdown]
+# The same three FFTs turn its first frame, (chirps, receivers, samples), into speed, angle and range.
+
+# %%
+frame = raw[:chirps_a_frame]
+by_range = np.fft.fft(frame * np.hanning(board.samples_per_chirp)).conj()
+by_range -= by_range.mean(axis=0)  # remove whatever stands still
+cube = np.fft.fft2(by_range, (chirps_a_frame, 256), axes=(0, 1))
+
+i, j, k = np.unravel_index(np.abs(cube).argmax(), cube.shape)
+target_speed = np.fft.fftfreq(chirps_a_frame, board.chirp_s)[i] * board.wavelength_m / 2
+target_angle = np.degrees(np.arcsin(np.fft.fftfreq(256, 0.5)[j]))
+print(f"{k * board.range_bin_m:.1f} m, {target_speed:.1f} m/s, {target_angle:.0f} degrees")
+if capture is None:
+    np.testing.assert_allclose([k * board.range_bin_m, target_speed, target_angle], [5, 2, 20], 0.1)
+
+# %% [markdown]
+# The strongest moving echo is our target, to within a bin. For an xWR12xx or xWR14xx give `lanes=4`. If two transmitters take turns, keep every second chirp.
+#
 # ## Exercises
 
 # %% [markdown]

@@ -145,5 +145,7 @@ class Contrast:
         return weights
 
     def _summed(self, weights: Tensor) -> Tensor:
-        from_concept = weights[:, : self.n] @ self.concept
-        return torch.addmm(from_concept, weights[:, self.n :], self.pool.values)  # a + b @ c
+        of_pool = weights[:, self.n :]
+        if of_pool.count_nonzero() < 4 * of_pool.shape[1]:  # a run uses few of the pool
+            of_pool = of_pool.to_sparse()
+        return (weights[:, : self.n] @ self.concept).add_(of_pool @ self.pool.values)

@@ -28,6 +28,7 @@ from radarxai.concepts.naming import class_logit, class_number, layer_names
 from radarxai.concepts.probe import Batch, Probe, check_size
 from radarxai.concepts.sensitivities import score, sensitivity
 from radarxai.concepts.significance import Statistic, permutation_test, shift
+from radarxai.progress import progress
 
 
 @dataclass
@@ -220,7 +221,7 @@ class Experiment:
             nothing = pools[result.layer].values[:0]  # two random sets need no concept
             random_pairs = [(second, first) for first, second in self.draws]
             result.cavs[None] = Contrast(nothing, pools[result.layer], self.cav).fit(random_pairs)
-        for name, examples in self.concepts.items():
+        for name, examples in progress(self.concepts.items(), "TCAV", unit="concept"):
             activations = probe.activations(examples)
             n = len(examples)  # a Contrast numbers the pool's examples from here
             allowed = self.without[name]
@@ -236,13 +237,14 @@ class Experiment:
                 rng = np.random.default_rng([self.seed, 1])
                 result.cavs[name] = contrast.fit(concept_pairs)
                 result.accuracy[name] = contrast.accuracy(groups, rng)
-                along = contrast.project(means[result.layer]).double().numpy()
-                for target, value, error in zip(self.inputs, *shift(along, groups, n), strict=True):
+                along = contrast.project(means[result.layer])
+                shifts = shift(along.double().numpy(), groups, n)
+                for target, value, error in zip(self.inputs, *shifts, strict=True):
                     result.shift[name, target] = (value, error)
                 if self.permutations:
                     p_values = permutation_test(
                         contrast,
-                        means[result.layer],
+                        along,
                         groups,
                         permutations=self.permutations,
                         smallest=self.level,

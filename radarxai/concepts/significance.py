@@ -22,7 +22,7 @@ CELLS = 2**20  # permutations times groups that are tried at once
 
 def permutation_test(
     contrast: Contrast,
-    gradients: Tensor,
+    along: Tensor,
     groups: np.ndarray,
     *,
     permutations: int,
@@ -39,8 +39,8 @@ def permutation_test(
     ----------
     contrast : Contrast
         The concept's activations and the pool's.
-    gradients : tensor of shape (targets, values)
-        Each target's mean gradient.
+    along : tensor of shape (targets, contrast.total)
+        Each example's inner product with each target's mean gradient.
     groups : array of shape (contrast.total,)
         The group of each example. Pool examples in one of the concept's groups are left out.
     permutations : int
@@ -66,9 +66,9 @@ def permutation_test(
     concept_groups = group[: contrast.n].unique()
     count = len(concept_groups)
     if min(count, total - count) < MIN_GROUPS or math.comb(total, count) < 2 / smallest:
-        return np.full(len(gradients), np.nan)
+        return np.full(len(along), np.nan)
 
-    along = contrast.project(gradients).T[apart].double()  # (examples, targets)
+    along = along.T[apart].double()  # (examples, targets)
     along -= along.mean(dim=0)
     if statistic in ("direction", "strength"):
         rows = contrast.centred(torch.from_numpy(np.flatnonzero(apart)))
@@ -87,11 +87,12 @@ def permutation_test(
     else:
         measure = partial(_welch, values=means)
     observed = measure(truth).abs() * (1 - 1e-4) - 1e-9  # a tie counts, whatever the rounding
-    as_large = torch.ones(len(gradients))  # the truth counts as one
+    as_large = torch.ones(along.shape[1])  # the truth counts as one
     step = max(CELLS // total, 1)
     for start in range(0, permutations, step):
-        draws = torch.from_numpy(rng.random((min(step, permutations - start), total), np.float32))
-        y = torch.zeros_like(draws).scatter_(1, draws.topk(count, sorted=False).indices, 1.0)
+        draws = rng.random((min(step, permutations - start), total), np.float32)
+        chosen = torch.from_numpy(draws.argpartition(-count)[:, -count:])
+        y = torch.zeros(draws.shape).scatter_(1, chosen, 1.0)
         as_large += (measure(y).abs() >= observed).sum(dim=0)
     return as_large.double().numpy() / (permutations + 1)
 
@@ -145,13 +146,15 @@ def _along_unit_cav(
 
 def _welch(y: Tensor, values: Tensor) -> Tensor:
     """The difference of the two sides' means over its standard error, for each row of labels."""
+    both = torch.cat([values, values**2], dim=1)
+    inside = y.double() @ both
+    count = float(y[0].sum())
     means = []
     variances = []
-    for side in (y.double(), 1 - y.double()):
-        n = side[0].sum()
-        mean = side @ values / n
+    for sums, n in [(inside, count), (both.sum(dim=0) - inside, len(values) - count)]:
+        mean, mean_square = (sums / n).chunk(2, dim=1)
         means.append(mean)
-        variances.append((side @ values**2 / n - mean**2) / (n - 1))
+        variances.append((mean_square - mean**2) / (n - 1))
     return (means[0] - means[1]) / (variances[0] + variances[1]).clamp(min=1e-300).sqrt()
 
 

@@ -145,7 +145,10 @@ def pictures(x: Any, *, over: Any = None, titles: Sequence[str] = ()) -> Figure:
     for i, (ax, picture) in enumerate(zip(axes.flat, x, strict=False)):
         picture = (picture - picture.min()) / (np.ptp(picture) or 1)
         picture = picture.transpose(1, 2, 0) if len(picture) == 3 else picture[0]
-        ax.imshow(picture, cmap="viridis" if over is None else "gray", **shown)
+        faded = (
+            picture if over is None else 1 - 0.3 * (1 - picture if picture.ndim == 3 else picture)
+        )
+        ax.imshow(faded, cmap="viridis" if over is None else "gray", vmin=0, vmax=1, **shown)
         ax.set_title(titles[i] if len(titles) else "")
         if over is not None:
             signed = np.asarray(over[i]) / (np.abs(np.asarray(over)).max() or 1)

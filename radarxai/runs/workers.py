@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from tqdm import tqdm
 
 from radarxai import InputError
+from radarxai.progress import progress
 from radarxai.runs.cache import Arrays, Job
 from radarxai.runs.keys import LIBRARIES, digest
 from radarxai.runs.lifetime import end_with
@@ -116,15 +116,7 @@ def connect(address: str) -> Iterator[Any]:
 @contextmanager
 def _progress(done: Callable[[], int], total: int) -> Iterator[None]:
     finished = threading.Event()
-    with tqdm(
-        desc="training",
-        total=total,
-        initial=done(),
-        unit="epoch",
-        leave=False,
-        delay=1,
-        smoothing=0,
-    ) as bar:
+    with progress(None, "training", total=total, initial=done(), unit="epoch", smoothing=0) as bar:
 
         def watch() -> None:
             while not finished.wait(2):

@@ -54,7 +54,7 @@ def read_dca1000(path: str | Path, *, samples: int, lanes: int, receivers: int =
     if not size or size % chirp:
         raise InputError(
             f"{path}: its {size:,} bytes are no whole number of chirps of {chirp:,}. Check "
-            "`samples` and `receivers`; or packets were lost, or their headers are still in the file"
+            "`samples` and `receivers`; or packets were lost, or the file still has their headers"
         )
     words = np.fromfile(path, "<i2").reshape(-1, 2, lanes)  # some I, and then as many Q
     values = words[:, 0] + np.complex64(1j) * words[:, 1]

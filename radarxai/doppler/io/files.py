@@ -3,6 +3,8 @@
 import re
 import struct
 import warnings
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from radarxai.textfiles import Line, read_lines
 SUFFIXES = (".npy", ".mat", ".csv", ".wav")
 MAX_BYTES = 2**28
 PARTS = (("i", "q"), ("re", "im"), ("real", "imag"), ("real", "imaginary"))
+_PLAIN = str.maketrans({",": ".", "−": "-", " ": None})
 _NUMBERS = r"^[\s\"(]*[-+−]?[.,]?\d([-+−\d.,;|\s\"()eij]|nan|inf)*$"
 
 
@@ -85,10 +88,14 @@ def _table(path: Path, variable: str | None) -> np.ndarray:
     if not lines:
         raise ValueError("it holds no numbers")
     width = len(names or lines[0].fields)
-    values = np.array([_numbers(line, width) for line in lines])
-    values = values if values.imag.any() else values.real
-    if names:
-        return _chosen(dict(zip(names, values.T, strict=True)), variable)
+    for line in lines:
+        if len(line.fields) != width:
+            raise line.error(f"{len(line.fields)} values, where the first line has {width}")
+    if names:  # other columns may hold anything
+        ours = {name.strip().casefold() for name in (known if variable else chain(*PARTS))}
+        columns = {name: [k] for k, name in enumerate(names) if name.casefold() in ours}
+        return _chosen({name: _numbers(lines, k)[:, 0] for name, k in columns.items()}, variable)
+    values = _numbers(lines, range(width))
     if np.array_equal(values[0], np.arange(width)):  # pandas numbers the columns
         values = values[1:]
     if width > 1 and np.all(np.diff(values[:, 0].real) > 0):  # time, Doppler or a row number
@@ -96,11 +103,14 @@ def _table(path: Path, variable: str | None) -> np.ndarray:
     return values
 
 
-def _numbers(line: Line, width: int) -> list[complex]:
-    if len(line.fields) != width:
-        raise line.error(f"{len(line.fields)} values, where the first line has {width}")
-    plain = str.maketrans({",": ".", "−": "-", " ": None})
+def _numbers(lines: list[Line], columns: Sequence[int]) -> np.ndarray:
+    values = np.array([[_number(line, line.fields[k]) for k in columns] for line in lines])
+    return values if values.imag.any() else values.real
+
+
+def _number(line: Line, field: str) -> complex:
+    text = field.translate(_PLAIN)
     try:
-        return [complex(re.sub("i$", "j", field.translate(plain))) for field in line.fields]
+        return complex(text.replace("i", "j")) if re.search(r"[ij]\)?$", text) else float(text)
     except ValueError:
-        raise line.error(f"not all of {line.fields[:4]} are numbers") from None
+        raise line.error(f"{field!r} is not a number") from None

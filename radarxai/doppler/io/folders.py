@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from radarxai import InputError
 from radarxai.doppler.io.archive import MAX_BYTES
@@ -13,6 +12,7 @@ from radarxai.doppler.io.arrays import AUDIO_HZ, Told, cleaned, option
 from radarxai.doppler.io.files import SUFFIXES, read_file
 from radarxai.doppler.io.glasgow import SIMULATED_MARK
 from radarxai.doppler.recordings import MAX_RECORDINGS, UNLABELLED, Recordings
+from radarxai.progress import progress
 
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
@@ -24,7 +24,7 @@ def read_classes(path: Path, told: Told) -> Recordings:
     data = []
     size = 0
     first = None
-    for name in tqdm(names, desc="reading", unit="file", leave=False, delay=1):
+    for name in progress(names, "reading", unit="file"):
         kind, values, rate = read_file(folder / name, told.variable)
         if rate and told.sample_rate_hz not in (None, rate):
             raise InputError(f"{folder / name}: its rate is {rate} Hz, not {told.sample_rate_hz:g}")

@@ -7,12 +7,12 @@ from pathlib import Path, PurePath
 from statistics import multimode
 
 import numpy as np
-from tqdm import tqdm
 
 from radarxai import InputError
 from radarxai.doppler.io.dat import read_dat
 from radarxai.doppler.radar import slow_time, sum_all_bins
 from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, MAX_RECORDINGS, Recordings
+from radarxai.progress import progress
 
 SIMULATED_MARK = "SIMULATED.txt"  # beside files that the simulator wrote
 SHORTEST_S = 5.0  # of the recordings in the download
@@ -109,7 +109,7 @@ def read_folder(folder: Path, all_bins: bool = False) -> Recordings:
 
     signals = []
     rates = []
-    for path in tqdm(paths, desc="reading", unit="file", leave=False, delay=1):
+    for path in progress(paths, "reading", unit="file"):
         raw = read_dat(path)
         try:
             gated = slow_time(raw.samples, radar=raw.radar)

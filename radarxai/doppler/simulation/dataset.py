@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from radarxai.doppler.io.dat import write_dat
 from radarxai.doppler.io.glasgow import SIMULATED_MARK
@@ -12,6 +11,7 @@ from radarxai.doppler.radar import Radar
 from radarxai.doppler.recordings import ACTIVITIES, HUMAN_BAND_HZ, Recordings
 from radarxai.doppler.simulation.activities import Person, random_person
 from radarxai.doppler.simulation.scenes import Scene, simulate_scene
+from radarxai.progress import progress
 
 PEOPLE = 104  # three repetitions each make the largest class
 CLASS_SIZES = (312, 312, 311, 309, 311, 197)  # of the download, in the order of ACTIVITIES
@@ -88,7 +88,7 @@ def simulate(people: int = PEOPLE, *, seed: int = 0, all_bins: bool = False) -> 
 def record(takes: list[Take], *, all_bins: bool = False, hum: bool = True) -> Recordings:
     """Simulate these takes. Without `hum`, they lack the steady tones and are otherwise equal."""
     signals = []
-    for take in tqdm(takes, desc="simulating", unit="recording", leave=False, delay=1):
+    for take in progress(takes, "simulating", unit="recording"):
         scene = take.scene()
         signals.append(replace(scene, hum=hum * scene.hum).slow_time(all_bins=all_bins))
     return Recordings(
