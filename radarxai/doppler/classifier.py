@@ -116,9 +116,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         trained, _ = fit(self._network, (inputs, target), watched, recipe, **options)
         with seeded(self.seed, self.device):  # a short run leaves batch normalisation unsettled
             order = torch.randperm(len(inputs)).tensor_split(steps)
-            update_bn(
-                (torch.tensor(inputs[batch.numpy()]) for batch in order), trained, self.device
-            )
+            batches = (torch.tensor(inputs[batch.numpy()]) for batch in order)
+            update_bn(batches, trained, torch.device(self.device))
         return self._with(weights_of(trained))
 
     def inputs(self, x: Any) -> np.ndarray:
