@@ -75,3 +75,12 @@ def test_an_untestable_claim_keeps_its_value_and_gives_its_reason(profile):
         "not testable",
         "the control failed",
     )
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [(0.05, 0.29, "seen"), (0.2, 0.4, "inconclusive"), (0.25, 0.4, "not seen"), (1, 2, "not seen")],
+)
+def test_a_value_that_should_lie_below_a_bar(low, high, verdict):
+    ours = Estimate((low + high) / 2, low, high)
+    assert Claim("a", "A", ours, rule="below", bar=0.3, published=0.12).verdict == verdict

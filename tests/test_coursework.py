@@ -66,8 +66,10 @@ MISTAKES = [
     ("recipe-alarms", "= 0.99 /", "= 99 /", "a percentage"),
     ("recipe-winner", "draws.max(axis=1).mean() - 0.9", "draws.std()", "best of five"),
     ("maps-width", "np.degrees(np.ptp(np.arcsin(half)))", "np.ptp(np.arcsin(half))", "radians"),
-    ("maps-width", "np.sin(np.radians(50)) + ", "", "sine"),
-    ("maps-columns", "np.fft.fftshift(np.fft.fft(antennas, 128), axes=1)", "np.fft.fft(antennas, 128)", "fftshift"),
+    ("maps-width", "np.sin(np.radians(40)) + ", "", "not equal angles"),
+    ("maps-width", "np.degrees(np.ptp(np.arcsin(half)))", "19 * 180 / 128", "not the 180"),
+    ("maps-columns", "np.fft.ifftshift(kept, axes=1)", "kept", "halves are swapped"),
+    ("maps-columns", "np.fft.fftshift(np.fft.fft(antennas, 128), axes=1)", "np.fft.fft(antennas, 128)", "halves are swapped"),
     ("maps-blind", "2 * ", "", "there and back"),
     ("detector-tolerance", "np.degrees", "", "radians"),
     ("detector-tolerance", "np.log(", "np.log10(", "natural logarithm"),
@@ -153,6 +155,40 @@ def test_any_answer_gets_a_reply_and_spoils_no_later_check(answer, words, capsys
     check("formats-unwrap", answer)
     assert words in capsys.readouterr().out
     assert run(SOLUTIONS["formats-unwrap"])[0].startswith("✓")
+
+
+FAIR = [
+    ("chirps-alias", "20 - 0.0517 / (2 * 1e-3)", "np.fft.fftfreq(16, 1e-3)[round(16 * 40 / 51.7)] * 0.0517 / 2"),
+    ("maps-width", "np.degrees(np.ptp(np.arcsin(np.sin(np.radians(40)) + half)))", "17.0 / np.cos(np.radians(40))"),
+    ("phase-mirror", "np.roll(z[::-1], 1, axis=0).conj()", "np.array([z[0], *z[1:][::-1].conj()])"),
+    ("centroids-underflow", "sum(axis=1) / (len(z) - 1)", "mean(axis=1)"),
+    ("own-output", "logits.sum(1)", "__import__('torch').sum(logits, dim=1)"),
+    ("basic-compensate", "np.log(range_m)", "np.log(range_m.to_numpy())"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("label", "ours", "theirs"), FAIR)
+def test_another_fair_answer_gets_its_tick(label, ours, theirs, run):
+    assert ours in SOLUTIONS[label]
+    assert all(line.startswith("✓") for line in run(SOLUTIONS[label].replace(ours, theirs)))
+
+
+@pytest.mark.parametrize("label", [label for label in CHECKS if CHECKS[label][0].cases])
+def test_an_answer_that_ignores_its_arguments_gets_no_tick(label):
+    [part] = CHECKS[label]
+    for case in part.cases:
+        assert part.judge(lambda *_, case=case: part.right(*case)) != "right"
+
+
+def test_an_answer_for_tcav_must_keep_its_gradient(run):
+    detached = SOLUTIONS["own-output"].replace(
+        "    others", "    logits = logits.detach().numpy()\n    others", 1
+    )
+    assert "has no gradient" in run(detached)[0]
+
+
+def test_a_list_of_blanks_is_blank(run):
+    assert run('check("formats-limit", [..., ..., ...])') == ["○ limits_hz: not filled in yet"]
 
 
 def test_each_chapter_has_two_to_four_marked_exercises_of_all_three_kinds():

@@ -354,7 +354,7 @@ if study.data.notes:
 #
 # *Derivation; easy; 10 minutes.*
 #
-# A stripe is 19 columns wide wherever it lies. How many degrees is that straight ahead, and how many at 50°? Where is a radar
+# A stripe is 19 columns wide wherever it lies. How many degrees is that straight ahead, and how many at 40°? Where is a radar
 # worse at separating two pedestrians?
 #
 # Set `ahead_deg` and `aside_deg`.
@@ -365,16 +365,16 @@ if study.data.notes:
 # ```
 #
 # The columns are even in $\sin\theta$, and $d\theta = d(\sin\theta) / \cos\theta$. Seen from the side, the row of antennas looks
-# shorter, and the resolution is worse: about 27°, or a little more if you convert the two edges exactly, as below.
+# shorter, and the resolution is worse: about 22°, or a little more if you convert the two edges exactly, as below.
 
 # %%
 half = np.array([-19, 19]) / 127  # half of the stripe, in the sine
 ahead_deg = np.degrees(np.ptp(np.arcsin(half)))
-aside_deg = np.degrees(np.ptp(np.arcsin(np.sin(np.radians(50)) + half)))
+aside_deg = np.degrees(np.ptp(np.arcsin(np.sin(np.radians(40)) + half)))
 check("maps-width", ahead_deg, aside_deg)
 
 # %%
-print(f"{ahead_deg:.0f}° ahead, {aside_deg:.0f}° at 50°")
+print(f"{ahead_deg:.0f}° ahead, {aside_deg:.0f}° at 40°")
 
 
 # %% [markdown]

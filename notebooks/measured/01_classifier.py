@@ -436,7 +436,7 @@ check("classifier-threshold", threshold_db)
 #
 # *Implementation; easy; 10 minutes.*
 #
-# Write `worst_recall(hits, group)`, the recall of the worst acquisition. `hits` has True or False for each crop, and `group` its acquisition's name. How do our two classifiers compare by this score?
+# Write `worst_recall(hits, group)`, the recall of the worst acquisition. `hits` has 1 for each crop that is right and 0 for a wrong one, or the mean of that over seeds, and `group` its acquisition's name. How do our two classifiers compare by this score?
 # ```
 #
 # ```{solution-start} classifier-worst

@@ -515,8 +515,8 @@ print(f"{range_bin_m:.2f} m, {walker_hz:.0f} Hz, {top_speed:.1f} m/s")
 #
 # *Derivation; medium; 10 minutes.*
 #
-# A ball flies towards our radar at 20 m/s. Predict the `reported_speed` that the Doppler FFT gives, with its
-# sign. Then try it, with `beat` and the first 16 chirps.
+# A ball flies towards our radar at 20 m/s. Predict the `reported_speed` that the Doppler FFT gives, with
+# approaching as positive. Then try it, with `beat` and the first 16 chirps.
 # ```
 #
 # ```{solution-start} chirps-alias

@@ -4,6 +4,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import torch
 from scipy.special import softmax
 from scipy.stats import entropy, linregress
 
@@ -13,7 +15,7 @@ _rng = np.random.default_rng(0)
 _antennas = _rng.normal(size=(3, 8)) + 1j * _rng.normal(size=(3, 8))
 _row = np.fft.fftshift(np.fft.fft(_antennas, 128), axes=1)
 _layer = _rng.normal(size=(3, 40, 5)) + np.array([0.3, 0.8, 0])[:, None, None]
-_range_m = _rng.uniform(3, 25, 50)
+_range_m = pd.Series(_rng.uniform(3, 25, 50), index=range(7, 57))
 _codes = 300 * np.eye(9) + _rng.normal(size=(9, 9))  # all far apart, and yet several count
 _q = _rng.dirichlet([3, 1, 1], 10)
 _clusters = np.repeat([0, 1, 2, 3], [2, 20, 10, 8])
@@ -38,33 +40,34 @@ def _entropy(clusters: Any, classes: Any, base: float = np.e, weighted: bool = T
     return np.average(entropy(counts, base=base, axis=1), weights=weights)
 
 
-def _centroid(z: Any, sigma: float) -> np.ndarray:
-    distance = np.linalg.norm(z[:, None] - z, axis=2).sum(axis=1) / (len(z) - 1)
+def _centroid(z: Any, sigma: float, left_out: int = 1) -> np.ndarray:
+    distance = np.linalg.norm(z[:, None] - z, axis=2).sum(axis=1) / (len(z) - left_out)
     return softmax(-((distance / sigma) ** 2) / 2) @ z
 
 
+IN_THE_SINE = "The 128 columns divide the sine evenly, and not the 180 degrees."
 NATS = "The logarithm has the wrong base: the book's entropies are in nats."
 
 CHECKS = {
     "maps-width": [
-        Part("ahead_deg", 17.2, {"That is in radians.": 0.3003}, tolerance=0.02),
+        Part("ahead_deg", 17.2, {"That is in radians.": 0.3003, IN_THE_SINE: 26.8}, tolerance=0.02),
         Part(
             "aside_deg",
-            27.6,
-            {"The columns are even in the sine, and not in the angle.": 17.2},
-            tolerance=0.06,
+            22.6,
+            {IN_THE_SINE: 26.8, "Equal steps in the sine are not equal angles.": 17.2},
+            tolerance=0.03,
         ),
     ],
     "maps-columns": [
         Part(
             "all_columns",
-            lambda kept: _row,
+            lambda kept: np.fft.fft(np.fft.ifft(kept), 128),
             {
-                "A last `fftshift` is missing, to put 0° back in the middle.": lambda kept: (
+                "Its halves are swapped. Shift both before and after, or not at all.": lambda kept: (
                     np.fft.fft(np.fft.ifft(np.fft.ifftshift(kept, axes=1)), 128)
                 )
             },
-            (_row[:, ::8],),
+            [(_row[:, ::8],), (_row[:2, 4::8],)],
         )
     ],
     "maps-blind": [
@@ -88,7 +91,7 @@ CHECKS = {
                     *sets
                 ).mean(),
             },
-            tuple(_layer),
+            [tuple(_layer), (_layer[0, :25], _layer[2, :9], _layer[1])],
         )
     ],
     "basic-compensate": [
@@ -103,7 +106,7 @@ CHECKS = {
                     r, np.log(b)
                 ),
             },
-            (_range_m, _rng.lognormal(0, 0.3, 50) / _range_m**1.5),
+            [(_range_m, _rng.lognormal(0, 0.3, 50) / _range_m**power) for power in (1.5, 2.5)],
         )
     ],
     "basic-tcav-many": [
@@ -130,7 +133,8 @@ CHECKS = {
             "safe_centroid",
             _centroid,
             {"That is the plain mean.": lambda z, _: z.mean(axis=0)},
-            (_codes, 10.0),
+            [(_codes, 10.0), (_codes[:5] / 100 + _layer[0, :5, :1], 2.0)],
+            also=[partial(_centroid, left_out=0)],  # a mean that counts the point's own distance
         )
     ],
     "clustering-batch": [
@@ -146,7 +150,7 @@ CHECKS = {
                 ),
                 "The rows do not add up to 1 yet.": lambda q: q * _shares(q, 0),
             },
-            (_q,),
+            [(_q,), (_rng.dirichlet([1, 2, 3, 4, 5], 5),)],
         )
     ],
     "entropy-many": [
@@ -163,7 +167,7 @@ CHECKS = {
                     b, a
                 ),
             },
-            (_clusters, _classes),
+            [(_clusters, _classes), (np.minimum(np.arange(40) % 7, 3), _classes)],
         )
     ],
     "entropy-threshold": [Part("purity", 0.911, {NATS: 0.9468}, tolerance=0.005)],
@@ -177,19 +181,21 @@ CHECKS = {
             "slope_and_bend",
             lambda up, down: np.array([up - down, up + down]) / 2,
             {"Each of the two is half of that.": lambda up, down: [up - down, up + down]},
-            (-2.0, -0.5),
+            [(-2.0, -0.5), (1.5, -3.0)],
         )
     ],
     "own-output": [
         Part(
             "margin",
-            lambda logits, target, extras: logits[:, 1] - logits[:, [0, 2, 3, 4]].mean(axis=1),
+            lambda logits, target, _: (
+                logits[:, target] - logits[:, np.arange(logits.shape[1]) != target].mean(axis=1)
+            ),
             {
                 "The target is not one of its own rivals.": lambda logits, target, _: (
                     logits[:, target] - logits.mean(axis=1)
                 )
             },
-            (_layer[0], 1, None),
+            [(torch.tensor(_layer[0, :, :k], requires_grad=True), k - 2, None) for k in (3, 5)],
         )
     ],
 }

@@ -54,7 +54,7 @@ CHECKS = {
                     _by_group, within="sum"
                 ),
             },
-            (_hits, _group),
+            [(_hits, _group), (np.where(_group == "Cars/13-13", _hits / 3, 1), _group)],
         )
     ],
     "learned-smear": [
@@ -68,7 +68,7 @@ CHECKS = {
                 "The crops have moved the wrong way.": partial(_rolled, sign=-1),
                 "The crops have moved along range, not Doppler.": partial(_rolled, axis=0),
             },
-            (_maps, _columns),
+            [(_maps, _columns), (_maps[:2], _columns[2:] - 9)],
         )
     ],
     "cure-bayes": [
@@ -88,7 +88,7 @@ CHECKS = {
                 "That makes the crops brighter.": partial(_dimmed, sign=-1),
                 "Some cells have sunk below the floor.": partial(_dimmed, clip=False),
             },
-            (_maps, 20.0),
+            [(_maps, 20.0), (_maps[:2] + 7, 5)],
         )
     ],
 }

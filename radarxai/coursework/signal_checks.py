@@ -12,10 +12,20 @@ from radarxai.coursework.parts import Part
 THERE_AND_BACK = "The wave travels there and back."
 _rng = np.random.default_rng(0)
 _map = _rng.normal(size=(8, 20)) + 1j * _rng.normal(size=(8, 20))
-_breath = np.exp(4j * np.pi * 0.02 * np.sin(np.linspace(0, 7, 400)) / 0.05)
+_wide = _rng.normal(size=(12, 30)) + 1j * _rng.normal(size=(12, 30))
+_chest = np.sin(np.linspace(0, 7, 2000))
 _scores = _rng.normal(size=(400, 4, 3))
 _truth, _said = _rng.choice(3, (2, 400), p=[0.6, 0.3, 0.1])
-_counts = np.histogram2d(_truth, _said, 3)[0]
+
+
+def _travel(echo: Any, wavelength: float) -> float:
+    steps = np.angle(echo[1:] / echo[:-1])
+    return np.ptp(np.cumsum([0, *steps])) * wavelength / (4 * np.pi)
+
+
+def _confusion(truth: Any, said: Any, classes: int, axis: int = 1) -> np.ndarray:
+    counts = np.histogram2d(truth, said, classes)[0]
+    return counts / counts.sum(axis=axis, keepdims=True)
 
 
 def _spectrogram(signal: Any, window: int, hop: int, mode: Any = "centered") -> np.ndarray:
@@ -55,19 +65,20 @@ CHECKS = {
                 "Speeds repeat after twice the top speed.": 7.078,
             },
             tolerance=0.04,
+            also=[-6.461],  # the nearest bin of an FFT of 16 chirps, without padding
         )
     ],
     "chirps-breath": [
         Part(
             "travel_m",
-            lambda echo, wavelength: 0.04,
+            _travel,
             {
-                THERE_AND_BACK: lambda echo, wavelength: 0.08,
+                THERE_AND_BACK: lambda *given: 2 * _travel(*given),
                 "A deep breath turns the phase past ±π.": lambda e, w: (
                     np.ptp(np.angle(e)) * w / 4 / np.pi
                 ),
             },
-            (_breath, 0.05),
+            [(np.exp(5j * _chest), 0.05), (3 * np.exp(1j + 9j * _chest), 0.004)],
         )
     ],
     "signatures-fft": [
@@ -88,7 +99,7 @@ CHECKS = {
                     _spectrogram(*given).T
                 ),
             },
-            (_map.ravel(), 16, 4),
+            [(_map.ravel(), 16, 4), (_wide.ravel(), 32, 10)],
         )
     ],
     "formats-limit": [
@@ -112,7 +123,7 @@ CHECKS = {
                 ),
                 "That phase is still wrapped.": lambda z, step: np.angle(z[:, ::step]),
             },
-            (_map, 4),
+            [(_map, 4), (_wide, 3)],
         )
     ],
     "formats-noise": [
@@ -130,7 +141,7 @@ CHECKS = {
                 "Decibels use the logarithm to base 10.": partial(_sigma, per=10 * np.log(10)),
                 "A higher SNR means less noise.": partial(_sigma, per=-10),
             },
-            (3 * _map.ravel(), 7.0),
+            [(3 * _map.ravel(), 7.0), (_wide.ravel(), -3)],
         )
     ],
     "formats-resize": [
@@ -147,7 +158,7 @@ CHECKS = {
                     np.mean(_averaged(abs(z), k) ** 2) / np.mean(abs(z) ** 2)
                 ),
             },
-            (_map, 5),
+            [(_map, 5), (_wide, 10)],
         )
     ],
     "single-size": [
@@ -164,16 +175,16 @@ CHECKS = {
     "single-confusion": [
         Part(
             "confusion_shares",
-            lambda *_: _counts / _counts.sum(axis=1, keepdims=True),
+            _confusion,
             {
-                "Each row should add up to 1, and yours are scaled by column.": lambda *_: (
-                    _counts / _counts.sum(axis=0)
+                "Each row should add up to 1, and yours are scaled by column.": partial(
+                    _confusion, axis=0
                 ),
-                "The true classes belong in the rows.": lambda *_: (
-                    (_counts / _counts.sum(axis=0)).T
+                "The true classes belong in the rows.": lambda truth, said, n: _confusion(
+                    said, truth, n
                 ),
             },
-            (_truth, _said, 3),
+            [(_truth, _said, 3), (_said[:99] % 2, _truth[:99] % 2, 2)],
         )
     ],
     "multi-pairs": [
@@ -195,7 +206,7 @@ CHECKS = {
                     np.mean(s[:, subset].argmax(axis=2) == truth[:, None])
                 )
             },
-            (_scores, _truth, [0, 2]),
+            [(_scores, _truth, [0, 2]), (_scores[:99], _said[:99], [1, 2, 3])],
         )
     ],
     "errors-dice": [
@@ -206,7 +217,7 @@ CHECKS = {
                 "“As well” includes a tie.": lambda k: binom.sf(k, 6 + k, 1 / 6),
                 "“As well” includes doing better.": lambda k: binom.pmf(k, 6 + k, 1 / 6),
             },
-            (3,),
+            [(3,), (10,)],
         )
     ],
     "saliency-input": [
@@ -219,7 +230,7 @@ CHECKS = {
                 ),
                 "That is the share of the slower half.": lambda s, x: 1 - _outer(abs(s * x)),
             },
-            (abs(_map.imag), _map.real),
+            [(abs(_map.imag), _map.real), (abs(_wide.real), _wide.imag)],
         )
     ],
     "choices-siblings": [
@@ -230,7 +241,7 @@ CHECKS = {
                 "A recording is not its own sibling.": lambda k: binom.sf(0, k, 0.5),
                 "That is the share without one.": lambda k: binom.pmf(0, k - 1, 0.5),
             },
-            (4,),
+            [(4,), (3,), (2,)],
         )
     ],
     "choices-drift": [
@@ -256,7 +267,8 @@ CHECKS = {
                 "The magnitude is right. Which way does the phase turn now?": _flipped,
                 "Zero Doppler has moved by a row.": lambda z: z[::-1].conj(),
             },
-            (_map,),
+            [(_map,), (_wide,)],
+            also=[lambda z: np.vstack([z[:1], z[:0:-1].conj()])],  # the first row left as it is
         )
     ],
     "recipe-alarms": [

@@ -25,12 +25,12 @@ class Claim:
         Who makes the claim, and in which table or section.
     published : float, optional
         Their number, if they give one.
-    rule : "effect" or "value"
-        Either `ours` is a difference that should lie above zero, or it should equal `published`.
+    rule : "effect", "below" or "value"
+        `ours` should lie above the `bar`, or below it, or be equal to `published`.
     out_of : int, optional
         For a published share, the number of recordings that it was counted on.
     bar : float
-        What an effect must exceed, if that is not zero.
+        By default zero, for a difference.
     untestable : str
         Why our value cannot bear on the claim, such as a failed control. The value is still shown.
 
@@ -49,7 +49,7 @@ class Claim:
     paper: str = ""
     source: str = ""
     published: float | None = None
-    rule: Literal["effect", "value"] = "effect"
+    rule: Literal["effect", "below", "value"] = "effect"
     out_of: int | None = None
     bar: float = 0.0
     untestable: str = ""
@@ -57,8 +57,12 @@ class Claim:
     def __post_init__(self) -> None:
         if not self.id or self.id != slug(self.id):
             raise ValueError(f"an id is lower-case words joined by hyphens, unlike {self.id!r}")
-        if self.rule != "effect" and (self.rule != "value" or self.published is None):
-            raise ValueError(f'{self.id}: the rule is "effect", or "value" with `published`')
+        if self.rule not in ("effect", "below") and (
+            self.rule != "value" or self.published is None
+        ):
+            raise ValueError(
+                f'{self.id}: the rule is "effect", "below", or "value" with `published`'
+            )
         if not isinstance(self.ours, Estimate | None):
             raise TypeError(f"{self.id}: `ours` must be an Estimate or None, not {self.ours!r}")
 
@@ -76,10 +80,12 @@ class Claim:
             theirs = wilson(self.published, self.out_of) if self.out_of else None  # one run's luck
             overlap = theirs and theirs.low <= ours.high and ours.low <= theirs.high
             return "inconclusive" if overlap else "not seen"
-        if ours.low > self.bar:
+        sign = -1 if self.rule == "below" else 1
+        least, most = sorted([sign * (ours.low - self.bar), sign * (ours.high - self.bar)])
+        if least > 0:
             return "seen"
-        too_small = self.published is not None and ours.high < (self.bar + self.published) / 2
-        return "not seen" if ours.high < self.bar or too_small else "inconclusive"
+        half = 0 if self.published is None else sign * (self.published - self.bar) / 2
+        return "not seen" if most < max(half, 0) else "inconclusive"
 
 
 def slug(text: str) -> str:
