@@ -5,6 +5,7 @@
   lab       open the notebooks in JupyterLab
   exercises write the chapters with their solutions left blank into exercises/
   course    make an nbgrader course: course FOLDER --seed N
+  grade     grade a download from your course system: grade FOLDER DOWNLOAD
   tables    the Doppler paper's five tables for your own recordings: tables PATH
   fetch     download a data set: fetch rdrd, or fetch glasgow
   cache     list or clear the stored results
@@ -28,6 +29,7 @@ TASKS = {
     "lab": [["jupyterlab", "--ServerApp.root_dir", str(ROOT)]],
     "exercises": [["radarxai", "exercises", "--book", str(ROOT)]],
     "course": [["assignments.make_course"]],
+    "grade": [["assignments.grade"]],
     "tables": [["radarxai", "tables"]],
     "fetch": [["radarxai", "fetch"]],
     "cache": [["radarxai", "cache"]],
@@ -36,7 +38,7 @@ TASKS = {
     "pretrain": [["tools.pretrain"]],
     "setup": [],
 }
-AS_TYPED = ("book", "exercises", "course", "tables", "fetch", "cache")  # run where you are
+AS_TYPED = ("book", "exercises", "course", "grade", "tables", "fetch", "cache")  # where you are
 
 
 def main() -> None:

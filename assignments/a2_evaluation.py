@@ -86,13 +86,40 @@ _once, _again, _other = (train(x[:64], y[:64], 2, _seed) for _seed in (1, 1, 2))
 assert not _once.training and torch.equal(_once[0].weight, _again[0].weight)
 assert not torch.equal(_once[0].weight, _other[0].weight)
 ### BEGIN HIDDEN TESTS
-_y, _seen = np.arange(192) // 64, []
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+_y, _seen, _steps = np.arange(192) // 64, [], []
 _x = np.random.default_rng(0).normal(0, 0.3, (192, 1, 16, 16)).astype(np.float32)
 _x[np.arange(192), 0, 5 * _y] += 1
 _x[:, 0, 15, 15] = _y  # which shows the classes in a batch
-with nn.modules.module.register_module_forward_pre_hook(lambda _, given: _seen.append(given[0])):
+
+
+def _note(module, given):
+    if isinstance(module, nn.Sequential) and len(given[0]) == 32 and torch.is_grad_enabled():
+        _seen.append((module, given[0]))
+
+
+def _step(optimiser, *_):
+    """The gradient must be that of the cross-entropy of a batch since the last step, and no more."""
+    assert type(optimiser) is torch.optim.Adam and optimiser.param_groups[0]["lr"] == 0.003
+    alike = {}
+    for model, batch in _seen.copy():
+        classes = batch[:, 0, 15, 15].long()
+        loss = nn.functional.cross_entropy(model(batch), classes)
+        [own] = torch.autograd.grad(loss, model[-1].weight)
+        cosine = torch.cosine_similarity(own.ravel(), model[-1].weight.grad.ravel(), dim=0)
+        alike[cosine.item()] = classes
+    assert len(_steps) > 5 or max(alike) > 0.999  # later gradients are too small to compare
+    _steps.append(len(alike[max(alike)].unique()))
+    _seen.clear()
+
+
+with (
+    nn.modules.module.register_module_forward_pre_hook(_note),
+    register_optimizer_step_pre_hook(_step),
+):
     _model = train(_x, _y, 15, 0)
-assert len(_seen[0]) == 32 and _seen[0][:, 0, 15, 15].std() > 0
+assert len(_steps) == 15 * 6 and np.mean(_steps) > 2.5
 assert nn.functional.cross_entropy(_model(torch.tensor(_x)), torch.tensor(_y)) < 0.05
 ### END HIDDEN TESTS
 

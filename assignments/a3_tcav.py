@@ -140,16 +140,16 @@ assert all(abs(sensitivity[_name] - _s) < 0.002 for _name, _s in TRUTH["sensitiv
 # %% [markdown]
 # ## 3. Test (4 marks)
 #
-# Write `p_value(gradients, concept, random, rng)`: a two-sided permutation test of the mean sensitivity along the unit CAV. Deal the examples anew 199 times, keeping the sizes of the two sets. Return the share of the
-# 200 deals, the real one included, whose mean sensitivity is at least as large as the real one in absolute value.
+# Write `p_value(gradients, concept, random, rng)`: a two-sided permutation test of the mean sensitivity along the unit CAV. Shuffle the examples 199 times, keeping the sizes of the two sets. Return the share of the
+# 200 orders, the real one included, whose mean sensitivity is at least as large as the real one in absolute value.
 
 
 # %% tags=["answer:p_value"]
 def p_value(gradients, concept, random, rng):
     ### BEGIN SOLUTION
     both, n, mean = np.concatenate([concept, random]), len(concept), gradients.mean(axis=0)
-    deals = [both] + [rng.permutation(both) for _ in range(199)]
-    found = np.abs([mean @ cav(deal[:n], deal[n:]) for deal in deals])
+    orders = [both] + [rng.permutation(both) for _ in range(199)]
+    found = np.abs([mean @ cav(order[:n], order[n:]) for order in orders])
     return np.mean(found >= found[0])
     ### END SOLUTION
 

@@ -78,6 +78,9 @@ assert all(np.allclose(part.sum(axis=1), 1) for part in q_and_p(z_few, z_few[:12
 _q, _p = q_and_p(np.array([[0.0], [0.0], [1.0]]), np.array([[0.0], [2.0]]))
 assert np.allclose(_q, [[5 / 6, 1 / 6], [5 / 6, 1 / 6], [0.5, 0.5]])
 assert np.allclose(_p[:, 0], [125 / 138, 125 / 138, 5 / 18])
+assert np.allclose(
+    q_and_p(np.array([[3.0, 4.0]]), np.array([[0.0, 0], [3, 4]]))[0], [1 / 27, 26 / 27]
+)
 ### END HIDDEN TESTS
 
 # %% [markdown]

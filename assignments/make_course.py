@@ -4,6 +4,9 @@ The folder holds the solutions and the hidden tests. Hand out only what nbgrader
 """
 
 import argparse
+import hashlib
+import re
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,13 +16,17 @@ import nbformat
 import numpy as np
 
 SOURCES = sorted(Path(__file__).parent.glob("a[0-9]_*.py"))
-HIDDEN = "### BEGIN HIDDEN TESTS"
-CONFIG = """from pathlib import Path
+CONFIG = """import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+from marking import configure
 
 c = get_config()
+configure(c)  # mends split cells, and keeps the hidden tests out of the feedback
 c.CourseDirectory.course_id = "radarxai"
 c.Exchange.root = str(Path("exchange").resolve())  # on a shared server, a folder that all can reach
-c.ExecutePreprocessor.timeout = 300  # seconds a cell
+c.ExecutePreprocessor.timeout = 60  # seconds a cell
 c.ClearSolutions.code_stub = {"python": "# YOUR CODE HERE\\nraise NotImplementedError"}
 """
 # A cell's tag is its kind, its name and perhaps its marks, such as `test:tone:2`.
@@ -35,7 +42,7 @@ def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str
     """The notebook and its data.
 
     The cell tagged `secret` defines `make(seed)`, which gives the data and the true answers. It is
-    run here and left out. The answers go into the hidden tests as `TRUTH`.
+    run here and left out. In the hidden tests, each `TRUTH["name"]` is replaced by its answer.
     """
     notebook = jupytext.read(source)
     scope: dict[str, Any] = {}
@@ -43,7 +50,10 @@ def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str
     exec("\n".join(c.source for c in notebook.cells[: secret + 1] if c.cell_type == "code"), scope)
     data, truth = scope["make"](seed)
     del notebook.cells[secret]
-    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    edition = hashlib.sha256(b"".join(np.asarray(v).tobytes() for v in data.values())).hexdigest()
+    edition = f"Edition {edition[:8]}"  # tells this year's notebook from another's
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "radarxai": edition}
+    notebook.cells[0].source += f"\n\n*{edition}*"
     for position, cell in enumerate(notebook.cells):
         [tag] = cell.metadata.get("tags", [f"given:cell-{position}"])
         kind, name, *marks = tag.split(":")
@@ -51,8 +61,7 @@ def assignment(source: Path, seed: int) -> tuple[nbformat.NotebookNode, dict[str
         if marks:
             graded["points"] = int(marks[0])
         cell.metadata = {"nbgrader": graded}
-        if "TRUTH" in cell.source:
-            cell.source = cell.source.replace(HIDDEN, f"{HIDDEN}\nTRUTH = {truth!r}")
+        cell.source = re.sub(r'TRUTH\["(\w+)"\]', lambda name: f"({truth[name[1]]!r})", cell.source)
         cell.id = f"cell-{position}"
     return notebook, data
 
@@ -67,6 +76,11 @@ def main() -> None:
         sys.exit(f"the seed must be 0 or more, not {options.seed}")
     if folder.exists():
         sys.exit(f"{folder} exists, and may hold submissions or marks; name a new folder")
+    try:
+        folder.mkdir(mode=0o700, parents=True)  # it holds the solutions and the marks
+    except OSError as error:
+        sys.exit(f"{folder} cannot be made: {error.strerror}")
+    shutil.copy(Path(__file__).with_name("marking.py"), folder)
     for source in SOURCES:
         place = folder / "source" / source.stem
         place.mkdir(parents=True)

@@ -63,7 +63,7 @@ CHECKS = {
             "all_columns",
             lambda kept: np.fft.fft(np.fft.ifft(kept), 128),
             {
-                "Its halves are swapped. Shift both before and after, or not at all.": lambda kept: (
+                "Its halves are swapped. Shift before and after, or not at all.": lambda kept: (
                     np.fft.fft(np.fft.ifft(np.fft.ifftshift(kept, axes=1)), 128)
                 )
             },

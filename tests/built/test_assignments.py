@@ -1,5 +1,7 @@
 """Each assignment through nbgrader, by the commands of the teaching page."""
 
+import copy
+import os
 import re
 import shutil
 import subprocess
@@ -21,6 +23,7 @@ SLIPS = {
     "a2_evaluation": ("2 * sum(", "sum(", 3),
     "a3_tcav": ("return np.mean(found >= found[0])", "return np.mean(found > found[0])", 4),
     "a4_discovery": ("return -2 * np.einsum", "return 2 * np.einsum", 3),
+    "a5_shortcut": ("x[classify(x) != target]", "x", 4),
 }
 AUTOMATIC, WRITTEN = 16, 4
 
@@ -57,6 +60,10 @@ def test_release_collect_and_grade(source, tmp_path):
             cell.source = solved[key].source.replace(right, wrong if student == "partly" else right)
         (folder := course / "submitted" / student / name).mkdir(parents=True)
         nbformat.write(notebook, folder / released.name)
+        if student == "right":  # it must not stop those who come after it
+            notebook.cells.append(copy.deepcopy(next(iter(answers(notebook).values()))))
+            notebook.cells[-1].id = "a-copy"
+            nbformat.write(notebook, folder / released.name)
     call(course, "nbgrader", "autograde", name)
     call(course, "nbgrader", "export")
     grades = pd.read_csv(course / "grades.csv", index_col="student_id")
@@ -78,6 +85,9 @@ def test_the_exchange_carries_an_assignment_there_and_back(tmp_path):
     shutil.rmtree(course / "exchange")
     with pytest.raises(AssertionError, match="may hold submissions"):
         call(tmp_path, "assignments.make_course", "course", "--seed", "2")
+    with pytest.raises(AssertionError, match=r"cannot be made: [\w ]+$"):
+        call(tmp_path, "assignments.make_course", "course/marking.py/inner", "--seed", "2")
+    assert os.name == "nt" or course.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -93,4 +103,4 @@ def test_another_seed_s_numbers_fail(source, tmp_path, monkeypatch):
             exec(cell.source, scope)
         except AssertionError:
             failed.append(cell.metadata.nbgrader.points)
-    assert 2 <= sum(failed) <= 7
+    assert 2 <= sum(failed) <= 9
