@@ -9,7 +9,8 @@
 # %% [markdown]
 # # BCG-DEC on a toy
 #
-# Concepts that are picked by eye are slow to collect, and each covers only one trait. The paper's main contribution is a way to *discover*
+# The basic concepts of the last chapters, such as “high brightness” or “thick”, must be thought of by a person, and each covers only one trait.
+# The paper's main contribution is a way to *discover*
 # concepts: it clusters the maps, and treats each cluster as a **composite concept**. The method is called basic concept-guided deep embedding
 # clustering, or BCG-DEC. What does each of its four stages do, and when does the guidance in its name help?
 #
@@ -48,7 +49,7 @@ page.figure(
 # %% [markdown]
 # ## Two kinds of echo
 #
-# One kind of object leaves one stripe, and the other leaves two. The main stripe's brightness varies widely in both, as it does when an object comes and goes.
+# One kind of object leaves one stripe, and the other leaves two. The main stripe's brightness varies widely in both, as it does when an object comes nearer or moves away.
 # The second kind is a little brighter on average. A good clustering should count the stripes and ignore the brightness.
 
 # %% tags=["nbval-ignore-output"]
@@ -110,7 +111,7 @@ encoder = encoder.detach()
 z = encode(x, encoder).numpy()
 
 # %% [markdown]
-# K-means then looks for two centres in the codes. It minimises the squared distances to them, so it cuts across whichever direction varies most.
+# K-means then looks for two **centres** in the codes, and gives each code to the nearer one. It minimises the squared distances to them, so it tends to split the data along the direction that varies most.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.cluster import KMeans
@@ -201,7 +202,7 @@ np.testing.assert_allclose(guided, dec.guide(centres, centroids))
 # from two centres, the raw values are 1/2 and 1/5, so the shares are 0.71 and 0.29.
 #
 # There are no labels to train on, so DEC makes its own target (Eq. 6). It squares the shares, which turns 0.71 and 0.29 into 0.86 and 0.14. And it divides by each cluster's
-# soft size $n_j = \sum_i q_{ij}$, so that a big cluster does not swallow the rest. Both Q and P are scaled so that each picture's row adds up to 1.
+# soft size $n_j = \sum_i q_{ij}$, so that a big cluster does not swallow the rest. Each picture's shares $q_{ij}$, and its targets $p_{ij}$, are scaled to add up to 1.
 #
 # $$ q_{ij} \propto \frac{1}{1 + \lVert \mathbf{z}_i - \mu_j' \rVert^2}, \qquad p_{ij} \propto \frac{q_{ij}^2}{n_j} $$
 
@@ -222,7 +223,7 @@ np.testing.assert_allclose(q, dec.soft_assignment(torch.tensor(z), torch.tensor(
 np.testing.assert_allclose(target(q), dec.target_distribution(q))
 
 # %% [markdown]
-# The loss is the Kullback-Leibler divergence of the two, which is zero when they are equal. P is held still while gradient descent moves both the centres *and the encoder*.
+# The loss is the Kullback-Leibler divergence between the targets P and the soft assignments Q, which is zero when they are equal. P is held fixed while gradient descent moves both the centres *and the encoder*.
 # So the network is trained to be surer of whatever it already believes.
 
 
@@ -276,8 +277,9 @@ before_and_after(
 #
 # $$ H = -\sum_j \frac{n_j}{N} \sum_k s_{jk} \ln s_{jk}. $$
 #
-# The paper accepts a clustering if $H < 0.3$, and otherwise starts again. It names no base for the logarithm; we use the natural one, whose unit is the **nat**. Last, Eq. 8 names each
-# cluster after its commonest class, its **category association index** (CAI).
+# Here $n_j$ of the $N$ pictures lie in cluster $j$. The paper accepts a clustering if $H < 0.3$, and otherwise starts again. It names no base for the logarithm; we use the natural one, whose unit is the **nat**.
+#
+# Last, Eq. 8 names each cluster after its commonest class. The paper calls that name the cluster's **category association index** (CAI).
 
 # %% tags=["nbval-ignore-output"]
 from scipy.special import xlogy
@@ -293,6 +295,7 @@ def judge(codes, centres):
     return entropy
 
 
+# %% tags=["nbval-ignore-output"]
 for name, states in runs.items():
     print(
         f"{name}: H = {judge(*states[0]):z.2f} at the start, {judge(*states[-1]):z.2f} after training"
@@ -302,6 +305,8 @@ page.guard("the guided start is still mixed", judge(*runs["guided by stripes"][0
 page.guard("guidance rescues it", judge(*runs["guided by stripes"][-1]), below=0.1)
 
 # %% [markdown]
+# The entropy agrees with the figure. Without guidance it stays near the 0.69 of an even mix. With guidance it falls to about 0, so only that clustering passes the threshold.
+#
 # ## When the concepts mislead
 #
 # Guidance has no way to know whether a concept matters. Here is an easier data set, whose brightness varies less, so that k-means gets it right. But this time we believe in
@@ -317,8 +322,6 @@ spoilt = {
     "without guidance": train(easy, right),
     "guided by brightness": train(easy, guide(right, misleading)),
 }
-page.guard("DEC alone succeeds", judge(*spoilt["without guidance"][-1]), below=0.1)
-page.guard("guidance spoils it", judge(*spoilt["guided by brightness"][-1]), above=0.5)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 before_and_after(
@@ -326,11 +329,21 @@ before_and_after(
     misleading,
     "Guidance spoils a good start. K-means had found the two kinds (top). The concepts turn the border across them, and training hardens that (bottom).",
 )
+page.guard("DEC alone succeeds", judge(*spoilt["without guidance"][-1]), below=0.1)
+page.guard("guidance spoils it", judge(*spoilt["guided by brightness"][-1]), above=0.5)
 
 # %% [markdown]
-# In both figures, a success ends as two tight blobs, and a failure as one streak that is cut through the middle. With a code of ten numbers you could not see that so easily, and the paper relies on the entropy.
+# In both figures, a success ends as two tight blobs, and a failure as one streak that is cut through the middle. A code of ten numbers cannot be drawn like this, so on radar maps we will rely on the entropy.
 #
 # `radarxai.concepts.BCGDEC` is these four stages with a convolutional autoencoder. The next chapters use it on radar maps.
+#
+# ## What we found
+#
+# **Guidance only chooses where the clustering starts: the right concepts rescue a bad start, and the wrong ones spoil a good one.**
+#
+# DEC's training then makes the clusters more distinct, whether they are right or wrong. These results are on a simulated toy, which we built to show both cases.
+#
+# So guidance can help only if the concepts' centroids lie apart, in directions that tell the classes apart. [Do they, on radar maps?](07_centroids.ipynb)
 #
 # ## Exercises
 
@@ -347,7 +360,7 @@ before_and_after(
 # :class: dropdown
 # ```
 #
-# The smallest such float is about $e^{-103}$, so every weight is zero once $d > \sqrt{2 \cdot 103}\,\sigma \approx 144$. Subtract the largest exponent first, as `softmax` does. That changes no ratio and leaves one weight at 1.
+# Every weight rounds to zero, and the centroid becomes 0/0. The smallest 32-bit float is about $e^{-103}$, so every weight is zero once $d > \sqrt{2 \cdot 103}\,\sigma \approx 144$. Subtract the largest exponent first, as `softmax` does. That changes no ratio and leaves one weight at 1.
 
 
 # %%
@@ -383,7 +396,7 @@ print(f"the weights add up to {w.sum()}; the package gives {concept_centroid(far
 # :class: dropdown
 # ```
 #
-# If all pictures of a batch favour one cluster, that cluster's total is large, and dividing by it pushes them *away* from it. The term that should balance the whole data set then tries to spread each batch evenly.
+# If all pictures of a batch favour one cluster, that cluster's total is large, and dividing by it pushes them *away* from it. The term that should balance the whole data set then tries to spread each batch evenly, and the targets come out less sharp.
 
 
 # %%
@@ -400,6 +413,7 @@ from_batch = sharpened(q[:64].numpy()).max(axis=1).mean()
 print(
     f"largest share, on average: {from_all:.2f} from all pictures, {from_batch:.2f} from the batch"
 )
+page.guard("the batch's targets are less sharp", float(from_all) - from_batch, above=0.02)
 
 # %% [markdown]
 # ```{solution-end}
@@ -418,7 +432,7 @@ print(
 # :class: dropdown
 # ```
 #
-# Small clusters are pure by luck, and a cluster of one always is. Compare entropies only at the same number of clusters, or on unseen data. Near copies, such as the four chirps of a frame, make the clusters smaller than they look.
+# The entropy falls as the clusters multiply, though they mean nothing. Small clusters are pure by luck, and a cluster of one always is. Compare entropies only at the same number of clusters, or on unseen data. Near copies, such as the four chirps of a frame, make the clusters smaller than they look.
 
 
 # %%
@@ -433,17 +447,10 @@ def mixed(clusters, classes):
 check("entropy-many", mixed)
 
 # %%
-dice = np.random.default_rng(0)
+dice = np.random.default_rng(seed)
 for k in (12, 100, 600):
     print(f"{k} clusters: {mixed(dice.integers(k, size=600), np.arange(600) % 3):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **DEC follows the lean of its start.** It finished a split that leant the right way, and hardened one that did not.
-# - **Guidance chooses the start.** Concepts that tell the classes apart rescued a clustering that k-means got wrong, and concepts that do not spoilt one that it got right.
-# - So guidance can only help if the concepts' centroids lie in different places. [Do they, on radar maps?](07_centroids.ipynb)

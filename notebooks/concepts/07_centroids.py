@@ -41,6 +41,7 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -79,7 +80,9 @@ print(f"{sum(p.numel() for p in encoder.parameters()):,} parameters")
 
 # %% [markdown]
 # What it learns from matters more than its layout. The paper trains it on all of ROD2021, which has 50 long recordings, 40 of them with public labels, and then clusters the maps of three of them: one with a
-# pedestrian, one with a cyclist and one with a car. So the autoencoder knows those three recordings well. We do the same with 40 simulated ones, each in a car park of its own. The `laptop` profile averages a map's columns in eights.
+# pedestrian, one with a cyclist and one with a car. So the autoencoder knows those three recordings well.
+#
+# We do the same with 40 simulated recordings, each in a car park of its own. To save time, the `laptop` profile averages every eight neighbouring columns of a map into one.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.training import predict
@@ -118,8 +121,10 @@ page.figure(
 #
 # ## What is in the code?
 #
-# If a property is in the code, maps with similar codes should have similar values of it. So we predict each property from a map's five nearest neighbours, and see what share of its
-# variance that explains. Neighbouring frames are near copies, so the neighbours must come from other two-second bursts.
+# If the code holds the object's range, maps with similar codes should have similar ranges. So we predict each map's range from the five maps with the nearest codes, and see what share of the
+# variance that explains. We do the same for the angle and the class.
+#
+# Successive frames are near copies, which would make this too easy. So the five neighbours must come from other **bursts**, the two-second pieces into which we cut a recording.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -136,6 +141,7 @@ def properties(rows):
     }
 
 
+# %% tags=["nbval-ignore-output"]
 def explained(codes, rows):
     groups = bursts(rows)
     folds = list(GroupKFold(min(3, len(set(groups)))).split(codes, groups=groups))
@@ -147,27 +153,24 @@ def explained(codes, rows):
 
 
 # %% [markdown]
-# We ask twice: in the three recordings, and in maps from many short recordings that the autoencoder has not learnt.
+# We ask twice: in the three recordings, and in maps from many short recordings that the autoencoder was not trained on.
 
 # %% tags=["nbval-ignore-output"]
-strangers = discovery.tables["many"]
+others = discovery.tables["many"]
 spaces = {
     "the three recordings": (z, examples),
     "many other recordings": (
-        predict(autoencoder.encode, discovery.pictures(strangers)),
-        strangers,
+        predict(autoencoder.encode, discovery.pictures(others)),
+        others,
     ),
 }
 shares = pd.DataFrame({name: explained(*space) for name, space in spaces.items()})
-page.guard("the code gives the class in the three", shares.iloc[2, 0], above=0.5)
-page.guard("it does not in other recordings", shares.iloc[2, 1], below=0.1)
-page.guard("it keeps the range there", shares.iloc[0, 1], above=0.25)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.manifold import TSNE
 
 fig, axes = plots.figure(2, 3, height=5.0)
-for row, (where, (codes, rows)) in zip(axes, spaces.items(), strict=True):
+for row, (where, (codes, rows)) in zip(axes, progress(spaces.items(), "t-SNE"), strict=True):
     some = np.random.default_rng(seed).permutation(len(codes))[:900]
     flat = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed).fit_transform(
         codes[some]
@@ -181,18 +184,21 @@ for row, (where, (codes, rows)) in zip(axes, spaces.items(), strict=True):
 plots.class_legend(fig)
 page.figure(
     fig,
-    "The codes, flattened to two dimensions by t-SNE, which keeps neighbours together. Each row shows the same points three times. Dark is near, or to the left; yellow is far, or to the right.",
+    "The codes, flattened to two dimensions by t-SNE, which keeps neighbours together. Each row shows the same points three times. For range, dark is near and yellow is far. For angle, dark is left and yellow is right.",
     alt="Six scatter plots. Range changes smoothly in both rows. The classes form separate patches in the upper row and are mixed in the lower.",
 )
+page.guard("the code gives the class in the three", shares.iloc[2, 0], above=0.5)
+page.guard("it does not in other recordings", shares.iloc[2, 1], below=0.1)
+page.guard("it keeps the range there", shares.iloc[0, 1], above=0.25)
 
 # %% [markdown]
-# In the three recordings, the code tells the classes apart well. That is what the clustering needs. But in other recordings the classes are mixed like confetti, while the code still
-# says roughly how far away the object is. Keep that contrast in mind: [two chapters on](09_entropy.ipynb), we find its cause.
+# In the three recordings (top right), each class has a region of its own. That is what the clustering needs. In other recordings (bottom right) the classes are completely mixed, while the code still
+# says roughly how far away the object is (bottom left). [The object or the place?](09_entropy.ipynb) finds the cause.
 #
 # ## Where do the concepts land?
 #
-# Each basic concept's examples become a cloud of codes, and Eq. 3 boils the cloud down to a centroid. The paper does not say which recordings its examples came from, so we try both readings: our
-# usual sets from hundreds of other recordings, and the clearest cases within the three.
+# Each basic concept's examples become a cloud of codes, and Eq. 3 boils the cloud down to a centroid. The paper does not say which recordings its examples came from, so we try both readings: the
+# sets of [Basic concepts](04_basic.ipynb), which come from hundreds of other recordings, and the clearest cases within the three.
 #
 # Any two sets of examples have different centroids, by chance. To see how much is due to the concepts, we also shuffle the examples among the sets.
 
@@ -206,13 +212,14 @@ def centroids(codes, names):
     return np.array([concept_centroid(codes[names == name]) for name in pd.unique(names)])
 
 
+# %% tags=["nbval-ignore-output"]
 readings = {"from other recordings": study.concept_sets, "from the three": discovery.nearby_sets}
 places = {}
 distances = {}
-for name, sets in readings.items():
+for name, sets in progress(readings.items(), "concept sets"):
     set_codes = predict(autoencoder.encode, discovery.pictures(sets))
     names = sets["concept"].to_numpy()
-    shuffles = [np.random.default_rng(i).permutation(names) for i in range(20)]
+    shuffles = [np.random.default_rng([seed, i]).permutation(names) for i in range(20)]
     places[name] = centroids(set_codes, names)
     distances[name] = {
         "between centroids": pdist(places[name]).mean(),
@@ -233,14 +240,14 @@ for ax, (name, points) in zip(axes, places.items(), strict=True):
 axes[0].set_ylabel("second")
 page.figure(
     fig,
-    "The concepts' centroids (stars) among the codes of the three recordings (grey).",
+    "The concepts' centroids (stars) among the codes of the three recordings (grey), seen along the two directions in which the codes vary most. The stars cover only a small part of the cloud.",
     alt="Two grey clouds of codes. In the left one the stars form a knot. In the right one they are somewhat more spread.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     distances.rename_axis("examples").reset_index(),
-    "Mean distances in the code, in all ten dimensions.",
+    "Mean distances between codes, in all ten dimensions. The centroids lie much closer together than the maps do.",
     save="centroids",
 )
 apart = distances["between centroids"] / distances["between maps"]
@@ -251,11 +258,18 @@ page.guard("and beyond chance", apart.iloc[1] / by_chance.iloc[1], above=1.3)
 page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 
 # %% [markdown]
-# With examples from other recordings, all the centroids lie in one knot. A set of thick echoes holds echoes from all over the map, and averaging their codes cancels the positions out. Eq. 4 would
+# With examples from other recordings, nearly all the centroids lie in one knot. A set of thick echoes holds echoes from all over the map, and averaging their codes cancels the positions out. Eq. 4 would
 # then do little but pull every centre towards the middle, whatever the concepts mean.
 #
-# With examples from the three recordings, the centroids lie farther apart. That is more than chance alone would give, though the shuffled sets spread too. It gives guidance its best chance, so we guide with these. They still huddle,
-# compared with the maps themselves. [Concepts that travel](12_remedy.ipynb) finds a space in which the concepts are well apart.
+# With examples from the three recordings, the centroids lie farther apart, and farther than those of shuffled sets. That gives guidance its best chance, so the next chapters guide with these.
+#
+# ## What we found
+#
+# **The autoencoder's code tells the classes apart only in the three recordings that will be clustered. In other recordings it keeps the object's range, but not its class.**
+#
+# The basic concepts' centroids lie much closer together than the maps do, so guidance has little to work with. All of this is on simulated maps.
+#
+# With both stages ready, we can [run the paper's clustering](08_clustering.ipynb).
 #
 # ## Exercises
 
@@ -265,34 +279,36 @@ page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 #
 # *Implementation; easy; 10 minutes.*
 #
-# Principal component analysis is an autoencoder without the non-linearities. Fit ten components to `x`, and compare the squared error with that of `rebuilt`. Why is a moving stripe hard for it?
+# Principal component analysis (PCA) is an autoencoder without the non-linearities. Fit ten components to `x`, and compare the squared error with that of `rebuilt`. Why is a moving stripe hard for it?
 # ```
 #
 # ```{solution-start} autoencoder-pca
 # :class: dropdown
 # ```
 #
-# A linear model needs a new component for nearly every place where the stripe can be. The network can store a position in two numbers. PCA may still win here, since we fit it on the very
-# maps that we score, and the network must also serve 37 other recordings.
+# A linear model needs a new component for nearly every place where the stripe can be. The network can store a position in two numbers. Yet PCA has the smaller error here, because the contest is unequal: we fit it on the very
+# maps that we score, while the network must also serve 37 other recordings.
 
 # %% tags=["nbval-ignore-output"]
 pixels = x.reshape(len(x), -1)
-pca = PCA(10, random_state=0).fit(pixels)
+pca = PCA(10, random_state=seed).fit(pixels)
 guesses = {"PCA": pca.inverse_transform(pca.transform(pixels)), "autoencoder": rebuilt}
-for method, guess in guesses.items():
-    print(f"{method}: {np.mean((guess.reshape(x.shape) - x) ** 2) / x.var():.2f}")
+errors = {name: np.mean((guess.reshape(x.shape) - x) ** 2) for name, guess in guesses.items()}
+for method, error in errors.items():
+    print(f"{method}: the squared error is {error / x.var():.2f} of the variance")
+page.guard("PCA has the smaller error", errors["PCA"] / errors["autoencoder"], below=1)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 
 # %% [markdown]
-# ```{exercise} Who gets a say?
+# ```{exercise} Near objects dominate the loss
 # :label: autoencoder-loud
 #
 # *Derivation; medium; 10 minutes.*
 #
-# Let an echo's peak fall as $1/r$, with objects spread evenly in range from 3 to 25 m. What share of the squared peaks belongs to those nearer than 6 m? Compare with the maps of `strangers`.
+# Let an echo's peak fall as $1/r$, with objects spread evenly in range from 3 to 25 m. What share of the squared peaks belongs to those nearer than 6 m? Compare with the maps of `others`.
 #
 # Set `near_share` to your prediction, from 0 to 1.
 # ```
@@ -301,27 +317,21 @@ for method, guess in guesses.items():
 # :class: dropdown
 # ```
 #
-# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The maps give less, partly since fewer of their objects are that near, but the nearest few still have far more than their share of the say. Taking logarithms would even that out, but would give the
-# clutter a larger say too.
+# The integral of $1/r^2$ gives $(1/3 - 1/6) / (1/3 - 1/25) = 0.57$, for 14% of the objects. The maps give less, partly since fewer of their objects are that near, but the nearest few still weigh far more in the squared error than their number. Taking logarithms would even that out, but would give the
+# clutter more weight too.
 
 # %%
 near_share = (1 / 3 - 1 / 6) / (1 / 3 - 1 / 25)
 check("autoencoder-loud", near_share)
 
 # %% tags=["nbval-ignore-output"]
-near = strangers["range_m"].to_numpy() < 6
-energy = discovery.pictures(strangers).max(axis=(1, 2, 3)) ** 2
+near = others["range_m"].to_numpy() < 6
+energy = discovery.pictures(others).max(axis=(1, 2, 3)) ** 2
 print(
     f"{near.mean():.0%} of these objects have {energy[near].sum() / energy.sum():.0%} of the squared peaks"
 )
+page.guard("near objects weigh more", energy[near].sum() / energy.sum() - near.mean(), above=0.1)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **The code says where an echo is.** It tells the classes apart in the three recordings that will be clustered, and not in others.
-# - **The basic concepts are hardly places in this space.** Their centroids differ by more than chance, but far less than the maps do. They lie farthest apart if the examples come from the clustered recordings.
-# - With both stages ready, we can [run the paper's clustering](08_clustering.ipynb).

@@ -43,6 +43,7 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery
+from radarxai.progress import progress
 from radarxai.rangeangle import CLASSES
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
@@ -66,7 +67,7 @@ discovery = Discovery(study)
 # %% [markdown]
 # ## The number to reach
 #
-# Here is the paper's table. It does not print the entropy, so we work that out.
+# Here is the paper's table. It does not print the entropy (Eq. 7), so we work that out. Pure clusters would give 0, and the paper accepts anything below 0.3.
 
 # %%
 from scipy import stats
@@ -88,7 +89,9 @@ print(f"H = {published:.3f}, where an even mix of three classes has {np.log(3):.
 # ## The paper's protocol
 #
 # The paper takes 2,128 maps with a single object from each of three recordings, one for each class. Those recordings have only about 900 frames, so it must count each chirp as a map. We take 532 frames
-# of four chirps. In the simulator, a pedestrian, a cyclist and a car follow the same circle at their own speeds, each in a car park of its own. That is our assumption, since the paper names no sites.
+# of four chirps from each.
+#
+# In the simulator, a pedestrian, a cyclist and a car follow the same circle at their own speeds, each in a car park of its own. That is our assumption, since the paper names no sites.
 
 # %% tags=["nbval-ignore-output"]
 examples = discovery.examples("one recording")
@@ -104,42 +107,49 @@ page.say(
 
 # %% [markdown]
 # `BCGDEC` is an estimator in the style of scikit-learn. The classes enter no loss. They only judge the result, and decide whether to try again.
+#
+# A clustering depends on its random start, so we make one estimator for each of several seeds.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import BCGDEC
 
-model = BCGDEC(
-    n_clusters=12,
-    autoencoder=autoencoder,
-    epochs=discovery.size.epochs,
-    tries=discovery.size.tries,
-    seed=discovery.seeds[0],
-    device=study.device,
-)
-model.fit(maps, concepts=guides, classes=classes)
-print(f"H = {model.entropy_:.3f}; {len(model.kept_)} clusters are large enough to keep")
+effort = {"epochs": discovery.size.epochs, "tries": discovery.size.tries}
+estimators = [
+    BCGDEC(n_clusters=12, autoencoder=autoencoder, seed=s, device=study.device, **effort)
+    for s in discovery.seeds
+]
 
 # %% [markdown]
-# A clustering depends on its start, so we repeat it from more seeds. `discovery.fit` makes the same call for each, side by side, and keeps the results in the cache. The figures show the first seed.
+# `discovery.fit` calls `estimator.fit(maps, concepts=guides, classes=classes)` on each, and keeps the results in the cache. The later chapters load these same clusterings.
+# Whenever we quote the entropy of the paper's protocol, it is the mean below.
 
 # %% tags=["nbval-ignore-output"]
-others = discovery.fit(discovery.estimators()[1:], maps, concepts=guides, classes=classes)
-models = [model, *others]
+models = discovery.fit(estimators, maps, concepts=guides, classes=classes)
 entropy = over_runs([m.entropy_ for m in models], least=0)
-page.guard("every seed passes the threshold", max(m.entropy_ for m in models), below=0.3)
+print(f"H = {entropy}, over {len(models)} seeds")
+
+# %% [markdown]
+# The figures show the first seed. We count its maps by cluster and class, as Table 1 does.
+
+# %% tags=["nbval-ignore-output"]
+model = models[0]
+counts = pd.crosstab(model.labels_, classes).reindex(range(12), columns=CLASSES, fill_value=0)
+largest = [table.sum(axis=1).nlargest(3).sum() / table.sum().sum() for table in (counts, TABLE_1)]
+print("the three largest clusters hold {:.0%} of our maps, {:.0%} of the paper's".format(*largest))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.concepts.clusters import cut_off
 
-counts = pd.crosstab(model.labels_, classes).reindex(range(12), columns=CLASSES, fill_value=0)
 fig, (left, right) = plots.figure(1, 2, height=2.8, sharey=True)
-plots.cluster_bars(left, TABLE_1, 100, title=f"the paper's Table 1: H = {published:.2f}")
-plots.cluster_bars(right, counts, cut_off(len(maps)), title=f"ours: H = {model.entropy_:.2f}")
+plots.cluster_bars(left, TABLE_1, 100, title=f"the paper's Table 1: H = {published:.3f}")
+plots.cluster_bars(
+    right, counts, cut_off(len(maps)), title=f"our first seed: H = {model.entropy_:.3f}"
+)
 left.set_ylabel("maps")
 plots.class_legend(fig)
 page.figure(
     fig,
-    "Each cluster's maps by class. Clusters below the dotted line are too small to keep.",
+    "Each cluster's maps by class. In both panels the tall bars have mostly one colour. Clusters below the dotted line are too small to keep.",
     alt="Two stacked bar charts of twelve clusters. In both, the tall bars are nearly all of one colour.",
     data=f"{study.stamp.data}, {profile} profile; on the left, as published",
 )
@@ -149,18 +159,15 @@ ours = counts.assign(total=counts.sum(axis=1), CAI=model.cai_)
 ours = ours.assign(kept=np.where(ours.index.isin(model.kept_), "yes", "no"))
 ours.insert(0, "cluster", ours.index + 1)
 page.table(ours.rename_axis(columns=None), "Our Table 1.", save="concepts_table1", fold=True)
-page.say(
-    f"Over {len(models)} seeds, the entropy is {entropy}. "
-    f"Our three largest clusters hold {ours['total'].nlargest(3).sum() / len(maps):.0%} of the maps, and the paper's {TABLE_1.sum(axis=1).nlargest(3).sum() / 6384:.0%}."
-)
+page.guard("every seed passes the threshold", max(m.entropy_ for m in models), below=0.3)
 
 # %% [markdown]
-# **It works.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
+# **We get the paper's result.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
 # [move the entropy far more](../../book/claims.md#other-seeds).
 #
 # ## How the clusters form
 #
-# The paper's Fig. 5 follows the codes through the training. `model.history_` holds them at the start and after each epoch.
+# The paper's Fig. 5 follows the codes through the training. `model.history_` holds them at the start and after each epoch. As before, t-SNE flattens them to two dimensions.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.manifold import TSNE
@@ -180,7 +187,7 @@ def by_cluster(ax, points, epoch, title):
 epochs = sorted({0, last // 2, last})
 fig, axes = plots.figure(2, len(epochs), height=4.8, squeeze=False)
 tsne = TSNE(perplexity=min(30, len(some) // 4), max_iter=400, random_state=seed)
-for (above, below), epoch in zip(axes.T, epochs, strict=True):
+for (above, below), epoch in zip(axes.T, progress(epochs, "t-SNE"), strict=True):
     flat = tsne.fit_transform(history.z[epoch][some])
     by_cluster(above, flat, epoch, f"epoch {epoch}: confidence {history.confidence[epoch]:.2f}")
     plots.by_class(below, flat, their_classes)
@@ -197,7 +204,7 @@ page.figure(
 # As in the paper, the confidence grows. In the lower row the large groups have one colour each, so the clusters follow the classes. But they do so from epoch 0: the autoencoder had
 # already parted the classes, and training tightens what it found.
 #
-# The paper also follows each cluster's CAI, and sees one change from pedestrian to cyclist half-way through.
+# The paper also follows each cluster's CAI, its commonest class, and sees one change from pedestrian to cyclist half-way through. We follow the CAI, the entropy and the confidence for every seed.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import category_association, clustering_entropy
@@ -210,10 +217,7 @@ def timeline(model):  # (clusters, epochs)
 
 curves = np.array([[clustering_entropy(at, classes) for at in m.history_.labels] for m in models])
 changed = [timeline(m).nunique(axis=1).max() > 1 for m in models]
-page.say(f"Some cluster changes its CAI in {sum(changed)} of the {len(models)} clusterings.")
 sharpening = over_runs([m.history_.confidence[-1] - m.history_.confidence[0] for m in models])
-page.guard("the confidence grows", sharpening, above=0.02)
-page.guard("the classes are parted from the start", curves[:, 0].mean(), below=0.4)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from sklearn.decomposition import PCA
@@ -242,43 +246,47 @@ page.slider(
     fig,
     draw_epoch,
     {f"epoch {epoch}": epoch for epoch in stops},
-    "Training, epoch by epoch. The middle panel is our version of the paper's Fig. 5f, for the first seed. Grey curves are the other seeds.",
+    "Training, epoch by epoch. The middle panel is our version of the paper's Fig. 5f, for the first seed: a change of CAI would show as a change of colour along a row. On the right, the entropy is low from the start. Grey curves are the other seeds.",
     alt="A scatter plot of the codes by class, a grid of class colours by cluster and epoch, and curves of the entropy.",
 )
+page.say(
+    f"Training takes the mean entropy from {curves[:, 0].mean():.3f} to {curves[:, -1].mean():.3f}. "
+    f"Some cluster changes its CAI in {sum(changed)} of the {len(models)} clusterings."
+)
+page.guard("the confidence grows", sharpening, above=0.02)
+page.guard("the classes are parted from the start", curves[:, 0].mean(), below=0.4)
 
 # %% [markdown]
 # ## The discovered concepts
 #
-# What has been discovered? Here is the mean map of every cluster.
+# What has been discovered? We take the mean map of every cluster.
+
+# %% tags=["nbval-ignore-output"]
+sizes = pd.Series(model.labels_).value_counts().sort_index()
+means = {cluster: maps[model.labels_ == cluster, 0].mean(axis=0) for cluster in sizes.index}
+peaks = [mean.max() for mean in means.values()]
+size_and_peak = stats.spearmanr(sizes, peaks).statistic
+print(f"rank correlation of a cluster's size with its mean map's peak: {size_and_peak:.2f}")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(2, 6, height=4.6, sharex=True, sharey=True)
-for cluster, ax in enumerate(axes.flat):
-    members = maps[model.labels_ == cluster, 0]
-    if len(members):
-        image = plots.range_angle(ax, members.mean(axis=0), vmax=0.25, interpolation="bilinear")
-        ax.set_title(f"{cluster + 1}: {model.cai_[cluster]}\n{len(members):,} maps", size=8.5)
-        ax.set_xticks([-0.5, 0.5], ["−30", "30"])
+for cluster, mean in means.items():
+    ax = axes.flat[cluster]
+    image = plots.range_angle(ax, mean, vmax=0.25, interpolation="bilinear")
+    ax.set_title(f"{cluster + 1}: {model.cai_[cluster]}\n{sizes[cluster]:,} maps", size=8.5)
+    ax.set_xticks([-0.5, 0.5], ["−30", "30"])
 plots.colourbar(image, axes, "mean magnitude")
 page.figure(
     fig,
-    "The twelve clusters, each with its CAI and its size.",
-    alt="Twelve mean maps. The small clusters have one bright echo in one place. The large ones show mostly a mottled background.",
+    "The mean map of each cluster, with its CAI and its size.",
+    alt="Twelve mean maps. Most small clusters have one bright echo in one place. The large ones show mostly a mottled background.",
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-sizes = np.bincount(model.labels_, minlength=12)
-peaks = np.array([maps[model.labels_ == k].mean(axis=0).max() for k in np.flatnonzero(sizes)])
-page.guard(
-    "the small clusters are the bright ones",
-    stats.spearmanr(sizes[sizes > 0], peaks).statistic,
-    below=-0.3,
-)
+page.guard("the small clusters are the bright ones", size_and_peak, below=-0.3)
 
 # %% [markdown]
-# There are two kinds. A small cluster is a bright echo *in one place*. In a large one, the object is smeared along its path, and what stands out is the mottled background.
+# There are two kinds. Most small clusters are a bright echo *at one position*. In a large one, the object is smeared along its path, and what stands out is the mottled background.
 #
-# The authors checked by eye that each cluster's maps look alike. We measure it, as the share of the variance of the four basic concepts that the clusters account for, beyond what random clusters would.
+# The authors checked by eye that each cluster's maps look alike, and call that **coherence**. We put a number on it. First we take the four measures behind the [basic concepts](04_basic.ipynb), on a sample of the maps.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.rangeangle import basic
@@ -286,11 +294,15 @@ from radarxai.rangeangle import basic
 sample = examples.sample(min(600, len(examples)), random_state=seed)
 measures = [
     basic.measure(basic.own_echo(study.sequences[e.sequence].read(e.frame)), e.range_m, e.angle_rad)
-    for e in sample.itertuples()
+    for e in progress(list(sample.itertuples()), "measuring echoes")
 ]
 measures = np.log(pd.DataFrame(measures, index=sample.index).dropna())
 
+# %% [markdown]
+# Our coherence is the share of these measures' variance that the clusters account for, less the share that shuffled clusters get by chance. It is 0 for meaningless clusters, and nearly 1 if all maps of a cluster measure the same.
 
+
+# %% tags=["nbval-ignore-output"]
 def coherence(clusters):
     within = measures - measures.groupby(clusters[measures.index]).transform("mean")
     return (1 - within.var() / measures.var()).mean()
@@ -298,8 +310,12 @@ def coherence(clusters):
 
 shuffled = np.random.default_rng(seed).permutation
 coherent = over_runs([coherence(m.labels_) - coherence(shuffled(m.labels_)) for m in models])
+print(f"coherence: {coherent}")
+page.guard("the clusters are more coherent than chance", coherent, above=0.1)
 
 # %% [markdown]
+# So the maps of a cluster are more alike than chance would make them, as the paper says.
+#
 # ## Two baselines
 #
 # Does it take a network? We give the same maps to plain k-means, once as raw pixels and once as their ten principal components.
@@ -309,21 +325,20 @@ from sklearn.cluster import KMeans
 
 
 def k_means(points):
-    found = [KMeans(12, n_init=3, random_state=s).fit_predict(points) for s in discovery.seeds]
+    seeds = progress(discovery.seeds, "k-means")
+    found = [KMeans(12, n_init=3, random_state=s).fit_predict(points) for s in seeds]
     return over_runs([clustering_entropy(clusters, classes) for clusters in found], least=0)
 
 
 pixels = maps.reshape(len(maps), -1)
-entropies = {
-    "BCG-DEC": entropy,
-    "k-means on ten principal components": k_means(
-        PCA(10, random_state=seed).fit_transform(pixels)
-    ),
+components = PCA(10, random_state=seed).fit_transform(pixels)
+baselines = {
+    "k-means on ten principal components": k_means(components),
     "k-means on raw pixels": k_means(pixels),
 }
-page.guard("both baselines pass too", max(e.value for e in list(entropies.values())[1:]), below=0.3)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+entropies = {"BCG-DEC": entropy} | baselines
 table = tabulate({(name, "entropy"): value for name, value in entropies.items()})
 table = table.assign(published=[published, np.nan, np.nan])
 fig = plots.intervals(
@@ -338,44 +353,63 @@ page.figure(
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(table, "The numbers behind the figure.", save="concepts_baselines")
+worst = max(baseline.value for baseline in baselines.values())
+page.guard("both baselines pass too", worst, below=0.3)
+page.guard("they are no worse than BCG-DEC", worst - entropy.value, below=0.05)
 
 # %% [markdown]
-# Both baselines pass the threshold too, with no autoencoder, no training and no concepts. So a low entropy on this protocol is no evidence for BCG-DEC in particular. It says that the task is easy.
+# Both baselines pass the threshold too, and do no worse than BCG-DEC, with no autoencoder, no training and no concepts. So a low entropy on this protocol is no evidence for BCG-DEC in particular. It says that the task is easy.
 #
 # ## The paper's claims
+#
+# Two claims are about the entropy. That it passes the threshold can be tested on any data. Its exact value belongs to the paper's own recordings, so we only show ours beside it.
 
 # %% tags=["nbval-ignore-output"]
 claim = partial(Claim, paper="concepts", source="Section 5.2")
-claims = [
-    claim(
-        "entropy-passes",
-        "The entropy gets below 0.3, by this margin",
-        over_runs([0.3 - m.entropy_ for m in models]),
-        published=0.3 - published,
-    ),
-    claim(
-        "entropy",
-        "Entropy of the discovered concepts",
-        entropy,
-        source="Table 1",
-        published=published,
-        rule="value",
-        untestable=study.other_data,
-    ),
-    claim("clusters-sharpen", "Training makes the clusters more distinct", sharpening),
-    claim(
-        "clusters-change-cai",
-        "Some cluster changes its CAI during training",
-        wilson(np.mean(changed), len(models)),
-    ),
-    claim("clusters-coherent", "The discovered concepts are coherent", coherent),
-]
-page.claims(
-    claims,
-    f"The claims about Fig. 5 and Table 1, over {len(models)} seeds of {last} epochs (the paper trains for 100). The values are 0.3 less the entropy; the entropy; the gain in confidence; the share of seeds with a change; and the share of variance.",
+passes = claim(
+    "entropy-passes",
+    "The clusters pass the paper's threshold (entropy on the clustered maps, below 0.3)",
+    entropy,
+    published=published,
+    rule="below",
+    bar=0.3,
+)
+as_published = claim(
+    "entropy",
+    "The clusters are as pure as published (entropy on the clustered maps)",
+    entropy,
+    source="Table 1",
+    published=published,
+    rule="value",
+    untestable=study.other_data,
 )
 
 # %% [markdown]
+# The other three are about how the clusters form and what they hold. Each counts as seen if its interval lies above zero.
+
+# %% tags=["nbval-ignore-output"]
+changes = wilson(np.mean(changed), len(models))
+about_clusters = [
+    claim("clusters-sharpen", "Training sharpens the clusters (gain in confidence)", sharpening),
+    claim("clusters-change-cai", "Some cluster changes its CAI (share of seeds)", changes),
+    claim("clusters-coherent", "The clusters are coherent (share of variance explained)", coherent),
+]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims(
+    [passes, as_published, *about_clusters],
+    f"The claims about Fig. 5 and Table 1, over {len(models)} seeds of {last} epochs (the paper trains for 100). The published entropy is worked out from the paper's Table 1.",
+)
+
+# %% [markdown]
+# ## What we found
+#
+# **On the paper's protocol BCG-DEC finds nearly pure clusters, as published. But so does k-means on raw pixels.**
+#
+# So this protocol cannot show that BCG-DEC is better than the simplest method. Our three recordings are simulated, each at a site of its own.
+#
+# The clusters' mean maps show positions and backgrounds more than kinds of object. [The next chapter](09_entropy.ipynb) tests whether the clusters follow the object or the site.
+#
 # ## Exercises
 
 # %% [markdown]
@@ -391,16 +425,14 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# It rises here too. Tightening is what the loss asks for, so a picture of tightening clusters would look much the same if there were nothing to find.
+# It rises here too. Tightening is what the loss asks for, so tighter clusters are no evidence that there was anything to find.
 
 # %% tags=["nbval-ignore-output"]
 noise = np.random.default_rng(seed).normal(size=(512, 8, 8))
-of_noise = BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80).fit(noise)
-print(
-    "confidence {:.2f} at the start, {:.2f} at the end".format(
-        *of_noise.history_.confidence[[0, -1]]
-    )
-)
+of_noise = BCGDEC(pretrain_epochs=3, epochs=4 if profile == "smoke" else 80, seed=seed).fit(noise)
+at_start, at_end = of_noise.history_.confidence[[0, -1]]
+print(f"confidence {at_start:.2f} at the start, {at_end:.2f} at the end")
+page.guard("the confidence rises in noise too", at_end - at_start, above=0.02)
 
 # %% [markdown]
 # ```{solution-end}
@@ -419,7 +451,7 @@ print(
 # :class: dropdown
 # ```
 #
-# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$. The threshold asks a method without labels for about the purity of a detector that was trained with them. A clustering that meets it with ease deserves a control.
+# Solve $-s \ln s - (1 - s) \ln(1 - s) = 0.3$, which gives $s = 0.91$. The detector also names about nine objects in ten rightly. So the threshold asks a method without labels for about the purity of a detector that was trained with them. A clustering that meets it with ease deserves a control.
 
 # %%
 from scipy.optimize import brentq
@@ -452,10 +484,3 @@ print(f"s = {purity:.3f}")
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **On the paper's protocol, at three simulated sites, we get the paper's result:** clusters that are nearly pure, with an entropy below its threshold.
-# - **So does k-means on raw pixels.** The protocol cannot show that BCG-DEC is better than the simplest method.
-# - The discovered concepts look like places and backgrounds, more than like kinds of object. [The next chapter](09_entropy.ipynb) tests which they follow.

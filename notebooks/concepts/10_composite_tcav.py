@@ -14,8 +14,10 @@
 # %% [markdown]
 # # TCAV of composite concepts
 #
-# With its discovered concepts, the paper reports its clearest figure. Each class scores highest on the clusters whose CAI is that class, and pedestrians score a perfect 1 on theirs at every layer. The authors conclude that
-# composite concepts explain the detector better than basic ones. Do we get that figure, and what does it explain?
+# The point of discovering concepts is to explain the detector with them. So the paper treats each cluster as a **composite concept**, and gives it to TCAV. Each class scores highest on the clusters
+# whose commonest class (CAI) it is, and pedestrians score a perfect 1 on theirs at every layer.
+#
+# The authors conclude that composite concepts explain the detector better than basic ones. Do we get their figure, and what does it tell us about the detector?
 #
 # ```{admonition} In this chapter
 # - You will rebuild the paper's Fig. 9 (Section 5.3.2), and compare each discovered concept with a plain set of its class.
@@ -64,7 +66,7 @@ discovery = Discovery(study)
 # %% [markdown]
 # ## From clusters to concept sets
 #
-# We take the clustering of [our Table 1](08_clustering.ipynb). Each cluster that is large enough gives 100 maps, in its own mix of classes.
+# We take the clustering of [our Table 1](08_clustering.ipynb), which is the first of that chapter's seeds. Each cluster that is large enough gives 100 maps, in its own mix of classes.
 
 # %% tags=["nbval-ignore-output"]
 examples = discovery.examples("one recording")
@@ -74,14 +76,18 @@ examples = discovery.examples("one recording")
     concepts=discovery.guides(),
     classes=examples["label"],
 )
+
+# %% tags=["nbval-ignore-output"]
 sets = cluster_sets(model, examples, study.profile.examples).sort_values(
     "cai", key=lambda c: c.map(CLASSES.index), kind="stable"
 )
 cai = dict(zip(sets["concept"], sets["cai"], strict=True))
-print(f"{len(cai)} composite concepts, from a clustering with H = {model.entropy_:.2f}")
+print(f"{len(cai)} composite concepts, from the first seed's clustering (H = {model.entropy_:.3f})")
 
 # %% [markdown]
-# From here on, everything is as for the basic concepts: centred objects and the same controls. A cluster stands for the class of its CAI, so its random examples are objects of the other two. We include the basic concepts again, to compare with.
+# From here on, everything is as for [the basic concepts](05_basic_tcav.ipynb). Each object is moved to the centre of the map. The **controls** are sets such as “any car”, which must matter to their class if TCAV works.
+#
+# A cluster stands for the class of its CAI, so its random examples are objects of the other two classes. We include the basic concepts again, to compare with.
 
 # %% tags=["nbval-ignore-output"]
 import warnings
@@ -99,26 +105,31 @@ page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
 
 # %% [markdown]
 # ## The paper's figure
+#
+# We pick out the clusters' rows, and compare each cluster's score for its own class with its scores for the other two. For that we use the three layers of the detector's decoder.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 owner = cai | {f"any {label}": label for label in CLASSES}
-shown = table[table["concept"].isin(list(owner))]
-passing = shown.assign(score=shown["score"].where(shown["p_ttest"] <= 0.05))
-page.figure(
-    plots.tcav_grid(passing.drop(columns="p_ttest"), owner),
-    "Our version of the paper's Fig. 9, with the controls at the bottom. The score of a learned cluster is shown if it passes the t-test, and a star marks those that survive the calibrated test too. Each cluster is boxed under the class of its CAI.",
-    alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns. The boxed rows are mostly orange.",
-)
+shown = table[table["concept"].isin(list(owner))]  # clusters and controls
+composite = table[table["concept"].isin(list(cai))]  # clusters alone
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-composite = table[table["concept"].isin(list(cai))]
 decoder = composite[composite["layer"] != "encoder"]
 boxed = decoder["concept"].map(cai) == decoder["target"]
 own_score = decoder["score"][boxed].mean()
 other_score = decoder["score"][~boxed].mean()
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+passing = shown.assign(score=shown["score"].where(shown["p_ttest"] <= 0.05))
+page.figure(
+    plots.tcav_grid(passing.drop(columns="p_ttest"), owner),
+    "Our version of the paper's Fig. 9, with the controls at the bottom. Each cluster is boxed under the class of its CAI. A score is left blank if it fails the paper's t-test, and has a star if it passes the permutation test too. Grey cells have no score.",
+    alt="Three heat maps of TCAV scores, one for each class, with clusters as rows and four layers as columns. The boxed rows are mostly orange.",
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"In the decoder, a cluster scores {own_score:.2f} for its own class on average, and {other_score:.2f} for the others. "
-    f"Of the {composite['learned'].sum()} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} survive the calibrated test."
+    f"Of the {composite['learned'].sum()} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} pass the permutation test."
 )
 page.table(shown, "All scores.", save="composite_tcav", fold=True)
 page.guard("clusters score high for their own class", own_score, above=0.65)
@@ -126,14 +137,18 @@ page.guard("the encoder's controls fail", float(not failed_controls(table, "enco
 page.guard("and lower for the others", own_score - other_score, above=0.2)
 
 # %% [markdown]
-# **We see the paper's pattern:** in the decoder, the boxed rows are mostly orange, and the others are not. As before, fewer scores survive than the t-test passes, and the encoder's column is no evidence, since its controls fail.
+# **We see the paper's pattern:** in the decoder, the boxed rows are mostly orange, and the others mostly purple. As with the basic concepts, the permutation test passes fewer scores than the t-test. The encoder's column is no evidence, since its controls fail.
 #
-# The stars speak only of these three recordings. The test treats their bursts as independent, though they share an object, and a cluster that lies in fewer than five bursts has no test at all. A grey cluster has no score: its CAV falls short of 0.85, or it lies in too few bursts to tell.
+# Small clusters often cannot be judged. A cluster is grey if its CAV's accuracy is below 0.85, or cannot be measured. It has a question mark if its maps come from fewer than five two-second bursts, which is too few to shuffle.
+# Even a star speaks only of these three recordings, with one object in each.
 #
-# ## Explanation, or a circle?
+# ## What do the high scores explain?
 #
 # This looks like a contradiction. [The last chapter](09_entropy.ipynb) showed that the clusters follow the place, and yet they score high for the right class. But a cluster from the car's recording holds maps of a car,
-# *whatever* brought them together, and the detector sees that car. So let us ask how much a set's classes alone predict.
+# *whatever* brought them together, and the detector sees that car.
+#
+# So let us ask how much a set's classes alone predict. Scores pile up at 0 and 1, so we use the **shift**: how far the set lies beyond its random examples along the logit's gradient, in standard deviations.
+# We compare it with the share of the set that belongs to the explained class.
 
 # %% tags=["nbval-ignore-output"]
 share = pd.crosstab(
@@ -143,10 +158,18 @@ points = shown[shown["layer"] == "up_conv3"]
 points = points.assign(
     share=[share.get((row.concept, row.target), 0.0) for row in points.itertuples()]
 )
-clusters = points[points["concept"].isin(list(cai))]
 
+# %% [markdown]
+# We take the correlation of the two over the clusters. We also ask whether the clusters do more for their own class than the controls do.
+
+# %% tags=["nbval-ignore-output"]
+clusters = points[points["concept"].isin(list(cai))]
 correlation = clusters["share"].corr(clusters["shift"])
-page.guard("a cluster's classes predict its effect", correlation, above=0.6)
+
+own = points[points["concept"].map(owner) == points["target"]]
+is_cluster = own["concept"].isin(list(cai))
+cluster_shift, control_shift = own["shift"][is_cluster].mean(), own["shift"][~is_cluster].mean()
+print(f"mean own-class shift: clusters {cluster_shift:.1f}, controls {control_shift:.1f}")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 3, height=2.8, sharex=True)
@@ -175,17 +198,22 @@ axes[0].set_ylabel("shift (standard deviations)")
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 page.figure(
     fig,
-    f"Each set's effect at up_conv3, against its share of the explained class. Over the clusters, the correlation is {correlation:.2f}.",
+    f"Each set's shift at up_conv3, against its share of the explained class. Over the clusters, the correlation is {correlation:.2f}.",
     alt="Three scatter plots. In each, sets that hold the class lie higher than those that do not, as does the control.",
 )
+page.guard("a cluster's classes predict its effect", correlation, above=0.6)
+page.guard("the controls do about as well", control_shift / cluster_shift, above=0.6)
 
 # %% [markdown]
-# The classes predict the effect. A cluster counts for a class as far as it holds that class, and the crosses show that any objects of the class do so too. That a set of cars raises the logit for “car” says that the detector works, which its AP had told us already. It is
-# our positive control under another name.
+# The more of a class a cluster holds, the more it raises that class's logit. The crosses show that any objects of the class do about as well as the pure clusters. So a pure cluster is our control under another name.
+# That a set of cars raises the logit for “car” says that the detector works, which we knew from its test results.
 #
-# This is the tension at the heart of the method. Its fourth stage accepts clusters only if they match the classes, and the better they match, the less TCAV can say beyond “cars are cars”.
+# The method cannot avoid this. Its fourth stage accepts clusters only if they match the classes, and the better they match, the less TCAV can say beyond “cars are cars”.
 #
 # ## The paper's claims
+#
+# As for the basic concepts, we judge by the shift, which has an interval and a sound test. A concept's **lead** is its shift for its own class less its shift for the other two.
+# We average that over the concepts that have a score.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.explainer import excess, lead
@@ -194,36 +222,51 @@ from radarxai.results.statistics import over_runs
 
 failed = failed_controls(table)
 claim = partial(Claim, paper="concepts", source="Section 5.3.2", untestable=failed)
-walking = composite[
-    (composite["concept"].map(cai) == "pedestrian") & (composite["target"] == "pedestrian")
-]
-claims = [
-    claim(
-        "composite-own",
-        "A composite concept counts more for its own class than for the others",
-        lead(table, cai),
-    ),
-    claim(
-        "composite-beat-basic",
-        "Composite concepts tell the classes apart better than basic ones",
-        excess(lead(table, cai), lead(table, OWNER)),
-    ),
-    claim(
-        "composite-pedestrian-score",
-        "Score of pedestrians' own composite concepts",
-        over_runs(walking["score"].dropna(), 0, 1),
-        published=1.0,
-        rule="value",
-        untestable=failed or study.other_data,
-    ),
-]
-page.guard("they part the classes better than basic concepts", claims[1].ours, above=0)
-page.claims(
-    claims,
-    "The claims of Section 5.3.2. The first two are differences of mean shifts at up_conv3, among the concepts that are learned. The last is the mean score over those clusters and the four layers.",
+composite_lead, basic_lead = lead(table, cai), lead(table, OWNER)
+print(f"mean lead: composite {composite_lead.value:.1f}, basic {basic_lead.value:.1f}")
+
+# %% tags=["nbval-ignore-output"]
+for_own_class = claim(
+    "composite-own",
+    "A composite concept counts most for its own class (shift for it, less that for the others)",
+    composite_lead,
+)
+beat_basic = claim(
+    "composite-beat-basic",
+    "Composite concepts tell the classes apart better than basic ones (extra lead in shift)",
+    excess(composite_lead, basic_lead),
 )
 
 # %% [markdown]
+# The paper also gives one number, the pedestrians' perfect score.
+
+# %% tags=["nbval-ignore-output"]
+walking = composite[composite["concept"].map(cai) == "pedestrian"].query("target == 'pedestrian'")
+perfect = claim(
+    "composite-pedestrian-score",
+    "Pedestrians score 1 on their own composite concepts (mean TCAV score)",
+    over_runs(walking["score"].dropna(), 0, 1),
+    published=1.0,
+    rule="value",
+    untestable=failed or study.other_data,
+)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims(
+    [for_own_class, beat_basic, perfect],
+    "The claims of Section 5.3.2. The first two are in standard deviations at up_conv3, and hold if they lie above zero. The last is a mean over the pedestrian clusters and the four layers.",
+)
+page.guard("they part the classes better than basic concepts", beat_basic.ours, above=0)
+
+# %% [markdown]
+# ## What we found
+#
+# **The discovered concepts score high for their own class, as in the paper. But so does any set of objects of that class, so the high scores say little about how the detector decides.**
+#
+# For the same reason they tell the classes apart more sharply than the basic concepts do. These results are on simulated recordings.
+#
+# One question about the paper remains: does the [guidance](11_ablation.ipynb) do anything?
+#
 # ## Exercises
 
 # %% [markdown]
@@ -239,7 +282,7 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# First look at the cluster's mix: one that holds other classes too must fall behind. If it is pure, the shift says that its cars, say, are more or less car-like to the detector than others. With one recording a class, that may be a property of the place in the map, or of that one car. With many recordings, it would be a real finding: a kind of
+# First look at the cluster's purity: one that holds much of another class falls behind for that reason alone. If it is pure, the shift says that its cars, say, are more or less car-like to the detector than others. With one recording a class, that may be a property of the place in the map, or of that one car. With many recordings, it would be a real finding: a kind of
 # car on which the detector is surer, or less sure.
 
 # %% tags=["nbval-ignore-output"]
@@ -249,7 +292,9 @@ arguments["lacks"] = {name: pool_classes == cai[name] for name in arguments["con
 if min(map(np.sum, arguments["lacks"].values()), default=0) >= 10:
     within = tcav(**arguments)
     within = within[within["concept"].map(cai) == within["target"]]
-    print(within[["concept", "target", "shift", "shift_error"]].round(2).to_string(index=False))
+    within = within.assign(purity=[share[name, cai[name]] for name in within["concept"]])
+    columns = ["concept", "target", "purity", "shift", "shift_error"]
+    print(within[columns].round(2).to_string(index=False))
 
 # %% [markdown]
 # ```{solution-end}
@@ -274,10 +319,3 @@ if min(map(np.sum, arguments["lacks"].values()), default=0) >= 10:
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Discovered concepts score high for their own class,** as in the paper, and they part the classes more sharply than the basic concepts do.
-# - **That is because they are sets of one class.** Any such set does as well, even though these were gathered by their background.
-# - One question about the paper remains: does the [guidance](11_ablation.ipynb) do anything?

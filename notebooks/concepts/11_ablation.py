@@ -66,8 +66,10 @@ discovery = Discovery(study)
 # %% [markdown]
 # ## A fair comparison
 #
-# The paper's three methods are one estimator with parts switched off. We add a fourth. Eq. 4 pulls a far-out centre half-way in, where it picks up more maps, and *any* point in the thick of the data would do that. So our **placebo**
-# keeps the pull and takes away the meaning: it has the same examples, shuffled among the sets.
+# The paper's three methods are one estimator with parts switched off. We add a fourth.
+#
+# Guidance (Eq. 4) pulls an outlying centre half-way towards a concept's centroid, where it picks up more maps. But a pull towards *any* point in the middle of the data would do that. So our **placebo**
+# keeps the pull and takes away the meaning: it has the same examples, shuffled among the concept sets.
 #
 # | Method | In code |
 # |---|---|
@@ -76,7 +78,7 @@ discovery = Discovery(study)
 # | BCG-DEC | `BCGDEC().fit(x, concepts=sets, classes=y)` |
 # | placebo | `BCGDEC().fit(x, concepts=shuffled_sets, classes=y)` |
 #
-# All get the same maps, the same autoencoder and as many tries. For a given seed they get the same k-means start, so we compare them seed by seed.
+# AE stands for the autoencoder. All four get the same maps, the same autoencoder and as many tries. For a given seed they get the same k-means start, so we compare them seed by seed.
 
 # %% tags=["nbval-ignore-output"]
 examples = discovery.examples("one recording")
@@ -92,6 +94,9 @@ results = {
     "placebo": fit(models, concepts=discovery.guides(placebo=True)),
 }
 page.say(study.origin_of("autoencoder"))
+
+# %% [markdown]
+# For each method and seed, we count the small clusters and note the entropy.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts.clusters import cut_off
@@ -119,8 +124,6 @@ page.figure(
     "The first seed's clusters under each method. Those below the dotted line are small.",
     alt="Four stacked bar charts of twelve cluster sizes, which look much alike.",
 )
-
-# %% tags=["nbval-ignore-output"]
 gaps = np.abs([np.bincount(run.labels_, minlength=12) - least for run in results["BCG-DEC"]])
 page.guard("some clusters lie near the line", np.median(gaps.min(axis=1)) / least, below=0.5)
 
@@ -129,12 +132,15 @@ page.guard("some clusters lie near the line", np.median(gaps.min(axis=1)) / leas
 #
 # ## Table 2
 #
-# A count of small clusters says nothing about what the method is *for*, so we put the entropy beside it.
+# A count of small clusters says nothing about what the method is *for*, so we put the entropy beside it. Both are means over the seeds.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 cells = {(method, "small clusters"): over_runs(small[method], 0, 12) for method in results}
 cells |= {(method, "entropy"): over_runs(entropy[method], 0) for method in results}
 table2 = tabulate(cells).assign(published=[5, 2, 1] + [np.nan] * 5)
+change = entropy.mean() - entropy["DEC"].mean()  # what each method does to DEC's entropy
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig = plots.intervals(table2, label="", share=False)
 fig.axes[1].set_xlim(left=0)
 page.figure(
@@ -144,16 +150,13 @@ page.figure(
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-page.table(table2, "The numbers behind the figure.", save="concepts_table2")
-
-# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    table2,
+    "The numbers behind the figure. BCG-DEC's entropy is that of “Discovering concepts”. K-means here clusters the autoencoder's codes, so it differs from that chapter's k-means on pixels.",
+    save="concepts_table2",
+)
 page.say(
-    "K-means, DEC and BCG-DEC leave {:.1f}, {:.1f} and {:.1f} small clusters, and the placebo {:.1f}. ".format(
-        *(small[method].mean() for method in results)
-    )
-    + "Their entropies are {:.3f}, {:.3f}, {:.3f} and {:.3f}.".format(
-        *(entropy[method].mean() for method in results)
-    )
+    f"Compared with DEC, guidance changes the entropy by {change['BCG-DEC']:+.3f}, and the placebo by {change['placebo']:+.3f}."
 )
 page.guard(
     "k-means is not as far behind as published",
@@ -170,39 +173,51 @@ page.guard(
 )
 
 # %% [markdown]
-# We do not see the paper's fall from five small clusters to one. K-means has few to begin with. Guidance can lower the entropy, but **whatever it adds, the placebo adds too:** the last two rows are alike in both panels.
+# We do not see the paper's fall from five small clusters to one. K-means has few to begin with. And **whatever guidance adds to DEC, the placebo adds too:** the last two rows are alike in both panels.
 #
-# That is what [the huddled centroids](07_centroids.ipynb) led us to expect. It leaves open whether guidance would help in a space where the concepts lie well apart, and [the next chapter](12_remedy.ipynb) tries that.
+# That is what we should expect, since the concepts' centroids [lie close together](07_centroids.ipynb). It leaves open whether guidance would help in a space where they lie well apart.
 #
 # ## The paper's claims
+#
+# Each claim says that one method leaves fewer small clusters than another. Its value is how many fewer, seed by seed, so a negative value means more. The first two are the paper's, and the third is what its explanation implies.
 
 # %% tags=["nbval-ignore-output"]
 claim = partial(Claim, paper="concepts", source="Section 5.4")
 claims = [
     claim(
         "dec-fewer-small",
-        "DEC leaves fewer small clusters than k-means",
+        "DEC leaves fewer small clusters than k-means (how many fewer)",
         over_runs(small["AE + k-means"] - small["DEC"]),
         published=5 - 2,
     ),
     claim(
         "guidance-fewer-small",
-        "BCG-DEC leaves fewer small clusters than DEC",
+        "BCG-DEC leaves fewer small clusters than DEC (how many fewer)",
         over_runs(small["DEC"] - small["BCG-DEC"]),
         published=2 - 1,
     ),
     claim(
         "guidance-beats-placebo",
-        "Concepts leave fewer small clusters than a placebo",
+        "Concepts leave fewer small clusters than a placebo (how many fewer)",
         over_runs(small["placebo"] - small["BCG-DEC"]),
     ),
 ]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
     claims,
-    f"The conclusions of Section 5.4, as differences in the count, seed by seed. If all seeds agree, the interval has no width and decides nothing. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100.",
+    f"The conclusions of Section 5.4, with the differences between the published counts beside ours. Each clustering trained for {discovery.size.epochs} epochs; the paper's trained for 100.",
 )
 
 # %% [markdown]
+# ## What we found
+#
+# **Guidance by concepts does no better than guidance by shuffled sets that mean nothing.**
+#
+# Nor do we see the published fall in the number of small clusters, a count that turns on a few maps near the line. These results are on our three simulated recordings.
+#
+# The lesson is general: before you credit an ingredient, compare it with a placebo that acts as strongly and means nothing. [The next chapter](12_remedy.ipynb) gives guidance a second trial, on a better input.
+#
 # ## Exercises
 
 # %% [markdown]
@@ -218,12 +233,12 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# Hand the maps out like cards. A measure that such a method wins cannot stand alone. It needs one beside it that the method loses, such as the entropy.
+# Deal the maps out at random into twelve equal clusters. None is small, and the entropy is that of chance. So the count of small clusters cannot judge a method alone.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import clustering_entropy
 
-at_random = np.random.default_rng(0).permutation(len(classes)) % 12
+at_random = np.random.default_rng(seed).permutation(len(classes)) % 12
 print(
     f"{(np.bincount(at_random) < least).sum()} small clusters, entropy {clustering_entropy(at_random, classes):.2f}"
 )
@@ -247,7 +262,7 @@ print(
 # :class: dropdown
 # ```
 #
-# More than a third of the time. So two *independent* runs could not support a step from 2 to 1. Runs from the same start share most of their luck, which is why our comparison seed by seed can resolve a step that small.
+# More than a third of the time. So two *independent* runs could not support a step from 2 to 1. That is why we repeat the comparison over several seeds, and give both methods the same start.
 
 # %%
 from scipy.stats import binom
@@ -262,10 +277,3 @@ print(f"{ahead:.0%}")
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Guidance by concepts does no better than guidance by shuffled sets.** On whole maps, what Eq. 4 contributes is a pull towards the middle.
-# - The count of small clusters is a fragile measure: it turns on a few maps near the line, and we do not see the published gap.
-# - To credit an ingredient, compare it with a placebo that acts as strongly and means nothing.

@@ -14,8 +14,9 @@
 # %% [markdown]
 # # Concepts that travel
 #
-# At our three simulated sites, the paper's protocol finds clusters that [follow the place](09_entropy.ipynb), and mean nothing in a new recording. Is that the fault of BCG-DEC, or of what we showed it? In this chapter we keep the method and change only its input.
-# The goal is the paper's own threshold, an entropy below 0.3, but on recordings that the clustering has never seen.
+# At our three simulated sites, the paper's protocol finds clusters that [follow the place](09_entropy.ipynb), and mean nothing in a new recording. Is that the fault of BCG-DEC, or of what we showed it?
+#
+# We keep the method and change only its input. We want concepts that *travel*: that mean the same in a new recording. The goal is the paper's own threshold, an entropy below 0.3, but on recordings that the clustering has never seen.
 #
 # ```{admonition} In this chapter
 # - You will turn an echo into a picture of its size and speed, discover concepts that hold in new recordings, and give guidance a fair trial.
@@ -34,12 +35,15 @@ device = "auto"
 retrain = False  # load the networks that come with the book; or train them
 
 # %% tags=["nbval-ignore-output"]
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from radarxai import plots
 from radarxai.experiments.concepts import ConceptStudy
 from radarxai.experiments.discovery import Discovery
+from radarxai.progress import progress
 from radarxai.rangeangle import CLASSES, sensor, views
 from radarxai.results.page import Page
 from radarxai.results.statistics import over_runs, tabulate
@@ -67,7 +71,7 @@ page.say("For whole maps: " + study.origin_of("autoencoder"))
 #
 # 1. **Many recordings.** We take each class from hundreds of recordings, so that the background is no clue. The autoencoder stays the same.
 # 2. **Patches of motion.** We cut a patch round the object from the map of what moves, in three frames, and scale each to its own peak. That removes the background, the position and the brightness.
-# 3. **Footprints.** A patch still changes with the object's heading and with fading. The last step removes those too, and we build it now.
+# 3. **Footprints.** A patch still changes with the object's heading, and with **fading**: the flicker of an echo as its reflections interfere. The last step removes those too, and we build it now.
 #
 # Steps 2 and 3 use the label's position to find the object, but never its class.
 #
@@ -128,8 +132,10 @@ page.figure(
 )
 
 # %% [markdown]
-# Now the classes differ at a glance. One nuisance is left: the same car gives another picture when it turns. *Distances* do not change when a thing turns. So for each frame we make a smooth histogram of the points' distances from two centres: the
-# frame's own, which shows the object's **size**, and that of the latest frame, which shows its **travel**. We call the result a **footprint**.
+# Now the classes differ at a glance: the pedestrian is a knot, the cyclist a streak and the car a wide scatter.
+#
+# One nuisance is left: the same car gives another picture when it turns. *Distances* do not change when a thing turns. So for each frame we make a smooth histogram of the points' distances from two centres: the
+# frame's own, which shows the object's **size**, and that of the latest frame, which shows how far it has moved, its **travel**. We call the result a **footprint**.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -146,6 +152,7 @@ def footprint(example):
     return np.array([size, travel])  # (2, frames, distances)
 
 
+# %% tags=["nbval-ignore-output"]
 one_car = typical["car"].to_frame().T.infer_objects()
 np.testing.assert_allclose(
     footprint(typical["car"]), views.footprints(one_car, study.sequences)[0], atol=1e-4
@@ -156,7 +163,7 @@ np.testing.assert_allclose(
 #
 # ## Cluster, and test on new recordings
 #
-# Patches and footprints each get an autoencoder of their own. Everything else is BCG-DEC as before, with twelve clusters and the twelve basic concepts.
+# Patches and footprints each get an autoencoder of their own. Everything else is BCG-DEC as before, with twelve clusters and the twelve basic concepts. To save time, the first two steps get only three seeds.
 
 # %% tags=["nbval-ignore-output"]
 objects = discovery.tables["many"]
@@ -167,6 +174,7 @@ STEPS = {
     "3. footprints": "footprints",
 }
 
+# %% tags=["nbval-ignore-output"]
 fits = {}
 entropies = {}
 for name, view in STEPS.items():
@@ -195,29 +203,36 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     tabulate(entropies),
-    "The numbers behind the figure, over the seeds of the clustering.",
+    "The numbers behind the figure, over the seeds of the clustering. Step 1 finds new clusters in many recordings, so its entropies are not those of the paper's protocol.",
     save="concepts_remedy",
 )
 on_maps, on_motion, on_footprints = (entropies[name, "on unseen recordings"] for name in STEPS)
 page.guard("many recordings alone do not help", on_maps, above=0.95)
 page.guard("patches of motion go more than half the way", on_motion, above=0.3, below=0.65)
 page.guard("footprints pass the threshold on unseen recordings", on_footprints, below=0.3)
+at_home = entropies["3. footprints", "on the clustered objects"]
+page.guard("and are nearly as pure there", on_footprints.value - at_home.value, below=0.1)
 
 # %% [markdown]
 # Many recordings alone leave the clusters near chance: they remove the shortcut and offer nothing in its place. Patches of motion go more than half the way. **Footprints pass the paper's threshold, on recordings that the clustering never saw.**
-# They are low in both panels, which is the mark of a concept that travels.
+# Their entropy is nearly the same in both panels, so these clusters mean the same in new recordings.
 #
 # ## The discovered concepts
+#
+# What do the clusters stand for? We take the first seed's, with each one's mean footprint and its mix of classes.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 model = fits["footprints"][0]
 footprints = discovery.pictures(objects, "footprints")
 mix = pd.crosstab(model.labels_, classes, normalize="index")
+means = {cluster: footprints[model.labels_ == cluster].mean(axis=0) for cluster in mix.index}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 reach = (footprints**2).mean(axis=(1, 2)) @ views.DISTANCES_M
 order = pd.Series(reach).groupby(model.labels_).mean().sort_values().index
 fig, axes = plots.figure(3, 4, height=5.2, sharex=True, sharey=True)
 for ax, cluster in zip(axes.flat, order, strict=False):
-    size, travel = footprints[model.labels_ == cluster].mean(axis=0)
+    size, travel = means[cluster]
     ax.imshow(
         np.vstack([size, travel]), vmin=0, vmax=0.7, aspect="auto", extent=(-0.15, 4.65, 0, 2)
     )
@@ -236,47 +251,53 @@ page.figure(
 )
 
 # %% [markdown]
-# These concepts can be put into words. Small and slow is a pedestrian. Small and fast, with a slanted band of travel, is a cyclist. Wide is a car. And the clusters split each class further, by size and speed, which is what the paper hoped for from a composite concept.
+# These concepts can be put into words. Small and slow is a pedestrian. A little longer, or fast with a slanted band of travel, is a cyclist. Wide is a car.
+#
+# The clusters also split each class further, by size and speed, which is what the paper hoped for from a composite concept.
 #
 # ## A fair trial for guidance
 #
-# On whole maps the concepts' centroids huddled together, so Eq. 4 had nothing to offer. Are they apart now?
+# On whole maps the concepts' centroids lay close together, and guidance did no better than a placebo of shuffled sets. Footprints may give it a better chance. So we fit the four methods of [the ablation](11_ablation.ipynb) again.
+
+# %% tags=["nbval-ignore-output"]
+placebo = discovery.guides("footprints", placebo=True)
+fit = partial(discovery.fit, x=footprints, classes=classes)
+untrained = [m.set_params(epochs=0) for m in discovery.estimators("footprints")]
+rivals = {
+    "AE + k-means": fit(untrained, concepts=None),
+    "DEC": fit(discovery.estimators("footprints"), concepts=None),
+    "BCG-DEC": fits["footprints"],
+    "placebo": fit(discovery.estimators("footprints"), concepts=placebo),
+}
+
+# %% [markdown]
+# Are the concepts' centroids apart now? We compare their mean distance with that between the objects' codes.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.spatial.distance import pdist
-
-placebo = discovery.guides("footprints", placebo=True)
-estimators_now = discovery.estimators("footprints")
-rivals = {
-    "AE + k-means": discovery.fit(
-        [m.set_params(epochs=0) for m in discovery.estimators("footprints")],
-        footprints,
-        concepts=None,
-        classes=classes,
-    ),
-    "DEC": discovery.fit(estimators_now, footprints, concepts=None, classes=classes),
-    "BCG-DEC": fits["footprints"],
-    "placebo": discovery.fit(estimators_now, footprints, concepts=placebo, classes=classes),
-}
 
 between_objects = pdist(model.history_.z[0]).mean()
 apart = {
     name: pdist(list(rivals[name][0].concept_centroids_.values())).mean() / between_objects
     for name in ("BCG-DEC", "placebo")
 }
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"The concepts' centroids lie {apart['BCG-DEC']:.0%} as far apart as the objects do, and the placebo's {apart['placebo']:.0%}."
 )
 page.guard("the centroids are well apart", apart["BCG-DEC"] / apart["placebo"], above=2.5)
 
 # %% [markdown]
-# They are, by several times what chance gives. So we repeat the ablation here, and add the simplest baseline: k-means on the footprints themselves.
+# They are, by several times what chance gives. So guidance has something to work with. We score the four methods on unseen recordings, and add the simplest baseline: k-means on the footprints themselves.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.cluster import KMeans
 
 flat = footprints.reshape(len(footprints), -1)
-plain = [KMeans(12, n_init=20, random_state=s).fit(flat) for s in discovery.seeds]
+plain = [
+    KMeans(12, n_init=20, random_state=s).fit(flat) for s in progress(discovery.seeds, "k-means")
+]
 new = discovery.tables["unseen"]
 new_flat = discovery.pictures(new, "footprints").reshape(len(new), -1)
 
@@ -287,8 +308,6 @@ outcome = {"k-means alone": [clustering_entropy(k.predict(new_flat), new["label"
 outcome |= {name: discovery.unseen_entropy(found, "footprints") for name, found in rivals.items()}
 outcome = pd.DataFrame(outcome)
 gain = over_runs(outcome["placebo"] - outcome["BCG-DEC"])
-page.guard("guidance is no better than its placebo", gain, below=0.03)
-page.guard("all five are close", np.ptp(outcome.mean()), below=0.08)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 trial = tabulate(
@@ -300,20 +319,33 @@ fig = plots.intervals(
 fig.axes[0].set(xlim=(0, 1.15), title="")
 page.figure(
     fig,
-    "Five ways to cluster the footprints, on the same scale as the three steps.",
+    "Five ways to cluster the footprints, on the same scale as the three steps. The choice of method matters far less than the input did.",
     alt="Five entropies that lie close together.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.table(trial, "The numbers behind the figure.", save="concepts_remedy_ablation")
-page.say(f"The placebo's entropy less that of the real concepts is {gain}.")
+page.say(
+    f"The placebo's entropy less that of the real concepts is {gain}. A positive value would favour the concepts."
+)
+page.guard("guidance is no better than its placebo", gain, below=0.03)
+page.guard("all five are close", np.ptp(outcome.mean()), below=0.08)
 
 # %% [markdown]
-# Even here, the real concepts do no better than shuffled ones, and plain k-means is about as good as either. On [the toy](06_toy.ipynb), guidance rescued a start that was wrong. With a good input the start is not wrong, and there is nothing to rescue.
+# Even here, the real concepts do no better than shuffled ones, and plain k-means is about as good as either. On [the toy](06_toy.ipynb), guidance rescued a start that was wrong. With a good input, k-means starts well, and there is little to rescue.
 #
 # ```{admonition} Would footprints work on a real road?
-# Less well. The simulator's classes differ in size and speed by construction, and all its objects move, in a world without multipath. A parked car has no footprint. What carries over is the recipe: remove what should not count, and test on new recordings.
+# Probably less well. The simulator's classes differ in size and speed by construction, and all its objects move, and no echo reaches the radar by way of a wall. A parked car has no footprint. What carries over is the recipe: remove what should not count, and test on new recordings.
 # ```
+#
+# ## What we found
+#
+# **Given pictures of size and speed in place of whole maps, BCG-DEC finds concepts that hold in new recordings. The gain comes from the input: plain k-means does about as well.**
+#
+# On unseen recordings the entropy falls from near chance to below the paper's threshold, and guidance is still no better than a placebo. The recordings are simulated, and their classes differ in size and speed by construction.
+#
+# That completes the concept paper, which by its authors' account was the first to put these questions to a radar detector. At each step we added a control: a concept that must matter for TCAV, a meaningless one for its test, new recordings for
+# the clusters and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts, and [a later chapter](../beyond/01_trust.ipynb) checks TCAV against the truth.
 #
 # ## Exercises
 
@@ -330,14 +362,16 @@ page.say(f"The placebo's entropy less that of the real concepts is {gain}.")
 # :class: dropdown
 # ```
 #
-# No. Its top row is the size of the latest frame, and a long object spreads every row. So it holds much of both. The “size” half knows nothing of speed, but it has six looks at the size.
+# No. Its top row is the size of the latest frame, and a long object spreads every row. So it holds much of both. The “size” half knows nothing of speed, but it has six looks at the size. Either half alone keeps most of the gain.
 
 # %% tags=["nbval-ignore-output"]
 for channel, half in enumerate(["size", "travel"]):
     found = KMeans(12, n_init=3, random_state=seed).fit_predict(
         footprints[:, channel].reshape(len(flat), -1)
     )
-    print(f"{half}: H = {clustering_entropy(found, classes):.2f}")
+    h = clustering_entropy(found, classes)
+    print(f"{half}: H = {h:.2f} on the clustered objects")
+    page.guard(f"the {half} half keeps most of the gain", h, below=0.5)
 
 # %% [markdown]
 # ```{solution-end}
@@ -356,21 +390,14 @@ for channel, half in enumerate(["size", "travel"]):
 # :class: dropdown
 # ```
 #
-# In principle twelve, one for each cluster, after looking at a few of its members. We used all the labels to name the clusters, and also to design the footprint, so count this as a best case.
+# About nine in ten get the right name. In principle that takes twelve labels, one for each cluster, after looking at a few of its members. We used all the labels to name the clusters, and also to design the footprint, so count this as a best case.
 
 # %% tags=["nbval-ignore-output"]
 said = model.cai_.reindex(model.predict(discovery.pictures(new, "footprints"))).to_numpy()
-print(f"{np.mean(said == new['label'].to_numpy()):.0%} right")
+accuracy = np.mean(said == new["label"].to_numpy())
+print(f"{accuracy:.0%} right")
+page.guard("about nine in ten are right", accuracy, above=0.84, below=0.97)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **BCG-DEC can discover concepts that hold in new recordings,** if it is shown the right thing. With footprints the entropy falls from near chance to below the paper's threshold.
-# - **The input did that, and not the method.** K-means alone is about as good, and guidance is no better than a placebo.
-#
-# That completes the concept paper. Its questions are the right ones, and it was, by its authors' account, the first to put them to a radar detector. What we would add is controls: a sure concept for the instrument, a meaningless one for the test, a new recording for
-# the clusters and a placebo for the guidance. [The scorecard](../beyond/scorecard.ipynb) collects the verdicts, and [a later chapter](../beyond/01_trust.ipynb) checks TCAV against the truth.
