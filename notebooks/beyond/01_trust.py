@@ -13,10 +13,10 @@
 # # Can an explanation be trusted?
 #
 # We found that [large echoes count for cars](../concepts/05_basic_tcav.ipynb). If that describes the detector, making a car longer should raise its logit. Neither paper can try that, because nobody can record the same second twice with a
-# longer car. We can, since we own the scene. So which way of running TCAV predicts what a change really does?
+# longer car. We can, since our scenes are simulated. So which way of running TCAV predicts what a change really does?
 #
 # ```{admonition} In this chapter
-# - You will intervene on a scene, mark five variants of TCAV against the true effects, and run two controls on the detector itself.
+# - You will intervene on a scene, check five variants of TCAV against the true effects, and run two controls on the detector itself.
 # - You need [TCAV of basic concepts](../concepts/05_basic_tcav.ipynb).
 # - It trains nothing, and takes about two minutes.
 # ```
@@ -39,6 +39,7 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.progress import progress
 from radarxai.rangeangle import CLASSES, basic, random_scene, sensor
 from radarxai.results.page import Page
 from radarxai.results.statistics import bootstrap, over_runs, tabulate, wilson
@@ -81,6 +82,10 @@ def logit(scene):
     return logits[CLASSES.index(scene.movers[0].label)][cell].item()
 
 
+# %% [markdown]
+# Now we stretch the car, from a quarter of its length to twice its length.
+
+# %% tags=["nbval-ignore-output"]
 factors = 2 ** np.linspace(-2, 1, 7)
 response = [logit(scene.vary("length_m", factor)) for factor in factors]
 print(f"as drawn {logit(scene):+.2f}; twice as long {response[-1]:+.2f}")
@@ -108,15 +113,18 @@ page.slider(
     fig,
     draw_car,
     {f"length {m:.1f} m": i for i, m in enumerate(lengths)},
-    "Move the slider to stretch the car. Nothing else in the scene changes.",
+    "Move the slider to stretch the car. Nothing else in the scene changes. The logit is highest near the car's own length, and falls on both sides.",
     alt="A car's echo, the detector's confidence maps, and a curve of its logit against the car's length.",
     start=4,
 )
+page.guard("the logit peaks near the car's own length", np.argmax(response), above=2, below=6)
 
 # %% [markdown]
-# One car is an anecdote, because any change also reshuffles its fading. So we take many new scenes of each class, and double or halve four properties.
+# One car is an anecdote, because any change also reshuffles its fading.
 #
 # ## The ground truth
+#
+# So we double and halve four properties. Each is meant to be the physical cause of one basic concept: cross-section of brightness, reflectors of striping, length of size and width of shape.
 
 # %% tags=["nbval-ignore-output"]
 CHANGES = {  # the property, its factor, and the basic concept that is meant to stand for it
@@ -137,6 +145,11 @@ def varied(scene, change):
     return scene.vary(name, factor)
 
 
+# %% [markdown]
+# We draw many new scenes, each with one object.
+
+
+# %% tags=["nbval-ignore-output"]
 def new_scenes(labels, stream):
     """A scene for each label. Another `stream` gives others."""
     seeds = np.random.default_rng([seed, 6, stream]).integers(2**62, size=len(labels)).tolist()
@@ -144,6 +157,10 @@ def new_scenes(labels, stream):
 
 
 scenes = {label: new_scenes([label] * (SIZE * 3 // 5), k) for k, label in enumerate(CLASSES)}
+
+
+# %% [markdown]
+# In each scene we make all eight changes, one at a time. We note how far each moves the logit of the object's own class, and the four measures of its echo.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -155,13 +172,20 @@ def observe(scene):
 
 differences = []
 for label in CLASSES:
-    for plain_scene in scenes[label]:
+    for plain_scene in progress(scenes[label], f"changing {label}s"):
         before = observe(plain_scene)
         for change in CHANGES:
             differences.append((change, label, *(observe(varied(plain_scene, change)) - before)))
 effects = pd.DataFrame(differences, columns=["change", "target", "logit", *basic.RULES])
+
+# %% [markdown]
+# A change's **true effect** on a class is the mean over its scenes. We call it **clear** if its 95% interval excludes zero.
+
+# %% tags=["nbval-ignore-output"]
 by_case = effects.groupby(["change", "target"], sort=False)["logit"]
 true_effect = {case: over_runs(moves) for case, moves in by_case}
+truth = pd.DataFrame(true_effect.values(), pd.MultiIndex.from_tuples(true_effect))
+clear = (truth["low"] > 0) | (truth["high"] < 0)  # the effects whose sign we know
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
@@ -172,9 +196,7 @@ page.figure(
     alt="Three panels, one for each class, with the mean change in the logit and its interval for eight interventions.",
 )
 
-# %% tags=["nbval-ignore-output"]
-truth = pd.DataFrame(true_effect.values(), pd.MultiIndex.from_tuples(true_effect))
-clear = (truth["low"] > 0) | (truth["high"] < 0)  # the effects whose sign we know
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(tabulate(true_effect), "The numbers behind the figure.", save="trust_effects", fold=True)
 
 size_of = truth["value"].abs().groupby(level=0).mean()
@@ -190,23 +212,22 @@ page.guard(
 )
 
 # %% [markdown]
-# **The detector goes by an object's extent far more than by its strength.** And a longer car does *not* raise the logit for “car”: both a longer and a shorter one lower it. The class sits on a hilltop. The detector wants a car to be as long as a
-# car, so “more of the concept helps” is the wrong kind of statement, however it is measured.
+# **The detector goes by an object's extent far more than by its strength.** And a longer car does *not* raise the logit for “car”: both a longer and a shorter one lower it. The logit is like a hilltop, highest where a car is as long as cars usually are. So “the more of the concept, the better” cannot describe it.
 #
-# Each change is meant to be the physical cause of one basic concept: cross-section of brightness, reflectors of striping, length of size and width of shape. We can check that too.
+# Do the changes move the concepts that they stand for? For each measure, we take the share of scenes in which it rises, less the share in which it falls.
+
+# %% tags=["nbval-ignore-output"]
+moved = np.sign(effects[basic.RULES]).groupby(effects["change"], sort=False).mean()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-moved = np.sign(effects[basic.RULES]).groupby(effects["change"], sort=False).mean()
 fig, ax = plots.figure(height=3.1)
 names = [f"{name} (“{concept}”)" for name, (_, _, concept) in CHANGES.items()]
 plots.matrix(ax, moved.to_numpy(), names, columns=basic.RULES, signed=True, aspect="auto")
 page.figure(
     fig,
-    "Do the changes move the concepts that they stand for? A cell is the share of scenes in which that measure rises, less the share in which it falls. A perfect match would be 1 and −1 in steps down the diagonal.",
+    "How surely each change moves each measure. A perfect match would be 1 and −1 in steps down the diagonal, and only brightness has it.",
     alt="A matrix of eight interventions against four measured concepts. Only brightness is moved in nearly every scene.",
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 page.guard("strength moves brightness", moved.loc["stronger", "brightness"], above=0.9)
 others = [
     moved.loc["more reflectors", "striping"],
@@ -216,7 +237,9 @@ others = [
 page.guard("the other changes move their concepts far less surely", max(others), below=0.6)
 
 # %% [markdown]
-# Only brightness is what its name suggests. The other changes move their concepts far less surely, or not at all, because fading and the heading decide most of how an echo looks. A set that was *picked* for large echoes is therefore not a set of long objects. To be fair to TCAV, we also
+# A stronger object reliably gives a brighter echo. The other changes move their concepts far less surely, or not at all, because fading and the heading decide most of how an echo looks.
+#
+# A set that was *picked* for large echoes is therefore not a set of long objects. To be fair to TCAV, we also
 # need **synthetic** sets: objects that we gave the property, against the same objects without it.
 #
 # ## Five ways to ask
@@ -231,7 +254,7 @@ page.guard("the other changes move their concepts far less surely", max(others),
 # | synthetic | the same scenes with and without the change | Nothing else comes along with the concept. |
 # | synthetic, one class | only scenes of the explained class | A longer pedestrian is not the same step as a longer car. |
 #
-# The last variant was once the best of thirty that we tried, and the best of thirty is flattered by luck. So this chapter is its confirmation: the scenes below, and the detector that comes with the book, played no part in that choice.
+# We chose the last variant as the best of thirty, and the best of thirty is flattered by luck. So this chapter tests it afresh: the scenes below, and the detector that comes with the book, played no part in that choice.
 #
 # The picked variants are three calls of `tcav`, on the eight sets at the ends of the scales.
 
@@ -278,6 +301,11 @@ def mean_activations(scenes):
     return probe.activations(centred_windows(scenes))[layer].mean(dim=0)
 
 
+# %% [markdown]
+# The gradients are those of each class's logit in the middle cell, on the scenes whose true effects we know.
+
+
+# %% tags=["nbval-ignore-output"]
 def gradients_of(label):
     def output(logits, batch):
         return logit_at_object(logits, label, np.full((len(batch), 2), 64))
@@ -287,13 +315,17 @@ def gradients_of(label):
     )
 
 
-# %% tags=["nbval-ignore-output"]
 gradients = {label: gradients_of(label) for label in CLASSES}
+
+# %% [markdown]
+# The CAVs come from other scenes, the `twins`. A CAV is their mean activation with a change, less that without it: summed over the classes, or for one class alone.
+
+# %% tags=["nbval-ignore-output"]
 twins = {label: new_scenes([label] * (SIZE // 2), 3 + k) for k, label in enumerate(CLASSES)}
 unchanged = {label: mean_activations(twins[label]) for label in CLASSES}
 
 synthetic = {"synthetic": {}, "synthetic, one class": {}}
-for change in CHANGES:
+for change in progress(CHANGES, "synthetic sets"):
     steps = {
         k: mean_activations([varied(twin, change) for twin in twins[k]]) - unchanged[k]
         for k in CLASSES
@@ -308,7 +340,8 @@ sensitivities = pd.DataFrame(
 )
 
 # %% [markdown]
-# Two marks sum up a variant. The **sign** is the share of the clear effects whose direction it gets right. The **rank** is Spearman's correlation between its 24 sensitivities and the true effects. A mark needs something to beat: the **lazy rule** ignores the network, and always names the commoner direction.
+# Two numbers say how well a variant predicts. The **sign** is the share of the clear effects whose direction it gets right. It has to beat a **baseline** that ignores the network, and always names the commoner direction.
+# The **rank** is Spearman's correlation between the variant's 24 sensitivities and the true effects.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -323,8 +356,8 @@ def rank_agreement(variant):
 
 rises = truth["value"][clear] > 0
 signs = (sensitivities[clear] > 0).eq(rises, axis=0).mean()
-lazy = max(rises.mean(), 1 - rises.mean())
-ranks = {variant: rank_agreement(variant) for variant in sensitivities}
+baseline = max(rises.mean(), 1 - rises.mean())
+ranks = {variant: rank_agreement(variant) for variant in progress(list(sensitivities), "intervals")}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 5, height=2.6, sharey=True)
@@ -351,7 +384,7 @@ league = pd.DataFrame(
 )
 page.table(
     league,
-    f"The marks. “Ours” is the rank correlation, with an interval from resampling the 24 cases. The lazy rule gets {lazy:.2f} of the {clear.sum()} clear signs.",
+    f"How well each variant predicts. “Ours” is the rank correlation, with an interval from resampling the 24 cases. Of the {clear.sum()} clear signs, the baseline gets a share of {baseline:.2f} right.",
     save="trust_league",
 )
 best = "synthetic, one class"
@@ -362,15 +395,23 @@ page.guard(
     ranks[best].value - max(ranks[name].value for name in said),
     above=0.2,
 )
+page.guard("picked sets do not beat the baseline", signs[list(said)].max() - baseline, below=0.04)
+page.guard(
+    "the big step is to synthetic sets",
+    2 * ranks["synthetic"].value - ranks["picked, means"].value - ranks[best].value,
+    above=0,
+)
 
 # %% [markdown]
-# **The last variant is confirmed.** Its points rise with the truth, and it gets nearly every sign right. The three picked variants do far worse. The big step is from picked sets to synthetic ones; what one class adds to the rank lies within the intervals.
+# **The last variant is confirmed.** Its points rise with the truth, and it gets nearly every sign right. The three picked variants do far worse, and get no more signs right than the baseline. The big step is from picked sets to synthetic ones; what one class adds to the rank lies within the intervals.
 #
-# That does not make picked sets useless. They answer another question: how does the network respond to objects that *happen to be* like this, with everything that comes along? They just do not license the sentence “the network looks for this property”.
+# That does not make picked sets useless. They answer another question: how does the network respond to objects that *happen to be* like this, with everything that comes along? But they do not show that the network looks for this property.
 #
 # ## Control 1: concepts that mean nothing
 #
 # On [a toy](../concepts/03_tcav.ipynb), the usual t-test passed meaningless concepts. Perhaps a real network is kinder. We take a random quarter of the pool's bursts, call it a concept, and test it for cars.
+#
+# As in [the test of the basic concepts](../concepts/05_basic_tcav.ipynb), the permutation test goes without its default margin (`statistic="shift"`), because the paper's claim is about any effect, however small.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts.replay import Replay, replayable
@@ -380,6 +421,9 @@ objects = explainer.pool(study.concept_sets)[: 4 * SIZE]
 windows = Windows(study.sequences, detector.design, objects, centred=True)
 # The detector sees each example once. `Replay` then stands in for it, with what it gave.
 x, car_inputs = replayable(probe.activations(windows)[layer], gradients["car"])
+
+# %% [markdown]
+# Then we draw many such concepts, and count how many each test passes.
 
 # %% tags=["nbval-ignore-output"]
 count = 3 if profile == "smoke" else 200
@@ -404,11 +448,12 @@ def meaningless(trial):
     )
 
 
-passed = (pd.concat(map(meaningless, range(count)))[["p_ttest", "p_value"]] <= 0.05).mean()
-page.guard("the t-test passes many", passed["p_ttest"], above=0.2)
-page.guard("the permutation test keeps its level", passed["p_value"], below=0.1)
+trials = pd.concat(meaningless(trial) for trial in progress(range(count), "random concepts"))
+passed = (trials[["p_ttest", "p_value"]] <= 0.05).mean()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("the t-test passes many", passed["p_ttest"], above=0.2)
+page.guard("the permutation test keeps its level", passed["p_value"], below=0.1)
 tests = {"p_ttest": "the usual t-test", "p_value": "the permutation test"}
 page.table(
     tabulate({(name, "share passed"): wilson(passed[test], count) for test, name in tests.items()}),
@@ -430,24 +475,31 @@ torch.manual_seed(seed)
 blank = replace(detector.design, head_start=False).network().to(study.device)
 arguments = explainer.arguments(pd.concat([ends, explainer.controls]))
 untrained = judged(tcav(**arguments | {"model": blank.without_sigmoid(), "layers": [layer]}))
+own = untrained[untrained["concept"] == "any " + untrained["target"]]
+by_ttest = untrained["p_ttest"] <= 0.05
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-own = untrained[untrained["concept"] == "any " + untrained["target"]]
 page.table(
     own[["concept", "cav_accuracy", "shift", "significant"]],
     "The three controls on a detector that cannot detect anything, each for its own class.",
     save="trust_untrained",
 )
-page.say(
-    f"Of all its {len(untrained)} scores, the t-test passes {(untrained['p_ttest'] <= 0.05).sum()}."
-)
-page.guard(
-    "the t-test passes many of its scores", (untrained["p_ttest"] <= 0.05).mean(), above=0.25
-)
+page.say(f"Of all its {len(untrained)} scores, the t-test passes {by_ttest.sum()}.")
+page.guard("the t-test passes many of its scores", by_ttest.mean(), above=0.25)
 page.guard("its controls fail", float(bool(failed_controls(untrained))), above=0.5)
 
 # %% [markdown]
-# By the usual custom, a figure full of “significant” scores could be published about this network. The controls give it away: its classes do not all respond to their own objects.
+# Going by the t-test, one could publish a figure full of “significant” scores for a network that has learnt nothing. The positive controls give it away, because they fail.
+#
+# ## What we found
+#
+# **TCAV predicts what a change does to the detector if its examples are the same scenes with and without that change.** With examples that were picked for their looks, it does far worse. All the scenes are simulated.
+#
+# The detector goes by an object's extent far more than by its strength, and both a longer and a shorter car lower the logit for “car”.
+#
+# The t-test is no safeguard. It passes meaningless concepts, which the permutation test rejects. It also passes concepts of an untrained network, which the positive controls expose.
+#
+# Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).
 #
 # ## Exercises
 
@@ -465,7 +517,7 @@ page.guard("its controls fail", float(bool(failed_controls(untrained))), above=0
 # :class: dropdown
 # ```
 #
-# At $u = \pm 1$ the parabola gives $b \pm s$. A sensitivity is a derivative, so it changes sign with the CAV and can only describe $s$. Where $|b| > |s|$, both directions move the logit the same way.
+# At $u = \pm 1$ the parabola gives $b \pm s$. A sensitivity is a derivative, so it changes sign with the CAV and can only describe $s$. Where $|b| > |s|$, both directions move the logit the same way. That is so for the length of cars.
 
 
 # %%
@@ -499,15 +551,23 @@ print(
 # :class: dropdown
 # ```
 #
-# The detector reads several frames and four chirps of each, so it can use speed. If these effects rival the others, a list of concepts that was drawn up by looking at still maps has missed a main one, and no
-# TCAV score could have warned us.
+# The detector reads several frames and four chirps of each, so it can use speed. But halving or doubling a cyclist's speed does far less than doubling its length. Only the intervention could tell us that:
+# TCAV says nothing about a concept that is not on its list.
 
 # %% tags=["nbval-ignore-output"]
+by_speed = {}
 for speed in (0.5, 2):
-    print(
-        f"speed × {speed}:",
-        over_runs([logit(s.vary("speed_m_s", speed)) - logit(s) for s in scenes["cyclist"][:20]]),
-    )
+    moves = [logit(s.vary("speed_m_s", speed)) - logit(s) for s in scenes["cyclist"][:20]]
+    by_speed[speed] = over_runs(moves)
+    print(f"speed × {speed}: {by_speed[speed]}")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+largest = max(abs(effect.value) for effect in by_speed.values())
+page.guard(
+    "speed does far less than length",
+    largest / abs(true_effect["longer", "cyclist"].value),
+    below=0.5,
+)
 
 # %% [markdown]
 # ```{solution-end}
@@ -533,12 +593,3 @@ for speed in (0.5, 2):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **The detector goes by extent, and hardly by strength.** In length, a car sits on a hilltop, where more and less both hurt.
-# - **TCAV predicts such effects from synthetic sets of the explained class.** With sets that were picked for their looks it does far worse, partly because those looks hardly follow the changes.
-# - **The t-test is no safeguard.** It passes meaningless concepts, and concepts of an untrained network. The permutation test and the positive controls catch both.
-#
-# Next we try a case where the answer is not subtle: [a shortcut that we plant ourselves](02_shortcut.ipynb).

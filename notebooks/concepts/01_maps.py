@@ -14,8 +14,10 @@
 #
 # A car's radar works in fog and in the dark, but what it delivers looks nothing like a street. It is a dark
 # field with a few bright dashes, and a detector has to say which dash is a pedestrian. This part of the book
-# follows [Shang et al. (2024)](../../book/references.md#the-papers), who ask what such a detector looks for. Before we
-# can ask that, we have to be able to read its input ourselves. We worked from the paper's text and tables,
+# follows [Shang et al. (2024)](../../book/references.md#the-papers), who ask what such a detector looks for. First we
+# have to read its input ourselves: what does a pedestrian, a cyclist or a car look like to a radar?
+#
+# We worked from the paper's text and tables,
 # and have not seen its figures: where we rebuild one, we follow its description.
 #
 # ```{admonition} In this chapter
@@ -69,7 +71,7 @@ plots.colourbar(image, right, "magnitude")
 plots.class_legend(fig)
 page.figure(
     fig,
-    "A scene from above, and its map. The radar is the black triangle, and crosses are posts and kerbs. The open markers are the labels: the centre and the class of each road user.",
+    "A scene from above, and its map. The radar is the black triangle, and crosses are posts and kerbs. The open markers are the labels: the centre and the class of each road user. All three are horizontal stripes, and here the pedestrian is brighter than the car.",
     alt="A pedestrian, a cyclist and a car from above, beside a dark map in which each is a short horizontal stripe.",
     data="simulated",
 )
@@ -85,9 +87,10 @@ print(adc.shape, "= (samples, antennas)")
 
 # %% [markdown]
 # As in the primer, an FFT along the samples gives range, and one across the antennas gives angle. Each is preceded by
-# a window, which trades a wider peak for lower **side lobes**, the ripples beside it. The data set holds only finished maps.
-# The FFT lengths below, 134 and 128, follow its makers' scripts, which we infer were used. The paper also names a low-pass filter; we need none to match
-# the measured noise.
+# a window, which trades a wider peak for lower **side lobes**, the ripples beside it.
+#
+# The data set holds only finished maps, so we infer the FFT lengths, 134 and 128, from its makers' scripts. We leave out a low-pass filter that the paper names, since the noise
+# matches the measured level without it.
 
 # %%
 from scipy.signal import windows
@@ -155,6 +158,7 @@ print(
 )
 
 # %% tags=["hide-input"]
+page.guard("a point fills 19 columns", half_power.any(axis=0).sum(), above=18, below=20)
 cases = {
     "one point": ([10.0], [0.0]),
     "two, 0.6 m apart in range": ([9.7, 10.3], [0.0, 0.0]),
@@ -175,8 +179,8 @@ page.figure(
 
 # %% [markdown]
 # Nineteen columns are about 17° straight ahead, which is 3 m at a range of 10 m. A pedestrian, and a car seen end-on, are narrower than that, so
-# both are drawn about equally *wide*. What differs is their *depth*: a car has reflecting parts at several ranges, and
-# each makes its own stripe. Keep this in mind when the paper speaks of the size and the shape of an echo.
+# both are drawn about equally *wide*. What can differ is their *depth*: a car has reflecting parts at several ranges, and
+# each can make its own stripe. Keep this in mind when the paper speaks of the size and the shape of an echo.
 #
 # ## A frame is four complex maps
 #
@@ -220,6 +224,8 @@ page.figure(
 # people see in a map may therefore not be all that the network sees.
 #
 # ## The three classes
+#
+# Here is one object of each class, of its class's usual size.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(2, 3, height=5.0)
@@ -241,7 +247,23 @@ page.figure(
 )
 
 # %% [markdown]
-# One frame of each is not much to go on, because an echo is not steady. It is the sum of a few reflections whose phases keep
+# An echo is no outline of its object. It comes from the few parts that reflect towards the radar, and on a car those can lie metres from the label.
+#
+# How often does an object's depth show? [A later chapter](04_basic.ipynb) counts each echo's stripes by a rule, and we borrow its counts.
+
+# %% tags=["nbval-ignore-output"]
+several = (study.objects["striping"] > 1).groupby(study.objects["label"]).mean().reindex(CLASSES)
+for label, share in several.dropna().items():
+    print(f"{share:.0%} of the {label}s show more than one stripe")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("a pedestrian is nearly always one stripe", several["pedestrian"], below=0.1)
+page.guard("about half of the cars show several", several["car"], above=0.35, below=0.65)
+
+# %% [markdown]
+# A pedestrian is nearly always one stripe, and about half of the cars show several. So one frame is not much to go on.
+#
+# Nor is an echo steady. It is the sum of a few reflections whose phases keep
 # shifting, so that they sometimes add up and sometimes cancel. This is called **fading**.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -257,7 +279,7 @@ for i, ax in enumerate(axes[0]):
     ax.set_title(f"{1000 * i * sensor.FRAME_S:.0f} ms")
 page.figure(
     fig,
-    "The same three objects over eight frames. Each patch is 6 m deep and about 45° wide, and all share one colour scale.",
+    "The same three objects over eight frames. Within a quarter of a second, an echo can brighten or fade. Each patch is 6 m deep and about 45° wide, and all share one colour scale.",
     alt="Three rows of eight small maps, in which the brightness and the number of stripes change from frame to frame.",
 )
 
@@ -283,12 +305,17 @@ page.table(
     save="rangeangle_levels",
     data="simulated, beside levels measured on ROD2021",
 )
+page.guard(
+    "the levels agree within a factor of two", abs(np.log2(levels["ratio"][:-1])).max(), below=1
+)
+page.guard("the real maps vary more", levels["ratio"].iloc[-1], below=0.7)
 
 # %% [markdown]
-# Two things in the *measured* column deserve a look. Brightness falls with range, far enough that a near pedestrian is seven times
-# brighter than a far car. And at like range, these few peaks cannot rank the classes. (We also know of one frame in which a cyclist
-# reached 1.0 at 13 m. The simulator has such flashes, but they are far above its median.) Both will matter when we try to use brightness as a
-# concept. The last row shows a limit of the simulator: the real data set has more of the very bright echoes.
+# The simulated levels lie within a factor of two of the measured ones, except in the last row: the real data set has more of the very bright echoes. (In one measured frame, a cyclist
+# reached 1.0 at 13 m.)
+#
+# Look at the *measured* peaks. They fall with range, so much that a near pedestrian is seven times brighter than a far car. And at like range, these few peaks cannot rank the classes. Both will matter when we try to use brightness as a
+# concept.
 #
 # The simulator has one great advantage over any recording. It can show the same moment again with one physical property changed
 # and everything else, down to the noise, left as it was.
@@ -314,7 +341,7 @@ for ax, (title, variant) in zip(axes, variants.items(), strict=True):
 plots.colourbar(image, axes, "magnitude")
 page.figure(
     fig,
-    "One car, four times. The radar cross-section says how much power an object sends back, so four times as much doubles the magnitude. The background is the same in every panel.",
+    "One car, four times. The radar cross-section says how much power an object sends back, so four times as much doubles the magnitude. Half the length pulls the stripes together. Twice the reflectors share the same cross-section, and here they happen to give a fainter echo. The background is the same in every panel.",
     alt="Four maps of one car: as drawn, brighter, shallower, and with another pattern of stripes.",
     data="simulated",
 )
@@ -323,7 +350,7 @@ page.figure(
 # ## Four sets of sequences
 #
 # A **sequence** is one unbroken recording. Its frames are near copies of each other, so a frame that is held out tells us nothing if
-# its neighbours were trained on. We therefore deal out whole sequences, to four parts. One trains the detector, one checks on it
+# its neighbours were trained on. We therefore split by whole sequences, into four parts. One trains the detector, one checks on it
 # during training, one tests it, and the last supplies the examples of concepts.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -344,7 +371,16 @@ if study.data.notes:
 
 # %% [markdown]
 # The real set has 40 labelled sequences, most of half a minute. The simulated ones are many and short, since variety teaches a
-# detector more than length does. Forty long ones stand beside them, for [BCG-DEC](07_centroids.ipynb). [Range-angle data](../../book/rod2021.md) explains how to run these chapters on the download.
+# detector more than length does. We also simulate forty long ones, for [the chapters that discover concepts](07_centroids.ipynb). [Range-angle data](../../book/rod2021.md) explains how to run these chapters on the download.
+#
+# ## What we found
+#
+# **A range-angle map is sharp in range and blurred in angle, so every road user appears as one or more horizontal stripes.** That follows from having only eight antennas. By default, the maps here are simulated.
+#
+# A pedestrian is nearly always one stripe, and a car often several. Brightness is a poor guide to the class, since it depends on range and on fading. A frame's four complex chirps also separate what moves from what stands still, which one
+# magnitude cannot.
+#
+# The [next chapter](02_detector.ipynb) trains a network to read these maps.
 #
 # ## Exercises
 
@@ -447,12 +483,3 @@ for speed in np.array([1, 1.5, 2]) * sensor.WAVELENGTH_M / (2 * gap_s):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## Summary
-#
-# - Two FFTs turn 128 × 8 samples into a map that is sharp in range and blurred in angle. Every reflector becomes a stripe, and
-#   classes differ more in depth than in width.
-# - Brightness depends strongly on range and on fading, whatever the class.
-# - Four complex chirps separate what moves from what stands still. The magnitude alone does not.
-# - The [next chapter](02_detector.ipynb) trains a network to read these maps.

@@ -14,7 +14,7 @@
 #
 # An explanation is only as interesting as the model that it explains. The paper chose RECORD
 # ([Decourt et al.](../../book/references.md#methods)), a small recurrent network that finds pedestrians, cyclists and cars in
-# range-angle maps. We need one that works, and we need to know where it does not.
+# range-angle maps. Before we explain it, we need to know two things: does it work, and where does it fail?
 #
 # ```{admonition} In this chapter
 # - You will see how a list of objects becomes a training target and back, look inside RECORD (the paper's Section 2.2 and
@@ -41,6 +41,7 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.progress import progress
 from radarxai.rangeangle import CLASSES, Record, random_scene, sensor
 from radarxai.results.page import Page
 from radarxai.settings import Settings
@@ -106,8 +107,10 @@ page.figure(
 # RECORD has the shape of a U. The **encoder** halves the map three times and widens it to 128 channels, so that each of its
 # cells sees more of the scene. The **decoder** doubles it back. Two **skip connections** hand it the detail that the halving lost.
 #
-# Its input is a **window** of 12 frames, each with eight channels: the real and imaginary parts of four chirps. The frames pass through the encoder one after another, and two LSTMs carry a memory from each to
+# Its input is a **window** of 12 frames, each with eight channels: the real and imaginary parts of four chirps. The frames pass through the encoder one after another, and two recurrent layers, **LSTMs**, carry a memory from each to
 # the next. That lets it average out fading and notice how fast an object moves. Only the last frame is decoded.
+#
+# We pass an empty window through the published network, and note the shape of each layer's output.
 
 # %%
 from radarxai.rangeangle.record import LAYERS
@@ -179,7 +182,7 @@ for step in range(21):
 # | Optimiser | Adam | Adam and [Muon](../../book/references.md#methods) | It learns more from each window. |
 # | Mirroring | yes | no | It sees each window once or twice, so there is little to memorise. Mirroring only slowed it down. |
 #
-# We chose these on simulated validation scenes, after the simulator was fixed. A detector that you train sees 10,000 windows. Nobody waits for the one that comes with the book, so it saw 120,000, from 18,000 scenes.
+# We chose these on simulated validation scenes, after the simulator was fixed. A detector that you train sees 10,000 windows. The one that comes with the book was trained for longer, on 120,000 windows from 18,000 scenes.
 
 # %% tags=["nbval-ignore-output"]
 detector = study.detector
@@ -199,8 +202,11 @@ if curves := detector.curves:
     right.set(xlabel="epoch", ylabel="validation AP", ylim=(0, 1))
     page.figure(
         fig,
-        f"Training a RECORD of {size}. The loss cannot reach zero, since most cells of a blob lie between 0 and 1. AP, the challenge's score, is explained below.",
+        f"Training a RECORD of {size}. The loss cannot reach zero, since most cells of a blob lie between 0 and 1. AP, the challenge's score, rises with training and is explained below.",
         alt="Training and validation loss, and the validation AP, against the epoch.",
+    )
+    page.guard(
+        "AP rises with training", curves["validation AP"][-1] - curves["validation AP"][0], above=0
     )
 else:
     page.say(
@@ -227,6 +233,9 @@ from radarxai.rangeangle.detection import find_peaks, ols
 for label, range_m in [("pedestrian", 4.0), ("car", 20.0)]:
     similarity = ols((range_m, 0.0), (range_m + 0.5, 0.0), label).item()
     print(f"0.5 m off a {label} at {range_m:.0f} m: OLS {similarity:.2f}")
+
+# %% [markdown]
+# Now we run the detector on the frame from above, and turn its maps into a list of objects.
 
 # %% tags=["nbval-ignore-output"]
 confidence = detector.confidence(sequence, frame)  # (classes, range, angle)
@@ -291,9 +300,7 @@ print(f"precision {precision.round(2)}, recall {recall}, AP {np.mean(best):.3f}"
 # of objects. It ignores whatever lies outside 1 to 25 m and ±60°.
 #
 # A score means little without something to beat. Our baseline learns nothing. It finds the peaks in the map of what moves, and calls
-# an echo a pedestrian if it is less than 1 m deep and a car if it is more than 2.2 m.
-#
-# A score also depends on which sequences we happened to test. So we draw them again at random, with replacement, and score each draw. The middle 95% of those scores is the **interval**, shown in brackets.
+# an echo a pedestrian if it is less than 1 m deep and a car if it is more than 2.2 m. We run both on the test frames.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.rangeangle.baseline import baseline
@@ -302,26 +309,26 @@ from radarxai.rangeangle.scoring import Matches
 
 truth = truths(study.test_moments)
 detections = {
-    "RECORD": collect(detector, study.test_moments),
-    "baseline": collect(baseline, study.test_moments),
+    "RECORD": collect(detector, progress(study.test_moments, "RECORD")),
+    "baseline": collect(baseline, progress(study.test_moments, "baseline")),
 }
 matches = {name: Matches(found, truth) for name, found in detections.items()}
+overall = {name: match.score() for name, match in matches.items()}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.rangeangle.scoring import RECALLS
-from radarxai.results.statistics import bootstrap, tabulate
 
 fig, axes = plots.figure(1, 3, height=2.8, sharey=True)
 for k, (ax, label) in enumerate(zip(axes, CLASSES, strict=True)):
     shade = plots.CLASS_COLOURS[label]
-    ours = matches["RECORD"].score().precision[k]
+    ours = overall["RECORD"].precision[k]
     ax.fill_between(
         RECALLS, ours[-1], ours[0], color=shade, alpha=0.2, lw=0, label="RECORD, OLS 0.5 to 0.9"
     )
     ax.plot(RECALLS, ours[4], color=shade, label="RECORD, OLS 0.7")
     ax.plot(
         RECALLS,
-        matches["baseline"].score().precision[k, 4],
+        overall["baseline"].precision[k, 4],
         "--",
         color=plots.GREY,
         label="baseline, OLS 0.7",
@@ -331,14 +338,20 @@ axes[0].set_ylabel("precision")
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 page.figure(
     fig,
-    "Precision against recall on the test sequences. The area under a curve is its AP. The width of a band is what imprecise positions cost: its upper edge is the most forgiving threshold, and its lower edge the strictest.",
+    "Precision against recall on the test sequences. The area under a curve is its AP, and RECORD's is far larger than the baseline's. The width of a band is what imprecise positions cost: its upper edge is the most forgiving threshold, and its lower edge the strictest.",
     alt="Three precision-recall plots, one for each class, with a band for RECORD and a dashed line for the baseline.",
 )
 
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% [markdown]
+# A score also depends on which sequences we happened to test. So we draw them again at random, with replacement, and score each draw. This is the **bootstrap**. The middle 95% of those scores is the **interval**, shown in brackets.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.results.statistics import bootstrap, tabulate
+
+
 def with_interval(match, figure):
-    def statistic(weights):
+    def statistic(weights):  # a row says how often each sequence was drawn
         return np.array([figure(match.score(row)) for row in weights])
 
     return bootstrap(statistic, np.array(match.sequences), times=200)
@@ -348,26 +361,26 @@ figures = {"AP": lambda score: score.ap, "AR": lambda score: score.ar}
 figures |= {f"AP, {label}": lambda score, k=k: score.class_ap[k] for k, label in enumerate(CLASSES)}
 scores = {
     (row, name): with_interval(match, figure)
-    for row, figure in figures.items()
+    for row, figure in progress(figures.items(), "intervals")
     for name, match in matches.items()
 }
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     tabulate(scores),
     f"Scores on {len(study.test_moments):,} frames of {len(study.parts['test'])} test sequences. The 95% intervals come from resampling the sequences, if there are five or more. They are for this one network, and leave out the luck of its training.",
     save="detector_scores",
 )
-
-# %% [markdown]
-# RECORD beats the baseline by far, and does best on cars.
-
-# %% tags=["nbval-ignore-output"]
-ap = {name: match.score() for name, match in matches.items()}
-page.guard("RECORD beats the baseline by far", ap["RECORD"].ap - ap["baseline"].ap, above=0.35)
-pedestrian_ap, cyclist_ap, car_ap = ap["RECORD"].class_ap
+page.guard(
+    "RECORD beats the baseline by far", overall["RECORD"].ap - overall["baseline"].ap, above=0.35
+)
+pedestrian_ap, cyclist_ap, car_ap = overall["RECORD"].class_ap
 page.guard("it does best on cars", car_ap - max(pedestrian_ap, cyclist_ap), above=0)
 
 # %% [markdown]
-# RECORD is reported to reach an AP of 0.728 on ROD2021's own test set, whose labels are not public. That figure cannot be compared
+# RECORD beats the baseline by far, and does best on cars.
+#
+# The published RECORD is reported to reach an AP of 0.728 on ROD2021's own test set, whose labels are not public. That figure cannot be compared
 # with ours, on either kind of data.
 #
 # ## Where it fails
@@ -375,30 +388,48 @@ page.guard("it does best on cars", car_ap - max(pedestrian_ap, cyclist_ap), abov
 # AP mixes three kinds of error: missing an object, inventing one, and naming it wrongly. To separate them, we give each true object to
 # the most confident detection near it, *whatever its class*.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 from radarxai.rangeangle.scoring import confusion
 
 counts = {name: confusion(found, truth) for name, found in detections.items()}
+shares = {name: table[:3].div(table[:3].sum(axis=1), axis=0) for name, table in counts.items()}
+frames = len(study.test_moments)
+spare = {name: table.loc["nothing"].sum() / frames for name, table in counts.items()}
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 2, height=2.9)
-for ax, (name, table) in zip(axes, counts.items(), strict=True):
-    shares = table[:3].div(table[:3].sum(axis=1), axis=0)
+for ax, (name, table) in zip(axes, shares.items(), strict=True):
     plots.matrix(
-        ax, shares.to_numpy(), CLASSES, columns=list(shares), title=name, xlabel="reported as"
+        ax, table.to_numpy(), CLASSES, columns=list(table), title=name, xlabel="reported as"
     )
 axes[0].set_ylabel("true class")
-spare = {
-    name: table.loc["nothing"].sum() / len(study.test_moments) for name, table in counts.items()
-}
 page.figure(
     fig,
-    f"What became of the true objects, as shares of each class. Besides these, RECORD makes {spare['RECORD']:.2f} detections a frame that answer to no object or repeat one, and the baseline {spare['baseline']:.2f}.",
+    f"What became of the true objects, as shares of each class. Besides these, RECORD makes {spare['RECORD']:.2f} detections a frame that match no object or repeat one, and the baseline {spare['baseline']:.2f}.",
     alt="Two confusion matrices with a column for missed objects, for RECORD and for the baseline.",
 )
+named = {name: np.diag(table).mean() for name, table in shares.items()}
+mixed = (
+    shares["RECORD"].loc["cyclist", "pedestrian"] + shares["RECORD"].loc["pedestrian", "cyclist"]
+)
+misnamed = shares["RECORD"].iloc[:, :3].to_numpy().sum() - 3 * named["RECORD"]
+page.guard("RECORD misses few objects", shares["RECORD"]["missed"].max(), below=0.1)
+page.guard("most wrong names mix up cyclists and pedestrians", mixed - misnamed / 2, above=0)
+page.guard("it names far better than the baseline", named["RECORD"] - named["baseline"], above=0.2)
 
 # %% [markdown]
-# The last column is about *finding* and the others are about *naming*. The concept paper is about naming: what is it in an echo that
-# makes the network say “cyclist”? The network names the classes much better than the rule about depth does, so it must be using
-# something more.
+# The last column is about *finding* and the others are about *naming*. RECORD misses few objects. Most of its wrong names mix up cyclists and pedestrians.
+#
+# It names the classes far better than the baseline's rule about depth, which suggests that it uses something more. That is the paper's question: what is it in an echo that
+# makes the network say “cyclist”?
+#
+# ## What we found
+#
+# **RECORD finds nearly every road user, and names the classes far better than a rule about depth does.** It does best on cars, and most often confuses cyclists with pedestrians. By default these scores are on simulated scenes, and say nothing about ROD2021.
+#
+# Two things will complicate explaining it. Its output is a map and not a class score, and two skips bypass its deepest layer.
+#
+# We now have a network that tells the classes apart, and no idea how. The [next chapter](03_tcav.ipynb) builds the tool to ask it.
 #
 # ## Exercises
 
@@ -448,7 +479,7 @@ for label, kappa in KAPPA.items():
 # :class: dropdown
 # ```
 #
-# A step of 0 repeats the frame. Everything then seems to stay where it is, which should make fast classes look slow. The network has never
+# A step of 0 repeats the frame. Everything then seems to stay where it is, so fast objects look slow. Cyclists suffer most. But the network has never
 # seen such a window, so the drop mixes lost information with surprise.
 
 # %% tags=["nbval-ignore-output"]
@@ -456,12 +487,15 @@ from dataclasses import replace
 
 some = study.test_moments[:: max(len(study.test_moments) // 150, 1)]
 frozen = replace(detector, design=replace(detector.design, step=0))
+class_ap = {}
 for name, find in [("usual", detector), ("frozen", frozen)]:
-    score = Matches(collect(find, some), truths(some)).score()
-    print(
-        f"{name}:",
-        ", ".join(f"{c} {ap:.2f}" for c, ap in zip(CLASSES, score.class_ap, strict=True)),
-    )
+    class_ap[name] = Matches(collect(find, some), truths(some)).score().class_ap
+memory = pd.DataFrame(class_ap, index=CLASSES)
+print(memory.round(2).to_string())
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+drop = memory["usual"] - memory["frozen"]
+page.guard("cyclists suffer most", drop["cyclist"] - drop[["pedestrian", "car"]].max(), above=0)
 
 # %% [markdown]
 # ```{solution-end}
@@ -480,22 +514,20 @@ for name, find in [("usual", detector), ("frozen", frozen)]:
 # :class: dropdown
 # ```
 #
-# No. The OLS forgives an error in proportion to the range, so the test gets easier as the signal gets weaker. And a near car is
+# No, and here the two are close. The OLS forgives an error in proportion to the range, so the test gets easier as the signal gets weaker. And a near car is
 # spread over a wide angle, which makes its centre hard to place. A score is a property of the metric as much as of the detector.
 
 # %% tags=["nbval-ignore-output"]
+zone_ap = {}
 for name, zone in [("near", "range_m < 12"), ("far", "range_m >= 12")]:
     if len(there := truth.query(f"{zone} and 1 <= range_m <= 25 and abs(angle_rad) < 1.04")):
-        print(f"{name}: AP {Matches(detections['RECORD'].query(zone), there).score().ap:.2f}")
+        zone_ap[name] = Matches(detections["RECORD"].query(zone), there).score().ap
+        print(f"{name}: AP {zone_ap[name]:.2f}")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if len(zone_ap) == 2:
+    page.guard("near and far score alike", abs(zone_ap["near"] - zone_ap["far"]), below=0.1)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## Summary
-#
-# - RECORD turns a window of complex maps into one confidence map for each class. Peaks and L-NMS turn those into objects.
-# - Its output is a map and not a class score, and two skips bypass its deepest layer. Both will complicate explaining it.
-# - AP rewards finding, naming and placing at once. A confusion matrix and a baseline take them apart.
-# - We now have a network that tells the classes apart, and no idea how. The [next chapter](03_tcav.ipynb) builds the tool to ask it.

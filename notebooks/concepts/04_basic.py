@@ -25,7 +25,7 @@
 # | shape | elongated | thin | thick | the echo follows the object's outline |
 #
 # We have neither their examples nor their eyes. So we write each concept down as a rule. A rule can be checked and repeated, and it
-# cannot be swayed by knowing the class.
+# cannot be swayed by knowing the class. Then we can ask: does each class really show its own levels?
 #
 # ```{admonition} In this chapter
 # - You will measure the four concepts, pick clear cases for the twelve sets of examples (the paper's Sections 3 and 5.2, and Fig. 4), and test
@@ -53,8 +53,10 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.concepts import ConceptStudy
+from radarxai.progress import progress
 from radarxai.rangeangle import CLASSES, adc_to_map, basic, sensor
 from radarxai.results.claims import Claim
+from radarxai.results.folder import results_folder, write_csv
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -174,33 +176,35 @@ page.table(
 objects = study.objects  # one row for each object that can be measured
 borders = study.borders  # thirds; for striping, one, two, or more
 level = basic.levels(objects, borders)  # 0, 1 or 2 for each rule
-sets = study.concept_sets  # sequence, frame, range_m, angle_rad, concept
+
+survey = study.survey  # all labelled objects
+alone = survey[survey["alone"]]
+dark = alone["brightness"].isna().groupby(alone["label"]).mean()  # the share with nothing lit
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.results.folder import results_folder, write_csv
-
-survey = study.survey
-dark = (
-    survey[survey["alone"]].groupby("label")["brightness"].agg(lambda values: values.isna().mean())
-)
 page.say(
     f"Of {len(survey):,} labelled objects, {len(objects):,} can be measured. {1 - survey['alone'].mean():.0%} have a neighbour too close. "
     f"Of the rest, nothing is lit for {', '.join(f'{dark.get(label, 0):.0%} of the {label}s' for label in CLASSES)}."
 )
+
+# %% [markdown]
+# The paper's authors picked clear cases, and so do we. A low or a high set takes the very end of its scale, and a middle set the objects nearest to its level's median. For striping, size and
+# shape, the echo must stand well above the noise. Each example comes from another sequence where possible, so that “high brightness” cannot come to mean “that one car park”. The class plays no
+# part.
+#
+# We save the sets, and you can [supply your own](../../book/rod2021.md#your-own-concept-sets) in the same form.
+
+# %% tags=["nbval-ignore-output"]
+sets = study.concept_sets  # sequence, frame, range_m, angle_rad, concept
+write_csv(sets, results_folder() / "concept_sets.csv")
 per_set = sets.groupby("concept")["sequence"].agg(["size", "nunique"])
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 whose = "Your file gives" if concepts else "The rules give"
 page.say(
     f"{whose} {len(per_set)} sets. The smallest has {per_set['size'].min()} examples, and each draws on at least "
     f"{per_set['nunique'].min()} sequences."
 )
-write_csv(sets, results_folder() / "concept_sets.csv")
-
-# %% [markdown]
-# The paper's authors picked clear cases, and so do we. A low or a high set takes the very end of its scale, and a middle set the objects nearest to its level's median. For striping, size and
-# shape, the echo must stand well above the noise. Each example comes from another sequence where possible, so that “high brightness” cannot come to mean “that one car park”. The class plays no
-# part. The sets are saved as `concept_sets.csv`, and you can [supply your own](../../book/rod2021.md#your-own-concept-sets) in the same form.
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 names = list(sets["concept"].unique())[:12]
 rows = -(-len(names) // 3)
 fig, axes = plots.figure(rows, 3, height=0.3 + 1.45 * rows, squeeze=False)
@@ -225,13 +229,13 @@ page.figure(
 )
 
 # %% [markdown]
-# From left to right, the top row grows brighter, the second gains stripes, the third grows and the last deepens. The right-hand sets are easy to recognise. But they also look much like each other, and so do the sets
-# of single stripes: “minimal striping”, “small size”, “medium size” and “elongated” differ by a row of cells or less.
+# From left to right, the top row grows brighter, the second gains stripes, the third grows and the last deepens. But many sets are hard to tell apart. “High striping”, “large size” and “thick” all show a stack of stripes.
+# “Small size”, “medium size”, “elongated” and “thin” all show mostly a single one.
 #
 # ## What else do the concepts measure?
 #
-# If we later find that the detector responds to “large size”, we want to know what else came with those examples. Rank correlations
-# give a first answer.
+# If we later find that the detector responds to “large size”, we want to know what else came with those examples. Spearman's rank correlation
+# gives a first answer: it is 1 if two quantities always rise together, and −1 if one always falls as the other rises.
 
 # %% tags=["nbval-ignore-output"]
 number = objects["label"].map(CLASSES.index)  # pedestrian 0, cyclist 1, car 2
@@ -275,7 +279,7 @@ for ax, rule in zip(axes, basic.RULES, strict=True):
 plots.class_legend(fig)
 page.figure(
     fig,
-    "Each concept against range: the median (for striping, the mean) and the middle half of each class. The dotted lines part the three levels. Where a curve crosses them, the same class changes its level just by moving away.",
+    "Each concept against range: the median (for striping, the mean) and the middle half of each class. The dotted lines separate the three levels. Where a curve crosses them, the same class changes its level just by moving away.",
     alt="Four plots of a concept's value against range, with a curve and a band for each class.",
 )
 
@@ -302,6 +306,9 @@ page.guard("and hardly the class", abs(correlation.loc["brightness", "class"]), 
 shares = {
     rule: pd.crosstab(objects["label"], level[rule], normalize="index") for rule in basic.RULES
 }
+commonest = pd.DataFrame({rule: share.idxmax(axis=1) for rule, share in shares.items()})
+own_level = pd.Series(range(3), index=CLASSES)
+holds = commonest.reindex(CLASSES).eq(own_level, axis=0)  # (classes, rules)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 4, height=2.5)
@@ -314,24 +321,40 @@ page.figure(
     "The share of each class at each level. The paper's table says that the diagonal holds the largest share of every row.",
     alt="Four three-by-three matrices of class against level.",
 )
-commonest = pd.concat([share.idxmax(axis=1) for share in shares.values()])
-holds = commonest == commonest.index.map(CLASSES.index)
 page.say(
-    f"The diagonal wins in {holds.sum()} of the {len(holds)} rows, and in {holds[holds.index == 'cyclist'].sum()} of the cyclists'."
+    f"The diagonal wins in {holds.sum().sum()} of the {holds.size} rows, and in {holds.loc['cyclist'].sum()} of the cyclists'."
 )
+ends = holds.loc[["pedestrian", "car"], ["size", "shape"]]
+page.guard("it holds for the size and shape of pedestrians and cars", ends.sum().sum(), above=3)
+page.guard("it mostly fails for cyclists", holds.loc["cyclist"].sum(), below=2)
+page.guard("each class shows every brightness", shares["brightness"].min(axis=None), above=0.22)
 
 # %% [markdown]
-# A class's **lead** is its share at its own level, less its share at the commoner of the other two. Objects of one sequence are much alike, so for an interval we draw whole sequences again, with
-# replacement. `bootstrap` passes each draw as a row of **weights**, which say how often each object was drawn.
+# The table holds for the size and shape of pedestrians and cars. It mostly fails for cyclists, and every class shows all three levels of brightness about equally often.
+#
+# To put that into one number, we average over all twelve rows. A class's **lead** is its share at its own level, less its share at the commoner of the other two.
+# The **weights** say how often each object counts, which we will need for an interval.
+
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.results.statistics import MIN_GROUPS, bootstrap
-
-
 def lead(weights, level, member, own):  # weights are (draws, objects)
     counts = weights @ (member[:, None] & (level[:, None] == np.arange(3)))  # (draws, levels)
     rival = np.delete(counts, own, axis=1).max(axis=1)
     return (counts[:, own] - rival) / counts.sum(axis=1)
+
+
+def mean_lead(weights):
+    cases = product(basic.RULES, enumerate(CLASSES))
+    labels = objects["label"].to_numpy()
+    leads = [lead(weights, level[r].to_numpy(), labels == label, k) for r, (k, label) in cases]
+    return np.mean(leads, axis=0)
+
+
+# %% [markdown]
+# Objects of one sequence are much alike, so for an interval we draw whole sequences again, with replacement. `bootstrap` passes each draw as a row of weights.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.results.statistics import MIN_GROUPS, bootstrap
 
 
 def over_sequences(statistic, *classes):
@@ -342,19 +365,15 @@ def over_sequences(statistic, *classes):
     return bootstrap(statistic, objects["sequence"].to_numpy())
 
 
-def mean_lead(weights):
-    cases = product(basic.RULES, enumerate(CLASSES))
-    labels = objects["label"].to_numpy()
-    leads = [lead(weights, level[r].to_numpy(), labels == label, k) for r, (k, label) in cases]
-    return np.mean(leads, axis=0)
-
-
 typical = over_sequences(mean_lead, *CLASSES)
+if typical:
+    print(f"mean lead {typical}")
 
 # %% [markdown]
-# We average the lead over all classes and concepts, so one large lead can outweigh several small losses. This test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
-# our borders. And of brightness, the authors add that the differences are clearest *at similar range and angle*. A fairer test needs no borders. We
-# apply it to all four concepts.
+# ## A fairer test: are the classes in order?
+#
+# That test is harsh on the middle class, which can lie between the other two and still spread over all three levels. It also depends on
+# our borders between the levels. And of brightness, the authors add that the differences are clearest *at similar range and angle*. The next test meets all three points.
 #
 # Draw one car and one cyclist at random. How often does the car have the higher value? A half means no order, and 1 a perfect one. To
 # compare like with like, we draw both from one **stratum**: a band that is 3 m deep, and 20° wide in the angle from straight ahead.
@@ -402,11 +421,14 @@ if contests:
     quick = exceeds(once, objects, "size", ("car", "cyclist"), stratum)
     np.testing.assert_allclose(quick, wins / contests)
 
+# %% [markdown]
+# Now we ask that of every concept, for both pairs of neighbouring classes, with and without the strata.
+
 # %% tags=["nbval-ignore-output"]
 NEIGHBOURS = [("car", "cyclist"), ("cyclist", "pedestrian")]
 strata = {"all pairs": np.zeros_like(stratum), "within strata": stratum}
 chances = {}
-for rule, pair, how in product(basic.RULES, NEIGHBOURS, strata):
+for rule, pair, how in progress(list(product(basic.RULES, NEIGHBOURS, strata)), "intervals"):
     statistic = partial(exceeds, objects=objects, rule=rule, pair=pair, stratum=strata[how])
     chances[f"{rule}, {how}", " above ".join(pair)] = over_sequences(statistic, *pair)
 
@@ -422,22 +444,25 @@ page.figure(
 )
 
 # %% [markdown]
-# Striping, size and shape put the classes in the paper's order. Brightness does so weakly for cars, and cannot tell a cyclist from a pedestrian.
+# Striping, size and shape put the classes in the paper's order, though every chance is far from 1: the classes overlap. Brightness puts cars somewhat above cyclists, but cannot tell a cyclist from a pedestrian.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 within = {key: chance.value for key, chance in chances.items() if chance and "strata" in key[0]}
 by_form = [value for (name, _), value in within.items() if not name.startswith("brightness")]
 by_brightness = [value for (name, _), value in within.items() if name.startswith("brightness")]
 page.guard("the other three order the classes", min(by_form, default=np.nan), above=0.53)
-page.guard("brightness does not order them all", min(by_brightness, default=np.nan), below=0.57)
+page.guard("the classes overlap", max(by_form, default=np.nan), below=0.88)
+if len(by_brightness) == 2:
+    page.guard("brightness puts cars above cyclists", by_brightness[0], above=0.53)
+    page.guard(
+        "brightness cannot tell cyclists from pedestrians", by_brightness[1], above=0.43, below=0.57
+    )
 
 # %% [markdown]
-# Last, the paper calls the link between concepts and classes significant but not absolute. How much do the four numbers say together?
-# We let a logistic regression name the class from them, and test it on sequences that it was not fitted on. Its **balanced accuracy** is the mean of
-# the three classes' accuracies.
+# ## How much do the four say together?
 #
-# Then we collect the verdicts. A claim is `seen` if its 95% interval lies above zero, `not seen` if it lies below, and otherwise `inconclusive`
-# ([the rules](../../book/claims.md)). But we decided ourselves how long a simulated car is and how much it reflects. On simulated data these values are **true by construction**, so they get no verdict.
+# The paper calls the link between concepts and classes significant but not absolute. We let a logistic regression name the class from the four numbers, and test it on sequences that it was not fitted on. Its **balanced accuracy** is the mean of
+# the three classes' accuracies.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.linear_model import LogisticRegression
@@ -458,6 +483,32 @@ def balanced_accuracy(right, weights):
     return np.mean([weights[:, m] @ right[m] / weights[:, m].sum(axis=1) for m in members], axis=0)
 
 
+accuracy = None
+if all(objects["sequence"][number == k].nunique() >= MIN_GROUPS for k in range(3)):
+    accuracy = over_sequences(partial(balanced_accuracy, right_answers(basic.RULES)))
+
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if accuracy:
+    page.say(
+        f"From the four concepts alone, the balanced accuracy is {accuracy}. Guessing gives 0.333."
+    )
+    page.guard("they beat guessing, but are often wrong", accuracy, above=0.45, below=0.75)
+
+# %% [markdown]
+# That is well above guessing, and still often wrong.
+#
+# ## The paper's claims
+#
+# Two more numbers sum up the test of order: the mean chance within strata, and what the strata add for brightness.
+
+
+# %% tags=["nbval-ignore-output"]
+def in_order(weights):
+    cases = product(basic.RULES, NEIGHBOURS)
+    return np.mean([exceeds(weights, objects, *case, stratum) for case in cases], axis=0)
+
+
 def clearer(weights):
     """How much higher brightness's two chances are within strata than over all pairs."""
     order = partial(exceeds, weights, objects, "brightness")
@@ -465,17 +516,11 @@ def clearer(weights):
     return np.mean(gains, axis=0)
 
 
-accuracy = None
-if all(objects["sequence"][number == k].nunique() >= MIN_GROUPS for k in range(3)):
-    accuracy = over_sequences(partial(balanced_accuracy, right_answers(basic.RULES)))
-
+# %% [markdown]
+# A claim is `seen` if its 95% interval lies above its bar, `not seen` if it lies below, and otherwise `inconclusive`
+# ([the rules](../../book/claims.md)). But we decided ourselves how long a simulated car is and how much it reflects. On simulated data these values are **true by construction**, so they get no verdict.
 
 # %% tags=["nbval-ignore-output"]
-def in_order(weights):
-    cases = product(basic.RULES, NEIGHBOURS)
-    return np.mean([exceeds(weights, objects, *case, stratum) for case in cases], axis=0) - 0.5
-
-
 built_in = "the simulator decides it" if study.stamp.data.startswith("simulated") else ""
 claim = partial(Claim, paper="concepts", source="Section 5.2", untestable=built_in)
 claims = [
@@ -484,6 +529,7 @@ claims = [
         "order-of-classes",
         "Cars exceed cyclists, and cyclists pedestrians, at like range and angle",
         over_sequences(in_order, *CLASSES),
+        bar=0.5,
     ),
     claim(
         "order-clearer",
@@ -493,23 +539,26 @@ claims = [
     claim(
         "basic-tell-classes",
         "Basic concepts tell the classes apart better than guessing",
-        accuracy and accuracy.less(1 / 3),
+        accuracy,
+        bar=1 / 3,
     ),
 ]
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-if accuracy:
-    page.say(
-        f"From the four concepts alone, the balanced accuracy is {accuracy}. Guessing gives 0.333."
-    )
 page.claims(
     claims,
-    "The claims of Section 5.2, for which the paper gives no numbers. Each holds if its value is above zero: the mean lead; the mean chance of the higher value, less 0.5; the gain in that chance within strata; and the accuracy less a third.",
+    "The claims of Section 5.2, for which the paper gives no numbers. From the top, the values are the mean lead (its bar is 0), the mean chance of the higher value (0.5), the gain in that chance within strata (0), and the balanced accuracy (a third).",
 )
 
 
 # %% [markdown]
-# The simulator's brightness follows a handful of measured peaks, which cannot rank the classes, and it has no polarisation. Only a run on ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
+# ## What we found
+#
+# **Striping, size and shape rise together and go with the class, while brightness goes mostly with the range.** Four short rules measure them, and give twelve sets of examples that were picked without knowing the class.
+#
+# By default these are simulated echoes, whose link to the class we built in. Their brightness follows a handful of measured peaks, and they have no polarisation. Only a run on ROD2021 can test the paper's table. What carries over is the method, and the warning about range.
+#
+# That a concept goes with a class does not show that the *detector* uses it. That takes [TCAV](05_basic_tcav.ipynb).
 #
 # ## Exercises
 
@@ -563,7 +612,7 @@ print(
 # :class: dropdown
 # ```
 #
-# Chance agreement is at least a third. Whatever is missing to 1 is fading and noise. A set that was picked on one frame shows its concept
+# Each rule gives the same level more often than not, but far from always. The rest is fading and noise. A set that was picked on one frame shows its concept
 # more weakly in the others, so it is a noisy example of it for the detector.
 
 # %% tags=["nbval-ignore-output"]
@@ -573,11 +622,16 @@ earlier = pd.DataFrame(
         basic.measure(
             basic.own_echo(study.sequences[o.sequence].read(o.frame - 4)), o.range_m, o.angle_rad
         )
-        for o in some.itertuples()
+        for o in progress(list(some.itertuples()), "measuring")
     ],
     index=some.index,
 ).dropna()
-print((basic.levels(earlier, borders) == level.loc[earlier.index]).mean().round(2).to_string())
+same = (basic.levels(earlier, borders) == level.loc[earlier.index]).mean()
+print(same.round(2).to_string())
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("a level stays more often than not", same.min(), above=0.5)
+page.guard("a level often changes", same.max(), below=0.9)
 
 # %% [markdown]
 # ```{solution-end}
@@ -608,10 +662,3 @@ if len(mix):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Four short rules turn the paper's concepts into numbers,** and those into twelve sets of clear examples, blind to the class.
-# - **The four overlap.** Striping, size and shape rise together and go with the class. Brightness goes with the range.
-# - That a concept goes with a class does not show that the *detector* uses it. That takes [TCAV](05_basic_tcav.ipynb).

@@ -17,7 +17,7 @@
 # down to pedestrians. If that holds, the detector reads a map as a radar expert does. Does it?
 #
 # ```{admonition} In this chapter
-# - You will make TCAV work on a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and see which scores survive a calibrated test.
+# - You will make TCAV work on a detector, rebuild the paper's Fig. 6 to 8 (Section 5.3.1), and see which scores survive a permutation test.
 # - You need [The RECORD detector](02_detector.ipynb), [TCAV from scratch](03_tcav.ipynb) and [Basic concepts](04_basic.ipynb).
 # - It trains nothing, and takes about a minute and a half.
 # ```
@@ -89,6 +89,8 @@ def logit_at_object(logits, label, cells):  # (batch, 3, 128, 128), a class's na
 #
 # The paper does not say what its CAVs do about *position*. A layer's activations are a map too, and each example lights up other cells of it. We try three readings. The CAV sees the **whole** feature maps;
 # or their **mean** over space; or maps that are **centred**, by rolling each window round until its object lies in the middle.
+#
+# `explainer.arguments` gathers what `tcav` needs: the detector, its layers, and the windows of the concepts, the pool and the inputs.
 
 # %% tags=["nbval-ignore-output"]
 controls = explainer.controls
@@ -120,8 +122,9 @@ page.guard(
 )
 
 # %% [markdown]
-# In the first two readings, the instrument gets a sure thing wrong. A linear classifier has a separate weight for each cell, so what it learns about a pedestrian at 8 m is no use at 15 m. And the mean mixes the object's few cells with thousands of empty ones. **With centred objects all three
-# controls count for their class,** so that is our reading from here on. It takes a well-trained detector: with the quicker training of `retrain` or of [another seed](../../book/claims.md#other-seeds), a control can fail.
+# In the first two readings, a control counts *against* its own class. A linear classifier has a separate weight for each cell, so what it learns about a pedestrian at 8 m is no use at 15 m. And the mean mixes the object's few cells with thousands of empty ones.
+#
+# **With centred objects all three controls count for their class,** and for that reason we use this reading from here on. It takes a well-trained detector: with the quicker training of `retrain` or of [another seed](../../book/claims.md#other-seeds), a control can fail.
 #
 # ## Is there a concept in the CAV?
 #
@@ -135,7 +138,10 @@ sets = pd.concat([study.concept_sets, controls])
 table = judged(tcav(**explainer.arguments(sets)))  # blanks the scores of what is not learned
 
 accuracy = table.pivot_table("cav_accuracy", "concept", "layer", sort=False, dropna=False)
-at_layer = accuracy["up_conv3"].reindex(list(OWNER))
+at_layer = accuracy["up_conv3"].reindex(
+    list(OWNER)
+)  # OWNER gives each concept's class in the paper
+learned = list(at_layer.index[at_layer >= 0.85])
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 accuracy_shown = accuracy.reindex(table["concept"].unique())
@@ -161,7 +167,7 @@ ax.grid(axis="y")
 fig.legend(loc="outside upper center", ncols=5)
 page.figure(
     fig,
-    "How well each CAV tells its concept from objects without it.",
+    "How well each CAV tells its concept from objects without it. The controls are learned, and most of the paper's concepts are not.",
     alt="Held-out CAV accuracy for each concept at four layers. The high end of each scale and the controls lie farthest to the right.",
 )
 
@@ -172,12 +178,13 @@ page.table(
     save="basic_tcav_accuracy",
     fold=True,
 )
-learned = list(at_layer.index[at_layer >= 0.85])
 page.say(
     f"At up_conv3, {len(learned)} of the paper's twelve concepts are learned: {', '.join(learned) or 'none'}."
 )
 of_class = at_layer.groupby(OWNER)
-page.guard("the cars' concepts are read best", of_class.mean()["car"], above=0.83)
+page.guard("most concepts are not learned", len(learned), below=6)
+page.guard("large and thick are read well", at_layer[["large size", "thick"]].min(), above=0.83)
+page.guard("“high striping” is close to the line", at_layer["high striping"], above=0.78, below=0.9)
 page.guard(
     "both ends of brightness are learned",
     at_layer[["low brightness", "high brightness"]].min(),
@@ -187,8 +194,9 @@ page.guard("small and elongated are not", at_layer[["small size", "elongated"]].
 page.guard("no middle level is learned", of_class.max()["cyclist"], below=0.85)
 
 # %% [markdown]
-# The detector's layers do hold what stands out in [the gallery](04_basic.ipynb): bright echoes and faint ones, and those that are large or thick. “High striping” lies close to the line. They do not hold any middle level.
-# That is no surprise, since one direction cannot have “low” and “high” on the same side of “moderate”. Nor do they hold “small size” and “elongated”, which we could hardly see ourselves.
+# At `up_conv3`, a CAV can read what stands out in [the gallery](04_basic.ipynb): bright echoes and faint ones, and those that are large or thick. “High striping” lies close to the line.
+#
+# No middle level is learned. That is no surprise, since one direction cannot have “low” and “high” on the same side of “moderate”. Nor are “small size” and “elongated”, which we could hardly tell from their neighbours ourselves.
 #
 # ## The paper's figures
 #
@@ -205,33 +213,40 @@ def as_in_the_paper(table):
 
 page.figure(
     as_in_the_paper(table),
-    "Our version of the paper's Fig. 8, 7 and 6 in one, with the controls at the bottom. A white cell fails the t-test. The boxes mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
+    "Our version of the paper's Fig. 8, 7 and 6 in one, with the controls at the bottom. A grey cell is not learned, and a white one fails the t-test. The boxes mark where the paper finds high scores. Orange means that a concept raises the class's logit for most inputs, and purple that it lowers it.",
     alt="Three heat maps of TCAV scores, one for each class, with concepts as rows and four layers as columns. Many rows are grey.",
 )
 
 # %% [markdown]
-# In the decoder, the controls make the pattern that a working instrument should: orange in the boxes and nearly always purple outside. At the encoder they do not, so that column tells us nothing about any concept.
+# In the decoder, the controls make the pattern that they should: orange in the boxes and nearly always purple outside. At the encoder they do not, so that column tells us nothing about any concept.
+#
 # Most of the paper's concepts have no score at all. The others pass the t-test in most cells, inside the boxes and out.
 #
-# ## What survives a calibrated test
+# ## What survives the permutation test
 #
-# [The t-test passes meaningless concepts](03_tcav.ipynb), so we test again by permutation. The statistic is the concept's **shift**: how far its examples lie beyond the others along the logit's gradient, in
-# standard deviations. A score survives if that shift is significant, after the correction for all the cells of the figure, and points the same way as the score.
+# [The t-test passes meaningless concepts](03_tcav.ipynb), so we turn to the permutation test, which `tcav` has run as well. It tests the concept's **shift**: how far its examples lie beyond the others along the logit's gradient, in
+# standard deviations. We test without the default margin of half a standard deviation (`statistic="shift"`), because the paper's claim is about any effect, however small.
+#
+# A score survives if its shift is significant, after the correction for all the cells of the figure, and points the same way as the score.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.explainer import failed_controls
+
+scored = table[table["concept"].isin(list(OWNER)) & table["learned"]]
+by_ttest = (scored["p_ttest"] <= 0.05).sum()
+surviving = scored["significant"].sum()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 survivors = table.assign(score=table["score"].where(table["significant"]))
 page.figure(
     plots.tcav_grid(survivors.drop(columns="p_ttest"), owner),
-    "The same figure, with only the scores that survive.",
+    "The same figure, with only the scores that survive. In the decoder, the controls for their own classes do. Of the paper's concepts, few scores are left.",
     alt="The three heat maps again, with fewer cells filled.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.experiments.explainer import failed_controls
-
-scored = table[table["concept"].isin(list(OWNER)) & table["learned"]]
 page.say(
-    f"The learned concepts have {len(scored)} scores. The t-test passes {(scored['p_ttest'] <= 0.05).sum()}, and {scored['significant'].sum()} survive."
+    f"The learned concepts have {len(scored)} scores. The t-test passes {by_ttest}, and {surviving} survive."
 )
 page.table(table, "All scores.", save="basic_tcav", fold=True)
 page.guard("the t-test passes most", (scored["p_ttest"] <= 0.05).mean(), above=0.5)
@@ -239,7 +254,10 @@ page.guard("fewer than half survive", scored["significant"].mean(), below=0.5)
 page.guard("the controls survive", float(not failed_controls(table)), above=0.5)
 page.guard("but not at the encoder", float(not failed_controls(table, "encoder")), below=0.5)
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% [markdown]
+# Fewer than half of those scores survive. What do the shifts themselves say? We average them at `up_conv3`, over those sets of large or deep echoes that are learned.
+
+# %% tags=["nbval-ignore-output"]
 from radarxai.experiments.explainer import mean_shift
 
 probed = table[table["layer"] == "up_conv3"]
@@ -247,19 +265,25 @@ form = probed[probed["concept"].isin(["high striping", "large size", "thick"])]
 form_for = {label: mean_shift(form[form["target"] == label]) for label in CLASSES}
 bright = probed[(probed["concept"] == "high brightness") & (probed["target"] == "car")]
 car_score = form.loc[form["target"] == "car", "score"].mean()
+bright_for_cars = bright["shift"].mean()
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"At up_conv3, the learned sets of large or deep echoes have a shift of {form_for['car']} for cars, and of {form_for['pedestrian']} for pedestrians. "
-    f"Their mean TCAV score for cars is {car_score:.2f}."
+    f"Their mean TCAV score for cars is {car_score:.2f}. “High brightness” has a shift of {bright_for_cars:.2f} for cars."
 )
 page.guard("deep echoes count for cars", form_for["car"].low, above=0.5)
 page.guard("and against pedestrians", form_for["pedestrian"].high, below=0)
+page.guard("their score for cars is undecided", car_score, above=0.2, below=0.7)
 page.guard(
-    "brightness counts far less for cars", bright["shift"].mean() / form_for["car"].value, below=0.5
+    "brightness counts far less for cars", bright_for_cars / form_for["car"].value, below=0.5
 )
 
 # %% [markdown]
-# Fewer than half of those scores survive, and the decoder's controls do. The shifts agree with the paper: **a large or deep echo counts for “car” and against “pedestrian”.** But the TCAV score does not always follow. A shift compares the examples themselves. A score goes along the
-# classifier's direction, which plays down whatever varies within the sets, and that can be just what the logit depends on. So even an accurate CAV can give an undecided score.
+# The shifts agree with the paper: **a large or deep echo counts for “car” and against “pedestrian”.**
+#
+# The TCAV score for cars does not show it: it is undecided. A shift compares the examples themselves. A score goes along the
+# classifier's direction, which plays down whatever varies within the sets, and that can be just what the logit depends on.
 #
 # Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
 # in our simulator that says more about the range than about the class.
@@ -276,26 +300,35 @@ tied = tied[tied["concept"].map(OWNER) == tied["label"]]
 tied = tied.sort_values("concept", key=lambda name: name.map(list(OWNER).index), kind="stable")
 tied_table = paper_names(tcav(**explainer.arguments(tied), permutations=0))
 
+decoder = tied_table[tied_table["layer"] != "encoder"]
+boxed = decoder["concept"].map(OWNER) == decoder["target"]
+inside, outside = decoder["score"][boxed].mean(), decoder["score"][~boxed].mean()
+print(
+    f"mean score in the decoder: {inside:.2f} for a concept's own class, {outside:.2f} for others"
+)
+
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
     as_in_the_paper(tied_table),
     "The paper's figures once more, from sets that each hold one class. As in the paper, every score that passes the t-test is shown, however accurate its CAV.",
     alt="Three heat maps in which the boxed rows are orange in the decoder's layers.",
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-decoder = tied_table[tied_table["layer"] != "encoder"]
-boxed = decoder["concept"].map(OWNER) == decoder["target"]
-page.guard("the boxed cells score high", decoder["score"][boxed].mean(), above=0.7)
-page.guard("and the others low", decoder["score"][~boxed].mean(), below=0.45)
+page.guard("the boxed cells score high", inside, above=0.7)
+page.guard("and the others low", outside, below=0.45)
+medium = decoder["score"][boxed & (decoder["concept"] == "medium size")].mean()
+page.guard("“medium size” counts for cyclists", medium, above=0.7)
 
 # %% [markdown]
 # Now most of the pattern that the paper describes appears, for all three classes: in the decoder, the boxes are mostly orange and the rest mostly purple. Even “medium size” counts for cyclists, though no CAV could learn that concept a moment ago. What these CAVs have learnt is the class.
+#
 # We cannot know how the paper's sets were mixed. But such a pattern can appear whether the detector uses the concepts or only tells the classes apart.
 #
 # ## The paper's claims
 #
-# We judge the claims on the sets that were picked blind, and by the shift, since that is what the calibrated test is about. A concept that is not learned takes no part.
+# We judge the claims on the sets that were picked without knowing the class, and by the shift, since that is what the permutation test is about. A concept that is not learned takes no part.
+#
+# We judge the decoder at `up_conv3`. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. A shift there says only whether the concept's
+# examples had a higher logit than the others.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.explainer import excess, lead
@@ -306,6 +339,8 @@ claim = partial(Claim, paper="concepts", source="Section 5.3.1", untestable=fail
 middle = probed[
     probed["concept"].isin(["medium size", "thin"]) & (probed["target"] == "pedestrian")
 ]
+
+# %% tags=["nbval-ignore-output"]
 claims = [
     claim(
         "tcav-own",
@@ -333,14 +368,40 @@ claims = [
         untestable=failed or failed_controls(table, "encoder"),
     ),
 ]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
     claims,
     "The claims of Section 5.3.1. Each value is a mean shift in standard deviations, or the difference of two. The decoder is probed at up_conv3. We do not have the paper's figures, so there are no published values.",
 )
 
 # %% [markdown]
-# One caveat bears on every figure here. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. A shift there says whether the concept's
-# examples had a higher logit than the others, and nothing about how the detector got there. That is why we judge at `up_conv3`.
+# By the shift, a concept does count more for its own class. The other three claims cannot be tested, because their concepts are not learned or the encoder fails its controls.
+#
+# The paper itself goes by the TCAV score. So here is the first claim once more, in that quantity.
+
+# %% tags=["nbval-ignore-output"]
+cells = scored[scored["layer"] == "up_conv3"]
+own = cells["concept"].map(OWNER) == cells["target"]
+own_score, other_score = cells["score"][own].mean(), cells["score"][~own].mean()
+print(f"mean score: {own_score:.2f} for a concept's own class, {other_score:.2f} for others")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("by the shift, a concept counts more for its own class", claims[0].ours.low, above=0)
+page.guard("by the score, it has no clear lead", own_score - other_score, below=0.2)
+
+# %% [markdown]
+# By the score, a concept's own class has no clear lead. The verdict above rests on the shift alone.
+#
+# ## What we found
+#
+# **Large, deep echoes count for cars and against pedestrians, as the paper says, but most of its twelve concepts are not learned at all.** By default, the echoes and the detector's training data are simulated.
+#
+# It is the shift that shows this. At `up_conv3` the paper's own measure, the TCAV score, does not. And TCAV passes its positive controls only once the objects are centred.
+#
+# Most of the paper's pattern of scores appears if each set holds one class. But then it says only that the detector tells the classes apart.
+#
+# The paper, too, finds concepts picked by eye too vague, and goes on to [discover better ones](06_toy.ipynb).
 #
 # ## Exercises
 
@@ -357,7 +418,7 @@ page.claims(
 # :class: dropdown
 # ```
 #
-# A third of the pool is then of the control's own class. A perfect CAV is right on all of the concept and on two thirds of the pool, which gives a balanced accuracy of 5/6, or 0.83.
+# A third of the pool is then of the control's own class. A perfect CAV is right on all of the concept and on two thirds of the pool, which gives a balanced accuracy of 5/6, or 0.83. So even a perfect CAV would not count as learned.
 
 # %% tags=["nbval-ignore-output"]
 mixed_pool = tcav(**explainer.arguments(controls) | few | {"lacks": None})
@@ -411,8 +472,8 @@ print(f"{shuffles:,} shuffles, and {bursts} bursts a side")
 # :class: dropdown
 # ```
 #
-# Under that hypothesis a set acts roughly as the sum of the controls, each weighted by its class's share of the set. A high correlation means that the mix explains the figure, and the concept need not: a set of
-# thick echoes is also a set of cars. To settle it, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
+# Under that hypothesis a set acts roughly as the sum of the controls, each weighted by its class's share of the set. The prediction correlates well with the shifts, so the mix alone explains a good part of them: a set of
+# thick echoes is also mostly a set of cars. To settle it, change one physical property of the same scene and watch the output, as [a later chapter](../beyond/01_trust.ipynb) does.
 
 # %% tags=["nbval-ignore-output"]
 labelled = study.concept_sets.merge(study.survey, on=["sequence", "frame", "range_m"])
@@ -420,17 +481,10 @@ shifts = probed.pivot(index="concept", columns="target", values="shift")
 mix = pd.crosstab(labelled["concept"], "any " + labelled["label"], normalize="index")
 predicted = mix @ shifts.reindex(mix.columns).fillna(0)
 if len(predicted) > 2:
-    print(f"correlation {predicted.stack().corr(shifts.stack()):.2f}")
+    agreement = predicted.stack().corr(shifts.stack())
+    print(f"correlation {agreement:.2f}")
+    page.guard("the mix explains a good part of the shifts", agreement, above=0.45)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **TCAV works on this detector once the objects are centred.** On whole maps it misses a positive control.
-# - **Large, deep echoes count for cars and against pedestrians,** as the paper says. The shift shows that more surely than the TCAV score does. Brightness hardly counts, and most of the twelve concepts are not learned at all.
-# - **Most of the paper's pattern appears if each set holds one class.** But then it says only that the detector tells the classes apart.
-#
-# The paper, too, finds concepts picked by eye too vague, and goes on to [discover better ones](06_toy.ipynb).

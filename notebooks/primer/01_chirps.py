@@ -68,7 +68,7 @@ page.figure(
 # the target, the larger the gap.
 #
 # We use the settings of the radar that recorded the Glasgow data set, which the
-# [micro-Doppler part](../doppler/01_signatures.ipynb) is about.
+# [micro-Doppler part](../doppler/01_signatures.ipynb) is about. Change the `bandwidth` and rerun the chapter: the numbers and figures below will follow.
 
 # %%
 c = 299_792_458  # the speed of light, m/s
@@ -82,8 +82,13 @@ delay = 2 * 4.5 / c  # to a target at 4.5 m, and back
 print(f"wavelength {wavelength * 100:.2f} cm, delay {delay * 1e9:.1f} ns")
 print(f"meanwhile the frequency has risen by {bandwidth / chirp_s * delay:,.0f} Hz")
 
+# %% tags=["hide-input"]
+page.guard("the carrier is 5.8 GHz", carrier / 1e9, above=5.79, below=5.81)
+page.guard("a chirp takes 1 ms", chirp_s * 1e3, above=0.99, below=1.01)
+page.guard("a chirp has 128 samples", samples, above=127, below=129)
+
 # %% [markdown]
-# Thirty nanoseconds have become 12 kHz, which a sound card could record. The radar gets at this gap by
+# Nanoseconds have become kilohertz, which cheap electronics can record. The radar gets at this gap by
 # multiplying the echo with the outgoing chirp. The product holds tones at the sum and at the difference of
 # the two frequencies, and a filter keeps the difference: a slow tone, the **beat**. For a target
 # at range $r$, and a chirp that sweeps a bandwidth $B$ in a time $T$, it is
@@ -112,13 +117,16 @@ def beat(range_m, bandwidth=bandwidth):
 
 # %% tags=["hide-input"]
 fig, (left, right) = plots.figure(1, 2, height=2.6)
+middle, swept, chirp_ms = carrier / 1e9, bandwidth / 1e9, chirp_s * 1e3
 for shift, name in [(0, "sent"), (0.16, "echo")]:
-    left.plot([shift, 1 + shift], [5.6, 6.0], label=name)
+    times = np.array([shift, 1 + shift]) * chirp_ms
+    left.plot(times, [middle - swept / 2, middle + swept / 2], label=name)
 both_ways = {"arrowstyle": "<->", "shrinkA": 0, "shrinkB": 0}
-left.annotate("", (0.5, 5.8), (0.66, 5.8), arrowprops=both_ways)
-left.annotate("", (0.5, 5.8), (0.5, 5.736), arrowprops=both_ways)
-left.text(0.69, 5.795, "delay", va="center")
-left.text(0.53, 5.715, "beat frequency", va="center")
+corner = (0.5 * chirp_ms, middle)
+left.annotate("", corner, (0.66 * chirp_ms, middle), arrowprops=both_ways)
+left.annotate("", corner, (0.5 * chirp_ms, middle - 0.16 * swept), arrowprops=both_ways)
+left.text(0.69 * chirp_ms, middle - 0.01 * swept, "delay", va="center")
+left.text(0.53 * chirp_ms, middle - 0.21 * swept, "beat frequency", va="center")
 left.set(xlabel="time (ms)", ylabel="frequency (GHz)", title="A chirp and its echo")
 left.legend()
 for offset, range_m in [(1.3, 1.5), (-1.3, 4.5)]:
@@ -143,7 +151,7 @@ page.figure(
 # $$\Delta r = \frac{c}{2B}$$
 #
 # apart. Only the bandwidth matters: sweep twice as far and you see twice as sharply. We keep the first
-# half of the bins, since the second holds negative frequencies, and no range is negative.
+# half of the bins, since the second holds negative frequencies, and no range is negative. So with the same number of samples, seeing twice as sharply means seeing half as far.
 #
 # Before the FFT we taper the samples with a *window*. Without it, the abrupt ends of the chirp would
 # smear a strong echo over all the bins and bury the weak ones. The price is a wider peak: two targets
@@ -158,11 +166,12 @@ def range_profile(x, points=samples):
 
 range_bin = c / (2 * bandwidth)
 strongest = np.abs(range_profile(beat(4.5))).argmax()
-print(
-    f"a bin is {range_bin:.3f} m; the peak is in bin {strongest}, at {strongest * range_bin:.1f} m"
-)
+reach_m = samples // 2 * range_bin
+print(f"a bin is {range_bin:.3f} m, and the bins reach to {reach_m:.1f} m")
+print(f"a target at 4.5 m peaks in bin {strongest}, at {strongest * range_bin:.1f} m")
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+page.guard("the bins reach beyond 9 m, where the examples below put targets", reach_m, above=9.3)
 fig, (left, right) = plots.figure(1, 2, height=2.4)
 
 
@@ -179,42 +188,54 @@ def draw_target(range_m):
     right.legend(loc="upper right")
 
 
+crossing = (strongest + np.linspace(0, 1, 5)) * range_bin
 page.slider(
     fig,
     draw_target,
-    {f"target at {r:.2f} m": r for r in (0.75, 1.5, 3, 4.5, 4.59, 4.69, 4.78, 4.875, 6, 9)},
-    "Move the target. The further it is, the faster the beat and the higher the bin. From 4.50 to 4.88 m it crosses from one bin to the next, and for a while the two share it.",
+    {f"target at {r:.2f} m": r for r in sorted([0.75, 1.5, 3, *crossing, 6, 9])},
+    f"Move the target. The further it is, the faster the beat and the higher the bin. From {crossing[0]:.2f} to {crossing[-1]:.2f} m it crosses from one bin to the next, and for a while the two share it.",
     alt="A sampled sine wave beside its range profile, whose peak lies at the target's range.",
     start=3,
     data="simulated",
 )
 
 # %% [markdown]
-# One target is easy. What counts is how close two can be.
+# One target is easy. What counts is how close two can be. We put two 1.2 m apart and count the peaks, with our bandwidth and with a quarter of it.
+
+# %%
+from scipy.signal import find_peaks
+
+pair_m = [4.5, 5.69]
+sweeps = [bandwidth, bandwidth / 4]
+curves = [abs(range_profile(beat(pair_m, sweep).sum(axis=0), 16 * samples)) for sweep in sweeps]
+peaks = [len(find_peaks(curve, prominence=0.1)[0]) for curve in curves]
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
-for ax, sweep in zip(axes, [400e6, 100e6], strict=True):
-    echo = beat(4.5, sweep) + beat(5.69, sweep) + 0.5 * beat(12, sweep)
-    fine = 20 * np.log10(np.abs(range_profile(echo, 16 * samples)))
-    ranges = np.arange(len(fine)) * c / (2 * sweep) / 16
-    ax.plot(ranges, fine, color=plots.OURS)
-    ax.plot(ranges[::16], fine[::16], ".", color=plots.OURS, label="range bins")
-    ax.plot([4.5, 5.69, 12], [8] * 3, "v", color="black", label="targets")
-    ax.set(xlim=(0, 18), ylim=(-40, 11), xlabel="range (m)", title=f"{sweep / 1e6:.0f} MHz sweep")
+outcomes = []
+for ax, sweep, curve, count in zip(axes, sweeps, curves, peaks, strict=True):
+    bin_m = c / (2 * sweep)
+    along = np.arange(len(curve)) * bin_m / 16
+    ax.plot(along, 20 * np.log10(curve), color=plots.OURS)
+    ax.plot(along[::16], 20 * np.log10(curve[::16]), ".", color=plots.OURS, label="range bins")
+    ax.plot(pair_m, [8, 8], "v", color="black", label="targets")
+    ax.set(xlim=(0, 12), ylim=(-40, 11), xlabel="range (m)", title=f"{sweep / 1e6:g} MHz sweep")
+    seen_as = {0: "lie out of reach", 1: "show as one"}.get(count, "show as two")
+    gap = np.ptp(pair_m) / bin_m
+    outcomes.append(f"At {sweep / 1e6:g} MHz they are {gap:.1f} bins apart, and {seen_as}.")
 axes[0].set_ylabel("echo (dB)")
-axes[0].legend(loc="center right", handletextpad=0)
+axes[0].legend(loc="upper right", handletextpad=0)
 page.figure(
     fig,
-    "Three targets, two of them 1.2 m apart. With a quarter of the bandwidth, those two merge. ",
-    alt="Two range profiles. At 400 MHz there are three peaks; at 100 MHz the two near ones merge into one.",
+    f"Two targets, 1.2 m apart. {' '.join(outcomes)}",
+    alt=f"Two range profiles of the same pair of targets. {' '.join(outcomes)}",
     data="simulated",
 )
 
 # %% [markdown]
 # ## Phase: a ruler with millimetre marks
 #
-# A bin is 37.5 cm deep, so a person could wave an arm without leaving it. But each bin holds a complex
+# A range bin is far too deep to show a small motion, such as breathing. But each bin holds a complex
 # number, and so far we have used only its size. Let us move the target by one millimetre.
 
 # %%
@@ -226,7 +247,7 @@ print(f"the phase turns by {np.degrees(np.angle(after / before)):.1f} degrees")
 # The magnitude does not notice, and the phase cannot miss it. It makes a full turn for every half
 # wavelength, 2.6 cm here. That makes phase useless for saying *where* something is, since 4.500 m and
 # 4.526 m look alike, and superb for saying *how it moves*. Whether a neural network can profit from
-# such a twitchy quantity is the question of the micro-Doppler part.
+# so sensitive a quantity is the question of the micro-Doppler part.
 #
 # ## Speed: an FFT across chirps
 #
@@ -279,11 +300,17 @@ page.figure(
     data="simulated",
 )
 
+# %% [markdown]
+# The two peaks at 4.5 m give back the people's speeds, +1.5 and −1.0 m/s, to within a step.
+
 # %%
 row = np.abs(range_doppler[strongest])
-for side in (speed > 0, speed < 0):
-    found = speed[side][row[side].argmax()]
-    print(f"found {found:+.2f} m/s, in steps of {speed[1] - speed[0]:.2f}")
+coming, going = (speed[side][row[side].argmax()] for side in (speed > 0, speed < 0))
+step = speed[1] - speed[0]
+print(f"found {coming:+.2f} and {going:+.2f} m/s, in steps of {step:.2f}")
+
+# %% tags=["hide-input"]
+page.guard("both speeds are found", max(abs(coming - 1.5), abs(going + 1)) / step, below=1)
 
 # %% [markdown]
 # The steps are $\lambda / 2$ divided by the time we watched, so watching for longer measures speed more
@@ -296,7 +323,9 @@ for side in (speed > 0, speed < 0):
 # The Glasgow radar has one receiving antenna and cannot tell left from right. Car radars have a row of
 # them, usually half a wavelength apart. An echo from an angle $\theta$ off the centre line reaches each
 # antenna by a path that is $\tfrac{\lambda}{2}\sin\theta$ shorter than its neighbour's. So once more a
-# phase turns steadily, this time by $\tfrac12 \sin\theta$ turns from one antenna to the next. Bin $k$ of an FFT over $N$ antennas holds $k/N$ turns an antenna, so it stands for $\sin\theta = 2k/N$. Padding the FFT to 256 points only
+# phase turns steadily, this time by $\tfrac12 \sin\theta$ turns from one antenna to the next.
+#
+# Bin $k$ of an FFT over $N$ antennas holds $k/N$ turns an antenna, so it stands for $\sin\theta = 2k/N$. Padding the FFT to 256 points only
 # draws that more smoothly. Let us give
 # our radar a row of antennas.
 
@@ -332,7 +361,7 @@ for ax, antennas in zip(axes, [8, 32], strict=True):
 plots.colourbar(image, axes, shrink=0.6)
 page.figure(
     fig,
-    "Range-angle maps of three point targets (crosses), seen from above. Eight antennas, as on a small car radar, smear each point into an arc and cannot part the two far targets.",
+    "Range-angle maps of three point targets (crosses), seen from above. Eight antennas, as on a small car radar, smear each point into an arc and cannot separate the two far targets.",
     alt="Two fan-shaped maps. With 8 antennas the targets are wide arcs and two merge; with 32 they are three spots.",
     data="simulated",
 )
@@ -361,7 +390,7 @@ print(f"a person at 4.5 m returns {echo_w(4.5, 1):.1e} W")
 print(f"a foot at 21 m returns {echo_w(21, 0.01):.1e} W")
 
 # %% [markdown]
-# An amplifier can make any echo large. But it cannot part it from the receiver's own noise. At room temperature, heat alone gives $4 \times 10^{-21}$ W for each hertz of the sample rate, and we let our
+# An amplifier can make any echo large. But it cannot separate it from the receiver's own noise. At room temperature, heat alone gives $4 \times 10^{-21}$ W for each hertz of the sample rate, and we let our
 # cheap receiver have a hundred times that. The ratio of the two powers is the **signal-to-noise ratio**, or SNR.
 
 # %%
@@ -371,10 +400,11 @@ print(f"in one sample, that foot's SNR is {10 * np.log10(echo_w(21, 0.01) / nois
 
 # %% [markdown]
 # The foot lies far below the noise. Here the FFTs help a second time. An FFT of $N$ samples gathers a tone in one bin, and shares the noise among all $N$. So it lowers the **noise floor**, the level of a bin
-# without an echo, by a factor of $N$. The window costs a third of that factor. We put four feet in front of the radar, and check.
+# without an echo, by a factor of $N$. The window costs a third of that factor. We put feet at about 3, 6, 12 and 21 m, as far as the bins reach, and check.
 
 # %%
-feet_m = np.array([8, 16, 32, 56]) * range_bin  # about 3, 6, 12 and 21 m
+feet_bins = np.round(np.array([3, 6, 12, 21]) / range_bin).clip(1, samples // 2 - 4)
+feet_m = np.unique(feet_bins) * range_bin  # each in the middle of a bin
 real, imaginary = np.random.default_rng(seed).normal(0, np.sqrt(noise_w / 2), (2, 128, samples))
 hiss = real + 1j * imaginary  # (chirps, samples)
 received = np.sqrt(echo_w(feet_m, 0.01)) @ beat(feet_m) + hiss
@@ -389,30 +419,38 @@ each_fft = 128 * 2 / 3
 np.testing.assert_allclose(floors_w, [noise_w / each_fft, noise_w / each_fft**2], rtol=0.1)
 print(f"each FFT lowers the floor by {10 * np.log10(each_fft):.0f} dB")
 
+far_snr = 10 * np.log10(echo_w(feet_m[-1], 0.01) / np.array(floors_w))
+print(
+    f"the farthest foot's SNR is {far_snr[0]:.0f} dB after one, and {far_snr[1]:.0f} dB after both"
+)
+
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.8, sharey=True)
 seen = {"One chirp": range_profile(received[0]), "128 chirps": both_ffts(received)[:, 0]}
 for ax, (title, bins), floor_w in zip(axes, seen.items(), floors_w, strict=True):
     ax.plot(ranges, 10 * np.log10(abs(bins) ** 2 / noise_w), color=plots.OURS, label="received")
-    law = 10 * np.log10(echo_w(ranges[4:], 0.01) / noise_w)
-    ax.plot(ranges[4:], law, "--", color="#D55E00", label="the radar equation")
+    law = 10 * np.log10(echo_w(ranges[1:], 0.01) / noise_w)
+    ax.plot(ranges[1:], law, "--", color="#D55E00", label="the radar equation")
     ax.axhline(10 * np.log10(floor_w / noise_w), color="black", ls=":", label="noise floor")
     ax.set(xlabel="range (m)", title=title, xlim=(0, 24), ylim=(-55, 30))
 axes[0].set_ylabel("dB above one sample's noise")
 axes[1].legend(loc="upper right")
+outcome = (
+    "One chirp loses the farthest in the noise, and the FFT across 128 chirps finds it."
+    if far_snr[0] < 6
+    else "One chirp shows even the farthest, and the FFT across 128 chirps lifts it further out of the noise."
+)
 page.figure(
     fig,
-    "Four equal feet at rest, at 3, 6, 12 and 21 m. Each doubling of the range costs 12 dB. One chirp loses the farthest in the noise, and the FFT across 128 chirps finds it.",
-    alt="Two range profiles with peaks that fall along a dashed curve. On the right the noise is lower, and a fourth peak stands out.",
+    f"Equal feet at rest, at {', '.join(f'{r:.0f} m' for r in feet_m)}. Each doubling of the range costs 12 dB. {outcome}",
+    alt="Two range profiles with peaks that fall along a dashed curve. On the right the noise is lower, and the farthest peak stands well above it.",
     data="simulated",
 )
-far_snr = [10 * np.log10(echo_w(feet_m[-1], 0.01) / floor_w) for floor_w in floors_w]
-page.guard("one chirp loses the farthest foot", far_snr[0], below=6)
-page.guard("128 chirps find it", far_snr[1], above=15)
+page.guard("128 chirps find the farthest foot", far_snr[1], above=15)
 
 # %% [markdown]
 # This matters to a network in two ways. An echo's brightness says more about its range than about what it is: a foot at 3 m is brighter than a whole person at 12 m. And as noise rises, the faint limbs
-# vanish long before the trunk does, though they are what tells one activity from another.
+# vanish long before the trunk does, though they help to tell one activity from another.
 #
 # ## The same thing, in the package
 #
@@ -474,6 +512,22 @@ if capture is None:
 
 # %% [markdown]
 # The strongest moving echo is our target, to within a bin. For an xWR12xx or xWR14xx give `lanes=4`. If two transmitters take turns, keep every second chirp.
+#
+# ## What we found
+#
+# **Range, speed and angle each make a phase turn steadily, so three FFTs measure all three.** All the signals here were simulated.
+#
+# | To measure | take an FFT along | Bins are | Finer with |
+# |---|---|---|---|
+# | range | the samples of a chirp | $c/(2B)$ apart | more bandwidth $B$ |
+# | speed | $N$ chirps | $\lambda/(2NT)$ apart | a longer look |
+# | angle | $N$ antennas | $2/N$ apart in $\sin\theta$ | more antennas |
+#
+# Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
+# carries what the next FFT will need. An echo's power falls as $1/r^4$, and each FFT lifts it further out of the noise.
+#
+# From here you can take either part. [Concepts](../concepts/01_maps.ipynb) starts from range and angle, and asks
+# what a detector looks for. [Micro-Doppler](../doppler/01_signatures.ipynb) starts from speed, and asks whether the phase is worth keeping.
 #
 # ## Exercises
 
@@ -591,18 +645,3 @@ print(f"{travel_m(range_profile(beat(chest))[:, strongest], wavelength) * 1e3:.1
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## Summary
-#
-# | To measure | take an FFT along | Bins are | Finer with |
-# |---|---|---|---|
-# | range | the samples of a chirp | $c/(2B)$ apart | more bandwidth $B$ |
-# | speed | $N$ chirps | $\lambda/(2NT)$ apart | a longer look |
-# | angle | $N$ antennas | $2/N$ apart in $\sin\theta$ | more antennas |
-#
-# An echo's power falls as $1/r^4$, and each FFT lifts it further out of the noise.
-#
-# Each FFT returns complex numbers. Their magnitude says how much echo there is, and their phase
-# carries what the next FFT will need. From here you can take either part. [Concepts](../concepts/01_maps.ipynb) starts from range and angle, and asks
-# what a detector looks for. [Micro-Doppler](../doppler/01_signatures.ipynb) starts from speed, and asks whether the phase is worth keeping.
