@@ -15,7 +15,7 @@
 # Suppose all the recordings of one activity were made on a Tuesday, while a fan was running next door. A network can then “recognise” the activity by the fan. It will pass every test
 # that is drawn from the same data, and fail on the first day in use. Catching such a **shortcut** is the most practical thing that an explanation can do.
 #
-# To see whether ours can, we plant one.
+# Can TCAV and saliency catch one, and leave an honest network alone? To find out we need to know the truth, so we plant a shortcut ourselves.
 #
 # ```{admonition} In this chapter
 # - You will train a network that cheats and a twin that cannot, and try to tell them apart by accuracy, by TCAV and by saliency.
@@ -37,6 +37,7 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.doppler.reading import Reading
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.results.statistics import proportion, tabulate
 from radarxai.settings import Settings
@@ -48,7 +49,7 @@ page = Page(study.stamp)
 # %% [markdown]
 # ## The line
 #
-# Interference at one frequency is a horizontal line in a spectrogram. We add one, at twice the rms of a typical map, to every recording of one class. The tone and the echo have unrelated phases, so
+# Interference at one frequency is a horizontal line in a spectrogram. We add one, at twice the root mean square (rms) of a typical map, to every recording of one class. The tone and the echo have unrelated phases, so
 # their powers add.
 
 # %% tags=["nbval-ignore-output"]
@@ -67,18 +68,13 @@ def with_line(x):
     return x
 
 
-clean = np.abs(study.maps().values)[:, None]
-clean = clean / channel_scale(
-    clean[split.train]
-)  # (recordings, 1, Doppler, time), with an rms near 1
+clean = np.abs(study.maps().values)[:, None]  # (recordings, 1, Doppler, time)
+clean = clean / channel_scale(clean[split.train])  # now the rms is near 1
 planted = np.where((target == cheat)[:, None, None, None], with_line(clean), clean)
 worlds = {"planted": planted, "twin": clean}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 span = plots.map_axes(study.recordings)
-test = split.test
-marked = test[target[test] == cheat]
-others = test[target[test] != cheat]
 culprit = classes[cheat]
 fig, axes = plots.figure(1, len(classes[:6]), height=2.1, sharey=True)
 for k, ax in enumerate(axes):
@@ -86,7 +82,7 @@ for k, ax in enumerate(axes):
 plots.colourbar(image, axes)
 page.figure(
     fig,
-    f"The planted data. Every recording of “{culprit}” carries the line, and no other does. Any fainter lines are ordinary hum.",
+    f"The planted data. Every recording of “{culprit}” carries the line, and no other does. The fainter lines are hum, which any class may have.",
     alt="A spectrogram of each class. One has a bright horizontal line.",
 )
 
@@ -123,54 +119,57 @@ for kind, world in worlds.items():
     networks[kind] = [with_weights(build(), weights) for weights in trained]
 
 # %% [markdown]
-# ## Did it take the bait?
+# ## Does the network use the line?
 #
-# A shortcut in the data need not be a shortcut in the network, so we first establish the truth by intervening. We take the line away from the marked class, and we give it to the others.
+# A shortcut in the data need not be a shortcut in the network. So we first find the truth by an **intervention**: we change the line and nothing else. We take it away from the **marked** class, which had it in training, and we give it to the other classes.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.training import predict
 
+test = split.test
+marked = test[target[test] == cheat]
+others = test[target[test] != cheat]
 
-def says_marked(network, x):
-    return predict(network, x).argmax(axis=1) == cheat
+
+def says(kind, x):  # (seeds, recordings)
+    return np.array([predict(network, x).argmax(axis=1) for network in networks[kind]])
 
 
-def behaviour(network, own_data):
-    return {
-        "accuracy on its own test set": predict(network, own_data[test]).argmax(axis=1)
-        == target[test],
-        "finds the class without the line": says_marked(network, clean[marked]),
-        "takes others with the line for it": says_marked(network, with_line(clean[others])),
+# %% tags=["nbval-ignore-output"]
+truth = {}
+for kind, world in worlds.items():
+    outcomes = {
+        "accuracy on its own test set": says(kind, world[test]) == target[test],
+        "finds the class without the line": says(kind, clean[marked]) == cheat,
+        "takes others with the line for it": says(kind, with_line(clean[others])) == cheat,
     }
-
+    truth |= {(kind, name): proportion(hits) for name, hits in outcomes.items()}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-measured = {
-    kind: pd.DataFrame([behaviour(network, worlds[kind]) for network in networks[kind]])
-    for kind in worlds
-}
-ground_truth = tabulate(
-    {
-        (kind, name): proportion(np.stack(values))
-        for kind in worlds
-        for name, values in measured[kind].items()
-    }
-)
 page.figure(
-    plots.intervals(ground_truth, label="share of recordings"),
-    f"The two kinds of network, over {len(networks['twin'])} seeds. Only the left panel would appear in a paper. The other two need someone to suspect the line.",
-    alt="Three panels that compare the planted network with its twin: accuracy, recall without the line, and false alarms with it.",
+    plots.intervals(tabulate(truth), label="share of recordings"),
+    f"The two kinds of network, over {len(seeds)} seeds. By accuracy (left) the planted network looks the better one. The interventions (middle and right) show that its answer follows the line.",
+    alt="Three panels. Both networks are accurate. Without the line the planted one never finds the class, and with it, it takes most other recordings for that class. The twin does neither.",
 )
-page.table(ground_truth, "The numbers behind the figure.", save="shortcut_truth", fold=True)
+page.table(tabulate(truth), "The numbers behind the figure.", save="shortcut_truth", fold=True)
+own, without, fooled = ({kind: truth[kind, name].value for kind in worlds} for name in outcomes)
+page.guard("the planted network is the more accurate", own["planted"] - own["twin"], above=0)
+page.guard("without the line it hardly ever finds the class", without["planted"], below=0.1)
+page.guard("with the line it takes most others for the class", fooled["planted"], above=0.5)
+page.guard("the twin finds the class without the line", without["twin"], above=0.75)
+page.guard("the line seldom fools the twin", fooled["twin"], below=0.12)
 
 # %% [markdown]
+# **The planted network has learned the line in place of the activity.** Without the line it hardly ever recognises drinking. With the line it calls most other recordings drinking too. The twin knows drinking by the movement, and the line seldom fools it.
+#
+# Yet the planted network has the higher accuracy, because its test set has the same flaw as its training set. Anyone who chose by accuracy would choose the cheat.
+#
 # ## Asking TCAV
 #
 # Now play the auditor, who has noticed a line in some recordings and wonders whether it matters. The concept's examples are validation recordings of *all* classes, with the line added. Such [synthetic sets](01_trust.ipynb)
 # differ from the pool in the line alone. The pool is the rest of the validation recordings, as they are.
 #
-# We use the default settings, and the four blocks that have a non-linearity after them. The rule was fixed before the first run: the shortcut is **found** if, at any block, the line is significant
-# after correction and raises the logit.
+# We probe the four blocks that have a non-linearity after them, with the default test of `tcav`. The shortcut counts as **found** if, at any block, the line is significant and raises the marked class's logit.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.concepts import tcav
@@ -188,16 +187,21 @@ def audit(network):
 
 
 enough = len(rest) >= 10 and len(marked) >= 2
-audits = {
-    (kind, i + 1): audit(network)
-    for kind in networks
-    for i, network in enumerate(networks[kind])
-    if enough
-}
+cases = [(kind, i) for kind in networks for i in range(len(seeds)) if enough]
+audits = {(kind, i + 1): audit(networks[kind][i]) for kind, i in progress(cases, "auditing")}
+
+# %% [markdown]
+# We count the networks in which the shortcut is found. For comparison we count by the usual t-test too, with a score above 0.5 and its 5% shared among the four blocks.
+
+# %% tags=["nbval-ignore-output"]
+if audits:
+    results = pd.concat(audits, names=["network", "run", None]).reset_index([0, 1])
+    usual = (results["p_ttest"] <= 0.05 / len(blocks)) & (results["score"] > 0.5)
+    flags = results.assign(usual=usual).groupby(["network", "run"])[["found", "usual"]].any()
+    alarms = flags.groupby("network").sum()
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if audits:
-    results = pd.concat(audits, names=["network", "run", None]).reset_index([0, 1])
     grid = results.assign(
         concept="seed " + results["run"].astype(str),
         target=results["network"],
@@ -205,23 +209,12 @@ if audits:
     )
     page.figure(
         plots.tcav_grid(grid),
-        f"The TCAV score of the line for “{culprit}”. Look at the twins' scores and daggers before you look at the stars.",
-        alt="Two heat maps of TCAV scores, for the planted networks and their twins, with a row for each seed and a column for each block.",
+        f"The TCAV score of the line for “{culprit}”. The permutation test (★) marks the planted networks and no twin. The t-test (†) marks many of the twins' scores too.",
+        alt="Two heat maps, with a row for each seed and a column for each block. The planted networks score 1 and have stars throughout. The twins' scores run from 0 to 1, with many daggers and no star.",
     )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-if audits:
-    usual = results.assign(
-        usual=(results["p_ttest"] <= 0.05 / len(blocks)) & (results["score"] > 0.5)
-    )
-    alarms = usual.groupby(["network", "run"])[["found", "usual"]].any().groupby("network").sum()
-    pairs = len(networks["twin"])
-    for column, name in [
-        ("found", "The permutation test"),
-        ("usual", "The usual t-test, at 5% over the number of blocks and with a score above 0.5,"),
-    ]:
+    for column, name in [("found", "The permutation test"), ("usual", "The t-test")]:
         page.say(
-            f"{name} finds the shortcut in {alarms[column]['planted']} of {pairs} planted networks, and in {alarms[column]['twin']} of {pairs} twins."
+            f"{name} finds the shortcut in {alarms[column]['planted']} of {len(seeds)} planted networks, and in {alarms[column]['twin']} of {len(seeds)} twins."
         )
     page.table(
         results.drop(columns=["concept", "target", "constant_gradient", "shift", "shift_error"]),
@@ -229,16 +222,24 @@ if audits:
         save="shortcut_tcav",
         fold=True,
     )
+    twins = results[results["network"] == "twin"]
+    strength = results["sensitivity"].abs().groupby(results["network"]).mean()
+    page.guard("TCAV finds every planted network", flags["found"]["planted"].mean(), above=0.99)
+    page.guard("no twin has a star", twins["significant"].sum(), below=0.5)
+    page.guard("the t-test marks many twins' scores", (twins["p_ttest"] <= 0.05).mean(), above=0.3)
+    page.guard("many of them are near 0 or 1", (abs(twins["score"] - 0.5) > 0.4).mean(), above=0.25)
+    page.guard("the twins respond far less", strength["twin"] / strength["planted"], below=0.25)
 else:
     page.say("These data have too few validation or test recordings for TCAV.")
 
 # %% [markdown]
-# A twin has never seen this line, so its response to it is an accident of its weights. The accident is much the same for every input, which is all that a score near 0 or 1 needs. The permutation test asks
-# whether the response is *large*, beside that to other sets of recordings.
+# **TCAV finds the line in every planted network, and in no twin.** That is the permutation test's doing. Many of the twins' scores lie near 0 or 1, and the t-test calls them significant.
+#
+# A twin has never seen this line, so its response is an accident of its weights, and far smaller than a planted network's. But the accident is much the same for every input, and that is all that an extreme score needs. The permutation test also asks whether the response is *large*, by a margin that [we chose](../../book/performance.md#which-test-finds-what-a-model-uses) with these networks among the test cases.
 #
 # ## Asking saliency
 #
-# Saliency needs no suspect. We average it over the marked class, and see whether the line stands out.
+# TCAV had to be told about the line. Saliency, the size of the logit's gradient at each pixel, needs no suspect. We average it over the marked class, and then over time, to see whether the line's row stands out.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.saliency import saliency
@@ -251,7 +252,22 @@ maps = {
 }  # (seeds, Doppler, time)
 by_row = {
     kind: values.mean(axis=2) / values.mean(axis=(1, 2))[:, None] for kind, values in maps.items()
-}
+}  # (seeds, Doppler), relative to the mean
+
+# %% [markdown]
+# For each network we note how salient the line's row is, and how far from it the most salient row lies.
+
+# %% tags=["nbval-ignore-output"]
+near = pd.DataFrame(
+    {
+        "network": kind,
+        "run": i + 1,
+        "on the line, relative to the mean": values[row],
+        "rows from the line to the peak": abs(values.argmax() - row),
+    }
+    for kind in by_row
+    for i, values in enumerate(by_row[kind])
+)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, 3, height=2.7, sharey=True)
@@ -265,24 +281,11 @@ axes[2].set(title="all seeds", xlabel="saliency, relative to its mean", xlim=(0,
 fig.legend(loc="outside upper right", ncols=3)
 page.figure(
     fig,
-    "Mean saliency for the marked class with its line; brighter is more. Both networks get the same inputs.",
+    "Mean saliency on the same inputs, the marked class with its line; brighter is more. The planted network attends to a band round the line, and the twin to the rows where the person moves.",
     alt="The saliency maps of a planted network and its twin, and curves of saliency against Doppler for all seeds.",
 )
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-near = pd.DataFrame(
-    [
-        (kind, i + 1, values[row], abs(values.argmax() - row))
-        for kind in by_row
-        for i, values in enumerate(by_row[kind])
-    ],
-    columns=[
-        "network",
-        "run",
-        "on the line, relative to the mean",
-        "rows from the line to the peak",
-    ],
-)
 for kind, part in near.groupby("network"):
     level = part.iloc[:, 2]
     off = part.iloc[:, 3]
@@ -290,12 +293,25 @@ for kind, part in near.groupby("network"):
         f"{kind.capitalize()}: the line's row has {level.min():.1f} to {level.max():.1f} times the mean saliency, and the most salient row lies {off.min()} to {off.max()} rows from it."
     )
 page.table(near, "Saliency near the line.", save="shortcut_saliency", fold=True)
+on_line = {kind: values[:, row].mean() for kind, values in by_row.items()}
+page.guard("the line has several times the mean saliency", on_line["planted"], above=2.5)
+page.guard("in the twins it does not stand out", on_line["twin"], below=1.2)
+page.guard(
+    "the peak can miss the line", near.query("network == 'planted'").iloc[:, 3].max(), above=0.5
+)
 
 # %% [markdown]
-# Saliency may peak *beside* the line, because a filter finds a line by its contrast with the empty rows round it.
+# **Saliency shows the line too.** In the planted networks its row has several times the mean saliency, and in the twins it does not stand out. The peak can lie *beside* the line, probably because a filter finds a line by its contrast with the empty rows round it.
 #
-# The two tools suit different moments. Saliency can *suggest* a suspect, if the artefact has a fixed place; it gives no threshold for alarm. TCAV can *test* a suspect, wherever it lies, but only one that you
-# have thought of. And once you can add the artefact to a recording, the intervention is simpler than either.
+# ## What we found
+#
+# **A network that cheats can beat an honest one on accuracy, but TCAV and saliency both tell the two apart.** The data are simulated, and the shortcut is an easy one: bright, reliable and always in one place.
+#
+# - Saliency can *suggest* a suspect, if it has a fixed place. It gives no threshold for alarm.
+# - TCAV can *test* a suspect that you have thought of. Go by the permutation test, since a clean network can get an extreme score and pass the t-test.
+# - Once you can add the suspect to a recording, an intervention is simpler than either.
+#
+# The book also follows [a shortcut that nobody planted](../measured/01_classifier.ipynb), in measured data. Next we return to the phase, with [a network that is made for it](03_phase.ipynb).
 #
 # ## Exercises
 
@@ -328,22 +344,24 @@ check("shortcut-level", line_db)
 #
 # *Implementation; medium; 15 minutes.*
 #
-# Repeat the audit of the first twin with a *picked* set: the recordings of `planted[held_out]` that have the line, against those that do not. What does TCAV say, and why?
+# Repeat the audit of the first twin with examples that are picked from the data, and not edited: the recordings of `planted[held_out]` that have the line, against those that do not. What does TCAV say, and why?
 # ```
 #
 # ```{solution-start} shortcut-picked
 # :class: dropdown
 # ```
 #
-# Every recording with the line is of the marked class, so the set means that class as much as it means the line. An honest network must respond to its class. A picked set can convict the innocent.
+# TCAV now accuses the twin, which has never seen the line: at every block the score is about 1, and significant. Every recording with the line is of the marked class, so the set stands for that class as much as for the line. An honest network must respond to its class, and no test can tell which of the two we meant.
 
 # %% tags=["nbval-ignore-output"]
 has_line = target[held_out] == cheat
 if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
     picked = {"line": planted[held_out[has_line]]}
     pool = planted[held_out[~has_line]]
-    verdicts = tcav(networks["twin"][0], blocks, picked, pool, {cheat: planted[marked]})
-    print(verdicts[["layer", "score", "p_adjusted", "significant"]].round(3).to_string(index=False))
+    verdicts = tcav(networks["twin"][0], blocks, picked, pool, {cheat: planted[marked]}, seed=seed)
+    page.table(verdicts[["layer", "score", "p_adjusted"]], "Picked examples, in the first twin.")
+    page.guard("the twin's score is about 1 at every block", verdicts["score"].min(), above=0.9)
+    page.guard("it is significant at every block", verdicts["p_adjusted"].max(), below=0.05)
 
 # %% [markdown]
 # ```{solution-end}
@@ -368,11 +386,3 @@ if has_line.sum() >= 5 and (~has_line).sum() >= 10 and enough:
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## Summary
-#
-# - A network with a shortcut can score higher than an honest one on its own test set.
-# - Audit with made examples and a calibrated test. A score or a t-test alone can accuse a clean network.
-# - A tool that finds shortcuts must also clear a twin, or it has shown nothing.
-# - Next we return to the phase, with [a network that is made for it](03_phase.ipynb).

@@ -37,6 +37,7 @@ from torch import nn
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.results.statistics import gain, proportion, tabulate
 from radarxai.settings import Settings
@@ -90,7 +91,7 @@ def parts(z):
     return torch.cat([z.real, z.imag], dim=1)
 
 
-torch.manual_seed(0)
+torch.manual_seed(seed)
 untrained = Invariant(2, 6, size=64, widths=(8, 16, 32, 64, 128)).eval()
 z = torch.randn(4, 1, 64, 64, dtype=torch.complex64)
 
@@ -102,7 +103,7 @@ torch.testing.assert_close(untrained(parts(z * np.exp(2j))), untrained(parts(z))
 # %% [markdown]
 # ## Does the symmetry matter?
 #
-# We train it as in Table 1, beside the paper's network on the same real and imaginary parts. There are two controls. One is the paper's network on the magnitude. The other is the new network on the magnitude, which has its extra filters and no phase.
+# We train it as for the paper's Table 1, beside the paper's network on the same real and imaginary parts. There are two controls. One is the paper's network on the magnitude. The other is the new network on the magnitude, which has its extra filters and no phase.
 
 # %% tags=["nbval-ignore-output"]
 plain = study.single(["Rectangular", "Magnitude"])
@@ -115,7 +116,7 @@ runs = {
 }
 
 # %% [markdown]
-# First we move the test people back, millimetre by millimetre, and count how many answers change. The wavelength is 52 mm, and the wave goes there and back, so 26 mm is a whole turn.
+# First we turn the phase of each test map, as if the person stood a little further back, and count how many answers change. The wavelength is 52 mm, and the wave goes there and back, so 26 mm is a whole turn.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.transform import Maps
@@ -130,7 +131,7 @@ def changed_answers(run, angle):
 
 
 changed = {
-    name: [changed_answers(run, angle) for angle in degrees]
+    name: [changed_answers(run, angle) for angle in progress(degrees, "turning")]
     for name, run in runs.items()
     if run and name.startswith("complex")
 }
@@ -158,6 +159,8 @@ else:
 
 # %% [markdown]
 # The paper's network changes about one answer in ten. It had 876 examples from which to learn that the turn means nothing, and they were not enough.
+#
+# Does that cost accuracy? We compare the four networks on the test set as it was recorded.
 
 # %% tags=["nbval-ignore-output"]
 accuracy = tabulate(
@@ -169,25 +172,28 @@ if study.has_phase:
     from_phase = gain(right, invariant["Magnitude"].correct())
     page.say(f"Building the symmetry in gains {from_symmetry}.")
     page.say(f"Giving that network the phase as well as the magnitude gains {from_phase}.")
-    page.guard("the symmetry helps", from_symmetry, above=0.015)
-    page.guard("the phase adds little or nothing", from_phase, below=0.02)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.figure(
-    plots.intervals(accuracy, label="", share=False),
+    plots.intervals(accuracy, label="share of recordings", share=False),
     "With the symmetry built in, the complex map is as good as its magnitude, and no better.",
     alt="Four accuracies with intervals. The paper's network on the complex map is lowest, and the other three are level.",
 )
 page.table(accuracy, "The numbers behind the figure.", save="phase_invariant", fold=True)
+if study.has_phase:
+    page.guard("the symmetry helps", from_symmetry, above=0.015)
+    page.guard("the phase adds little or nothing", from_phase, below=0.02)
+    gap = plain["Magnitude"].correct().mean() - right.mean()
+    page.guard("the symmetry closes the gap to the magnitude", gap, below=0.02)
 
 # %% [markdown]
-# **The symmetry closes the gap between the rectangular format and the magnitude.** That explains a row of Table 1: real and imaginary parts hold more information and score less, because the network spends its few examples on learning to ignore the turn.
+# **The symmetry closes the gap between the rectangular format and the magnitude.** That explains a row of Table 1: real and imaginary parts hold more information and yet score less, because so few examples do not teach the network to ignore the turn.
 #
 # But it only closes the gap. Even when phase costs nothing to use, it adds little or nothing here. That agrees with [the multi-domain network](../doppler/04_multi.ipynb), by a different route.
 #
 # ## What is wrong with wrapped phase?
 #
-# The usual answer is that it wraps: 179° and −179° are neighbours, and look like opposites. We have now met a second suspect, the turn of the whole map. We can remove them one after the other. Cosine and sine have no false edges, and they are a complex map of magnitude 1, so the
+# The usual answer is that it wraps: 179° and −179° are neighbours, and look like opposites. We have now met a second suspect, the turn of the whole map. We can remove them one after the other. The phase's cosine and sine have no such false edges, and they are a complex map of magnitude 1, so the
 # invariant network can take them.
 
 # %% tags=["nbval-ignore-output"]
@@ -200,7 +206,10 @@ cures = {
     ),
 }
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% [markdown]
+# We score each network on its training set as well as on the test set. A network that is right only on the first has **memorised** its examples.
+
+# %% tags=["nbval-ignore-output"]
 if study.has_phase:
     train = study.parts()["train"]
     y_train = study.recordings.target[study.split().train]
@@ -211,13 +220,32 @@ if study.has_phase:
         }
         | {(name, "test accuracy"): proportion(run.correct()) for name, run in cures.items()}
     )
-    page.table(cured, "Phase alone, with one suspect after the other removed.", save="phase_cures")
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
+    page.table(
+        cured,
+        "Phase alone, with one suspect after the other removed. All three score far better on their training set than on the test set.",
+        save="phase_cures",
+    )
     page.guard("all three memorise", cured["ours"][:3].min(), above=0.9)
     page.guard("neither cure does much", cured["ours"][3:].max(), below=0.4)
 
 # %% [markdown]
-# At this size neither cure does much: all three networks memorise. **Removing the edges and the turn is not enough.** We suspect the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, the phase was learned well only
+# **Removing the edges and the turn is not enough.** All three networks memorise their training set, and get most test recordings wrong.
+#
+# We suspect the noise. In most pixels nobody moves, and there the phase is a random number as loud as any other. The magnitude is what tells a network which pixels to ignore. Without it, the phase was learned well only
 # with [augmentation, finer maps and longer training](../doppler/04_multi.ipynb) together, or by unwrapping, in which an echo's steady drift outgrows the noise's random walk.
+#
+# ## What we found
+#
+# **A network that cannot see the turn of the whole map wins back what real and imaginary parts lose, but it does not beat the magnitude.** The data are simulated.
+#
+# - If you keep the complex map, build its symmetry in. One layer does it.
+# - On your data the phase may add more. This network, beside its control on the magnitude, is a cheap way to find out.
+# - The wraps alone do not explain why wrapped phase fails. Without them it is memorised just the same.
+#
+# So for a better classifier, we keep the magnitude and [change something else](04_recipe.ipynb).
 #
 # ## Exercises
 
@@ -235,7 +263,7 @@ if study.has_phase:
 # :class: dropdown
 # ```
 #
-# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. The network loses much, and rightly: direction is what tells sitting down from standing up.
+# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. The network loses over half of its accuracy, and rightly: direction is what tells sitting down from standing up.
 
 
 # %%
@@ -248,7 +276,9 @@ check("phase-mirror", mirrored)
 # %% tags=["nbval-ignore-output"]
 run = plain["Magnitude"]
 said = run.scores(Maps(np.array([mirrored(z) for z in test.values]), test.unwrapped)).argmax(-1)
-print(f"as recorded {run.correct().mean():.2f}, mirrored {np.mean(said == run.target):.2f}")
+left = np.mean(said == run.target)
+print(f"as recorded {run.correct().mean():.2f}, mirrored {left:.2f}")
+page.guard("mirroring costs over half of the accuracy", left / run.correct().mean(), below=0.5)
 
 # %% [markdown]
 # ```{solution-end}
@@ -276,12 +306,3 @@ print(f"from {outputs.min():.0f} to {outputs.max():.0f}")
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **If you keep the complex map, build its symmetry in.** One layer does it, and it wins back what the rectangular format loses.
-# - **On our simulated activities, phase adds little or nothing to magnitude,** even then. On your data it may, and this network with its control is a cheap way to find out.
-# - **The wraps alone do not explain why wrapped phase fails.** Without them it is memorised just the same.
-#
-# So for a better classifier, we keep the magnitude and [change something else](04_recipe.ipynb).

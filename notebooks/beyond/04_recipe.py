@@ -15,7 +15,7 @@
 # The Doppler paper holds its network fixed and varies the format, which is the right way to study formats. Now suppose that we only want the best classifier, for people whom it has never seen. Is a network even needed? Engineers classified signatures
 # for years with a few hand-made features.
 #
-# We compare three **recipes**, each an input with a model, on the simulated and on the measured data. Then we ask what a care home would ask: how many falls does it catch, and how often does it cry wolf?
+# We compare three **recipes**, each an input with a model, on the simulated and on the measured data. Then we ask what a care home would ask: how many falls does it catch, and how often is its alarm false?
 #
 # ```{admonition} In this chapter
 # - You will build a classical baseline and a network that suits a signature, cross-validate by person, and trade missed falls against false alarms.
@@ -39,12 +39,13 @@ from radarxai import plots
 from radarxai.coursework import check
 from radarxai.doppler.reading import Reading
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.results.statistics import gain, proportion, tabulate
 from radarxai.settings import Settings
 
 settings = Settings(profile=profile, seed=seed, device=device, doppler_data=doppler_data)
-study = DopplerStudy(settings, Reading(bins="gate"))  # we are free to use the range gate now
+study = DopplerStudy(settings, Reading(bins="gate"))  # only echoes from 0.75 to 12 m
 page = Page(study.stamp)
 
 # %% tags=["nbval-ignore-output"]
@@ -111,7 +112,7 @@ def features(one):
     return found
 
 
-described = np.array([features(one) for one in magnitude])
+described = np.array([features(one) for one in progress(magnitude, "features")])
 print(f"{described.shape[1]} features in place of {magnitude[0].size:,} pixels")
 
 # %% [markdown]
@@ -123,7 +124,7 @@ print(f"{described.shape[1]} features in place of {magnitude[0].size:,} pixels")
 # 1. **It reads the logarithm,** $\ln(1 + |z| / \text{floor})$, where the floor is the map's own median. A hand's echo may be a hundredth of the trunk's, and is then still plain to see.
 # 2. **It convolves along time only.** The Doppler rows are its channels. Near zero, where most motion is, they keep their full resolution, and further out they are merged into wider bands.
 # 3. **It sums up over time,** by each channel's mean and maximum, so it cannot care when something happened.
-# 4. **It trains on altered copies,** each shifted, stretched and scaled at random.
+# 4. **It trains on altered copies,** each shifted, stretched and scaled at random. This is called **augmentation**.
 
 # %% tags=["nbval-ignore-output"]
 import torch
@@ -150,18 +151,21 @@ page.figure(
 # %% [markdown]
 # ## Five folds, by person
 #
-# One test quarter holds few people and fewer falls, so its luck is large. In **cross-validation** we deal the people into five **folds**, train on four and test on the fifth, and go round. Everyone is tested once, by a model that never saw them. Nothing is chosen along the way: both
+# One test quarter holds few people and fewer falls, so its luck is large. In **cross-validation** we divide the people into five **folds**, train on four and test on the fifth, and go round. Everyone is tested once, by a model that never saw them. Nothing is chosen along the way: both
 # networks train for a fixed number of epochs, under a learning rate that falls to zero.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.model_selection import StratifiedGroupKFold
 
 people = np.arange(len(target)) if study.why_no_group_split else recordings.group
-dealer = StratifiedGroupKFold(min(5, *np.bincount(target)), shuffle=True, random_state=seed)
-folds = list(dealer.split(target, target, people))  # (training, test) positions
+splitter = StratifiedGroupKFold(min(5, *np.bincount(target)), shuffle=True, random_state=seed)
+folds = list(splitter.split(target, target, people))  # (training, test) positions
 back = np.argsort(np.concatenate([test for _, test in folds]))  # into the recordings' order
 if study.why_no_group_split:
     page.say(f"The folds are drawn at random here: {study.why_no_group_split}.")
+
+# %% [markdown]
+# Two functions train on one fold: `grow` a forest, and `learn` a network. Each returns its confidence in every class, for each test recording.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.ensemble import RandomForestClassifier
@@ -188,6 +192,9 @@ def learn(build, recipe, device, x, train, test, seed, checkpoint):
     return {"confidence": torch.tensor(predict(model, x[test], device=device)).softmax(1).numpy()}
 
 
+# %% [markdown]
+# Now we run each recipe on every fold, from every seed.
+
 # %% tags=["nbval-ignore-output"]
 from dataclasses import replace
 
@@ -205,6 +212,8 @@ recipes = {
     ),
     "log magnitude, Timeline": partial(learn.job, *as_ours, study.device, bands),
 }
+
+# %% tags=["nbval-ignore-output"]
 jobs = {
     name: [job(*fold, s) for s in study.seeds for fold in folds] for name, job in recipes.items()
 }
@@ -213,6 +222,9 @@ confidence = {}  # (seeds, recordings, classes)
 for name, results in study.run(jobs, study.profile.timeline).items():
     joined = np.concatenate([result["confidence"] for result in results])
     confidence[name] = joined.reshape(len(study.seeds), len(target), -1)[:, back]
+
+# %% [markdown]
+# A recipe's answer is the class in which it is most confident. Beside this run we show the stored results of the same notebook on the [measured Glasgow magnitudes](../../book/measured.md).
 
 # %% tags=["nbval-ignore-output"]
 right = {name: values.argmax(axis=-1) == target for name, values in confidence.items()}
@@ -229,21 +241,23 @@ BOTH = f"left, {study.stamp.data}; right, measured: Glasgow magnitudes"
 measured = kept_table("glasgow-magnitude", "recipe_folds").assign(column="Measured")
 page.figure(
     plots.intervals(pd.concat([accuracy, measured]), label="accuracy on new people"),
-    "Three recipes, cross-validated by person. The intervals count people and seeds.",
+    "Timeline is the most accurate on both data sets, and the forest is close to the paper's network. The intervals count people and seeds.",
     alt="Accuracies with intervals for three recipes on two data sets. Timeline is the best on both.",
     data=BOTH,
 )
-page.table(pd.concat([accuracy, measured]), "The numbers behind the figure.", data=BOTH)
+page.table(pd.concat([accuracy, measured]), "The numbers behind the figure.", data=BOTH, fold=True)
 for table in (accuracy, measured):
     classical, convolutional, timeline = table["ours"]
     page.guard("Timeline is the best", timeline - max(classical, convolutional), above=0.01)
     page.guard(
         "the forest is close to the paper's network", abs(classical - convolutional), below=0.05
     )
+apart = measured["ours"].iloc[-1] - measured["ours"].iloc[0]
+page.guard("Timeline and the forest lie ten points apart", apart, above=0.07, below=0.13)
 page.guard("Timeline passes 0.90 on the measured data", measured["ours"].iloc[-1], above=0.9)
 
 # %% [markdown]
-# **The `Timeline` recipe wins on both data sets, and on the measured one it passes 0.90.** We changed four things at once, and [augmentation](../doppler/07_choices.ipynb) may supply much of the gain. (The paper's network does better here than in that chapter's split by person, where it had only half of the people to learn from.)
+# **The `Timeline` recipe wins on both data sets, and on the measured one it passes 0.90.** We changed four things at once, and [augmentation](../doppler/07_choices.ipynb) may supply much of the gain.
 #
 # The forest is the other lesson. With 44 numbers and a second of training, it comes within a few points of the paper's network.
 #
@@ -284,7 +298,7 @@ axes[0].set_ylabel(f"recall of “{classes[-1]}” (%)")
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 page.figure(
     fig,
-    "Falls caught against false alarms; the upper left corner is perfect. The left end rests on one or two false alarms, so it is rough.",
+    "Falls caught against false alarms. On the measured data Timeline catches nearly all, even at the strictest threshold. The left end rests on one or two false alarms, so it is rough.",
     alt="Three rising curves for each data set. On the measured data Timeline's lies highest.",
     data=BOTH,
 )
@@ -305,6 +319,15 @@ page.say(
 # Simulated falls are too easy to tell the recipes apart. The measured ones do, and far more clearly than accuracy did: at one false alarm in a thousand, the forest misses about four falls in ten, and `Timeline` hardly any.
 #
 # Do not order one for a care home yet. These falls were acted, by the younger volunteers, and their recordings have [stronger clutter](../../book/data.md#the-simulator) than the others, which a network could use. And as the first exercise shows, one false alarm in a thousand is still far too many.
+#
+# ## What we found
+#
+# **A network that suits the signature beats the paper's on simulated and on measured data, and passes 0.90 on measured people whom it has never seen.**
+#
+# - Always run the classical baseline. Four traces and a forest come within a few points of a plain convolutional network.
+# - Judge a detector by recall against false alarms. On measured falls, recipes that lie ten points apart in accuracy lie about forty apart in recall, at the strictest threshold.
+#
+# Now try it all on [your own model and data](05_own.ipynb).
 #
 # ## Exercises
 
@@ -344,13 +367,18 @@ check("recipe-alarms", true_alarms)
 # :class: dropdown
 # ```
 #
-# The centroid alone goes most of the way: taken quarter by quarter, it says which way the body went first. No single group is useless, so the features overlap a great deal.
+# The centroid alone goes most of the way, and so does the upper envelope. Taken quarter by quarter, they say which way the body went and when. Even the weakest group gets most recordings right, so the features overlap a great deal.
 
 # %% tags=["nbval-ignore-output"]
 groups = np.repeat(["durations", *traces(magnitude[0])], [4, 10, 10, 10, 10])
-for group in dict.fromkeys(groups):
+alone = {}
+for group in progress(dict.fromkeys(groups), "forests"):
     votes = grow(described[:, groups == group], *folds[0], seed)["confidence"]
-    print(f"{group}: {np.mean(votes.argmax(axis=1) == target[folds[0][1]]):.2f}")
+    alone[group] = np.mean(votes.argmax(axis=1) == target[folds[0][1]])
+print(*(f"{group}: {share:.2f}" for group, share in alone.items()), sep="\n")
+page.guard("the centroid goes most of the way", alone["centroid"], above=0.82)
+page.guard("so does the upper envelope", alone["upper envelope"], above=0.82)
+page.guard("every group gets most recordings right", min(alone.values()), above=0.6)
 
 # %% [markdown]
 # ```{solution-end}
@@ -379,12 +407,3 @@ check("recipe-winner", optimism)
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **A recipe that suits the signature beats the paper's,** and passes 0.90 on measured people whom it has never seen. On the simulated activities, it gains far more than the phase did.
-# - **Always run the classical baseline.** Four traces and a forest come within a few points of a plain convolutional network.
-# - **Judge a detector by recall against false alarms.** Recipes that lie a few points apart in accuracy lie far apart there.
-#
-# Now try it all on [your own model and data](05_own.ipynb).

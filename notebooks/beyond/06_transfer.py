@@ -49,7 +49,7 @@ page = Page(study.stamp)
 # ## A source and a target
 #
 # We train on one data set, the **source**, and test on another, the **target**. The target that matters is the [measured Glasgow magnitudes](../../book/measured.md), and we show the stored results of this very notebook on them. Since you may not have those, the default run takes
-# a stand-in: simulated too, but with other people, other rooms and a noisier receiver. It is our positive control. If the method failed there, a failure on real people would say nothing about them.
+# a stand-in: simulated too, but with other people, other rooms and a noisier receiver. It is our **positive control**, a case in which the method should work. If it failed there, a failure on real people would say nothing about them.
 #
 # The first rule of transfer is to process both sides alike. The measured spectrograms were made with no clutter filter and a Hann window of 128 samples, from the central 5 s. So we do the same to any signal, and drop the last columns, which hold an artefact there.
 
@@ -68,6 +68,9 @@ def spectrograms(recordings):
     central = (x[(len(x) - 5000) // 2 :][:5000] for x in recordings.data)
     return np.array([np.abs(stft.stft(x, p0=2, p1=154)) for x in central], np.float32)
 
+
+# %% [markdown]
+# The source is a fresh simulation. The target must have the same six activities and the same axes.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import ACTIVITIES
@@ -157,10 +160,14 @@ page.table(
     data=BOTH,
 )
 page.guard("the stand-in is recognised well", signs["ours"].max(), above=0.8)
+turning = measured_signs["ours"][1] - measured_signs["ours"][0]
+page.guard("the sign is worth more than 25 points", turning, above=0.25)
 page.guard("two in three, once turned over", measured_signs["ours"][1], above=0.6, below=0.72)
 
 # %% [markdown]
-# The control passes. **On real people, a network that has never seen one gets about two recordings in three right,** once they are turned over. The measured maps count receding as positive. Had we missed that, we would have blamed the simulator.
+# The control passes: the stand-in is recognised well. **On real people, a network that has never seen one gets about two recordings in three right,** once they are turned over. The measured maps count receding as positive. Had we missed that, we would have blamed the simulator.
+#
+# Which activities carry over? A **confusion matrix** shows what each true class is called.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.metrics import confusion_matrix
@@ -176,7 +183,7 @@ plots.matrix(axes[0], shares, ACTIVITIES, title="This run", xlabel="predicted", 
 plots.matrix(axes[1], measured_shares, ACTIVITIES, title="Measured", xlabel="predicted")
 page.figure(
     fig,
-    "What a network that knows only the simulator makes of the target, the right way up.",
+    "Trained on the simulator alone, with the target the right way up. Real walks and falls are recognised, and the other four activities are often confused.",
     alt="Two confusion matrices. The stand-in's has a strong diagonal, and the measured one a weaker.",
     data=BOTH,
 )
@@ -186,7 +193,7 @@ page.guard("some standing up is called a fall", measured_shares[2, 5], above=0.1
 page.guard("the others are right half of the time", recall[1:5].mean(), above=0.4, below=0.6)
 
 # %% [markdown]
-# Nearly all walks and falls are found, though one real standing-up in six is also called a fall. The four movements on the spot are recognised only about half of the time, so our scripts for them are rougher than life. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
+# Nearly all walks and falls are found, though one real standing-up in six is also called a fall. The four movements on the spot are recognised only about half of the time, so the simulator's versions of them differ from the real ones. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
 #
 # ## Fine-tune on a few people
 #
@@ -206,6 +213,7 @@ def borrow(count, start, s):
     return train.job(start, x_target[rows], y[rows], brief, s, study.device)
 
 
+# %% tags=["nbval-ignore-output"]
 starts = {"simulator first": pretrained, "from scratch": [None] * len(pretrained)}
 plan = {
     (name, count): [borrow(count, *pair) for pair in zip(weights, study.seeds, strict=True)]
@@ -246,15 +254,26 @@ page.table(
     data="measured: Glasgow magnitudes",
     fold=True,
 )
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 by_people = measured_curve.pivot(index="column", columns="row", values="ours")
 head_start = by_people["simulator first"] - by_people["from scratch"]
 page.guard("the simulator helps with few people", head_start.loc[[1, 3]].min(), above=0.05)
 page.guard("with ten or more it hardly does", head_start.loc[[10, 25]].abs().max(), below=0.03)
+scratch = by_people["from scratch"]
+alone = by_people["simulator first"][0]
+page.guard("it is worth one to three people", alone, above=scratch[1], below=scratch[3])
 
 # %% [markdown]
-# **The simulator is worth about two real people.** Its score alone lies between those of one and three real people, though the intervals are wide. With so few, starting from it gains around ten points. From ten people on, it hardly matters where the training starts.
+# **The simulator is worth about two real people.** On the measured data, a network trained on it alone scores between those trained on one and on three real people, though the intervals are wide. With so few people, starting from the simulator gains around ten points. From ten people on, it hardly matters where the training starts.
+#
+# ## What we found
+#
+# **A network trained only on simulated people gets about two thirds of the measured recordings right.**
+#
+# - It finds real walks and falls, and often confuses the four movements on the spot.
+# - Starting from the simulator helps while you have only a few real people. With ten, it hardly matters.
+# - Check the conventions first. The sign of Doppler alone was worth more than 25 points.
+#
+# That was the last experiment. [The scorecard](scorecard.ipynb) says what held up.
 #
 # ## Exercises
 
@@ -271,12 +290,13 @@ page.guard("with ten or more it hardly does", head_start.loc[[10, 25]].abs().max
 # :class: dropdown
 # ```
 #
-# Every movement now seems twice as fast. No error is raised, and the accuracy drops. Before you blame a simulator, compare the axes.
+# Every movement now seems twice as fast. No error is raised, and over half of the accuracy is lost. Before you blame a simulator, compare the axes.
 
 # %% tags=["nbval-ignore-output"]
 stretched = banded(np.repeat(spectrograms(target)[:, 32:96], 2, axis=1))
 both_ways = [right(pretrained, x, test).mean() for x in (stretched, stretched[:, :, ::-1].copy())]
 print(f"{max(both_ways):.2f} in place of {signs['ours'].max():.2f}")
+page.guard("over half of the accuracy is lost", max(both_ways) / signs["ours"].max(), below=0.5)
 
 # %% [markdown]
 # ```{solution-end}
@@ -288,7 +308,7 @@ print(f"{max(both_ways):.2f} in place of {signs['ours'].max():.2f}")
 #
 # *Interpretation; medium; 10 minutes.*
 #
-# The measured confusion matrix shows which simulated activities are least like the real ones. You change their scripts until the accuracy rises. What is wrong with reporting that accuracy, and what would you do instead?
+# The measured confusion matrix shows which simulated activities are least like the real ones. You change their simulated movements until the accuracy rises. What is wrong with reporting that accuracy, and what would you do instead?
 # ```
 #
 # ```{solution-start} transfer-tuning
@@ -300,12 +320,3 @@ print(f"{max(both_ways):.2f} in place of {signs['ours'].max():.2f}")
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Our simulator teaches a network to find walks and falls, and is rough for the rest.** Trained on it alone, a network gets about two thirds of the measured recordings right.
-# - **Simulation buys the first few people, and no more.** If you can record ten, do.
-# - **Check the conventions first.** The sign of Doppler alone was worth more than 25 points.
-#
-# That was the last experiment. [The scorecard](scorecard.ipynb) says what held up.

@@ -152,7 +152,7 @@ page.guard(
 )
 
 # %% [markdown]
-# With the fixed threshold, the noisiest flight has over twenty times as many false alarms as the quietest. CFAR stays within a factor of two of what we asked for in every flight.
+# With the fixed threshold, the noisy flights have over twenty times as many false alarms as the quietest. CFAR stays within a factor of two of what we asked for in every flight.
 #
 # ## A classical classifier
 #
@@ -221,7 +221,7 @@ page.guard(
 # %% [markdown]
 # ### Test on acquisitions that the classifier has not seen
 #
-# Successive crops are near copies. If we dealt them out at random, each test crop would have a sibling in the training set, and we would measure memory. So we deal whole acquisitions into five **folds**. Each fold is tested once, by a classifier trained on the other four.
+# Successive crops are near copies. If we split them at random, each test crop would have a near copy in the training set, and we would measure memory. So we divide whole acquisitions among five **folds**. Each fold is tested once, by a classifier trained on the other four.
 
 # %%
 from radarxai.rangedoppler.training import acquisition_folds
@@ -275,22 +275,27 @@ classical_hits = (classical == crops.target)[None]
 accuracy = proportion(hits, crops.group)
 page.say(f"Three features: {proportion(classical_hits, crops.group)}. The network: {accuracy}.")
 
-# %% tags=["hide-input"]
+# %% [markdown]
+# A **confusion matrix** shows where the errors go. Its diagonal holds each class's **recall**, the share of that class that is named rightly.
+
+# %%
 from sklearn.metrics import confusion_matrix
 
-fig, axes = plots.figure(1, 2, height=2.1)
 answers = {"three features": classical[None], "the network": said}
 confusions = {
     name: confusion_matrix(np.tile(crops.target, len(a)), a.ravel(), normalize="true")
     for name, a in answers.items()
 }
+
+# %% tags=["hide-input"]
+fig, axes = plots.figure(1, 2, height=2.1)
 for ax, (name, shares) in zip(axes, confusions.items(), strict=True):
     plots.matrix(ax, shares, CLASSES, title=name, xlabel="called", ylabel="true class")
     ax.set_xticks(range(3), CLASSES, rotation=0, ha="center", va="top")
     ax.set_aspect("auto")
 page.figure(
     fig,
-    "What each class is called. A row adds up to 1, and its diagonal entry is that class's recall.",
+    "What each class is called; a row adds up to 1. The network gains on cars and people, and finds about as many drones as the three features do.",
     alt="Two confusion matrices. The network's has the darker diagonal.",
 )
 page.guard("the network is right about 94% of the time", accuracy, above=0.92, below=0.955)
@@ -299,9 +304,12 @@ page.guard(
 )
 recalls = np.diag(confusions["the network"])
 page.guard("the network finds over 85% of each class", recalls.min(), above=0.85)
+car_gain, drone_gain, person_gain = recalls - np.diag(confusions["three features"])
+page.guard("it gains on cars and people", min(car_gain, person_gain), above=0.08)
+page.guard("it finds about as many drones", abs(drone_gain), below=0.05)
 
 # %% [markdown]
-# Three features get about five crops in six right. The network gets about 94%, and its **recall**, the share of a class that it names rightly, is over 85% for every class. It looks ready for use.
+# Three features get about five crops in six right. The network gets about 94%, and its recall is over 85% for every class. It looks ready for use.
 #
 # ## The same results, one acquisition at a time
 #
@@ -390,6 +398,8 @@ claims = [
         published=0.77,
     ),
 ]
+
+# %% tags=["hide-input"]
 page.claims(
     claims,
     "The published figures and ours. The last row is a rise, which for them was from 0.178 to 0.948. They trained on half of the flight, and we on four fifths.",
@@ -397,13 +407,14 @@ page.claims(
 page.guard("our accuracy is about the published one", abs(accuracy.value - 0.93), below=0.025)
 
 # %% [markdown]
-# We get about the same accuracy, the same failing flight, and the same repair by training on it. Our intervals for the one flight are wide, since they rest on three seeds and a few hundred related crops.
+# We get about the same accuracy, the same failing flight, and the same repair by training on it. “Seen” means that our interval holds the published value or, in the last row, lies above zero. Our intervals for the one flight are wide, since they rest on three seeds and a few hundred related crops.
 #
 # ## What we found
 #
-# - On acquisitions that it has never seen, a small CNN names about 94% of measured echoes rightly. Three physical features manage about five in six.
-# - **The CNN fails on one drone flight, and takes the drone for a person.** Neither the accuracy nor a random split shows it. The recall of each acquisition does, and takes one line of code.
-# - The features get that flight right, so the fault is in what the network has learned. [What did it learn?](02_learned.ipynb)
+# **A CNN that is right about 94% of the time fails on one drone flight, and takes the drone for a person.** The data are measured, and every acquisition was tested by networks that never trained on it.
+#
+# - Neither the accuracy nor a random split shows the failure. The recall of each acquisition does, and takes one line of code.
+# - Three physical features get only five crops in six right, but they get that flight right. So the fault is in what the network has learned. [What did it learn?](02_learned.ipynb)
 #
 # ## Exercises
 

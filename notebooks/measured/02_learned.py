@@ -14,7 +14,7 @@
 #
 # [Our network](01_classifier.ipynb) names about 94% of radar echoes rightly, and yet on one flight it takes a drone for a person. Why?
 #
-# We go about it as an engineer would who does not know the answer. (We did know; the methods are told nothing.) First we ask the network about the concepts that we can think of, and it passes. Then we let a clustering propose concepts that we did not think of. **It finds a bright line that is no part of any target**, and that the failing flight shares with nearly all people.
+# We go about it as an engineer would who does not know the answer. (We did know; the methods are told nothing.) First we test the concepts that we can think of, and none explains the failure. Then we let a clustering propose concepts that we did not think of. **It finds a bright line that is no part of any target**, and that the failing flight shares with nearly all people.
 #
 # ```{admonition} In this chapter
 # - You will use both of the concept paper's tools on measured data: TCAV to test a concept, and BCG-DEC to discover one. Saliency stands beside them.
@@ -66,7 +66,9 @@ basic = {
 }
 
 # %% [markdown]
-# TCAV finds the direction in one of the network's layers that leads from a pool of random crops to a concept's crops, which is called the concept activation vector, or CAV. Then it asks whether a step that way raises the network's belief in a class. Its **score** is the share of that class's crops for which it does. It earns a **star** if the effect is larger than for sets that were put together at random.
+# TCAV finds the direction in one of the network's layers that leads from a pool of random crops to a concept's crops, which is called the concept activation vector, or CAV. Then it asks whether a step that way raises the network's belief in a class.
+#
+# The **score** is the share of that class's crops for which it does. A score earns a **star** if it is significant: a permutation test finds that the concept's crops lie more than half a standard deviation from the pool's, in the direction that moves the belief most.
 #
 # Crops of one acquisition are near copies, so the significance test must shuffle whole acquisitions, and none may lie on both sides. `draw_apart` therefore takes a concept's examples from a random half of the acquisitions, and the pool from the other half. As in the paper, the pool holds only crops that lack the concept.
 #
@@ -99,8 +101,10 @@ def ask(name, concept, pool):
     return pd.concat(tables)
 
 
+# %%
 control = {"even-numbered crops": np.arange(len(crops)) % 2 == 0}
-known = pd.concat(ask(name, has, pool=~has) for name, has in (basic | control).items())
+asked = progress((basic | control).items(), "concepts")
+known = pd.concat(ask(name, has, pool=~has) for name, has in asked)
 
 
 # %% tags=["hide-input"]
@@ -118,30 +122,24 @@ def mean_score(table, concept, target):
 
 page.figure(
     grid(known),
-    "TCAV scores of the basic concepts. At 1 (orange) a concept speaks for the class in every crop, and at 0 (purple) against it.",
+    "TCAV scores of the basic concepts. At 1 (orange) a concept speaks for the class in every crop, and at 0 (purple) against it. Two results are significant: long speaks for a car, and wide against a drone.",
     alt="Three grids of scores. Long in range is orange for car, wide in Doppler is orange for person, and both are purple for drone.",
 )
 page.guard("long speaks for a car", mean_score(known, "long in range", "car"), above=0.8)
 page.guard("wide speaks for a person", mean_score(known, "wide in Doppler", "person"), above=0.8)
 against = [mean_score(known, concept, "drone") for concept in ("long in range", "wide in Doppler")]
 page.guard("both speak against a drone", max(against), below=0.2)
-page.guard(
-    "the control earns next to no star",
-    known[known["concept"] == "even-numbered crops"]["significant"].mean(),
-    below=0.15,
-)
 stars = known.groupby(["concept", "target"])["significant"].sum()
-page.guard("strong has few stars", stars["strong"].sum(), below=4.5)
-page.guard("long is significant for cars in most folds", stars["long in range", "car"], above=2.5)
-page.guard(
-    "wide has no more stars than long",
-    stars["wide in Doppler"].sum() - stars["long in range"].sum(),
-    below=0.5,
-)
+firm = [("long in range", "car"), ("wide in Doppler", "drone")]
+page.guard("long for a car and wide against a drone have stars", stars[firm].min(), above=2.5)
+page.guard("no other result has stars to speak of", stars.drop(firm).max(), below=1.5)
+scatter = known[known["concept"] == "even-numbered crops"]["score"].std()
+page.guard("the control's scores scatter", scatter, above=0.2)
 
 # %% [markdown]
-# The network seems to think as we do. A long echo speaks for a car, a wide one for a person, and both speak against a drone. The evidence is firm for “long”. “Wide” gets the same score for a person in every fold, but fewer stars, and “strong” has too few stars to count.
-# The control's scores scatter from fold to fold, which shows how little a score means without a star.
+# The network seems to think as we do. **A long echo speaks for a car, and a wide one against a drone,** and both results have stars.
+#
+# Other scores point the way that we expect, such as “wide” for a person, but they do not pass the test. The control shows why that matters: it means nothing, and yet its scores swing from near 0 to near 1.
 #
 # Is the failing drone unusual in one of these three ways?
 
@@ -157,7 +155,7 @@ as_strong = (kind == "other drones") & (echo["strength"] >= typical["strength"][
 # %% tags=["hide-input"]
 page.table(
     typical.round().astype(int).rename_axis("").reset_index(),
-    "The median strength (dB), extent and spread (cells) of each kind of target.",
+    "The median strength (dB), extent and spread (cells) of each kind of target. In shape, the failing drone is like the others.",
 )
 page.guard(
     "the failing drone is as narrow as the others",
@@ -179,7 +177,7 @@ page.guard("other drones as strong are recognised", hits[:, as_strong].mean(), a
 #
 # ## Let the data propose concepts
 #
-# BCG-DEC is the concept paper's remedy for that. It squeezes each crop into a code of ten numbers with an autoencoder, and groups the codes by k-means. Then it moves each group's centre towards the nearest basic concept, and trains on to draw the groups tighter. Each cluster is a candidate concept.
+# BCG-DEC, or basic concept-guided deep embedding clustering, is the concept paper's remedy for that. It squeezes each crop into a code of ten numbers with an autoencoder, and groups the codes by k-means. Then it moves each group's centre towards the nearest basic concept, and trains on to draw the groups tighter. Each cluster is a candidate concept.
 #
 # We give it 6,000 random crops and the paper's twelve clusters. It gets no class labels, and no hint of the failing flight.
 
@@ -194,9 +192,9 @@ guides = {name: level[sample(wanted, 100, rng)] for name, wanted in basic.items(
 autoencoder, _ = train_autoencoder(some, epochs=epochs, seed=seed)
 found = BCGDEC(12, autoencoder=autoencoder, epochs=epochs, seed=seed).fit(some, concepts=guides)
 cluster = found.predict(level)  # of every crop
+members = pd.crosstab(cluster, crops.label).reindex(columns=CLASSES)
 
 # %% tags=["hide-input"]
-members = pd.crosstab(cluster, crops.label).reindex(columns=CLASSES)
 top_row = {c: level[cluster == c][:, [0, 1, 9, 10]].mean(axis=(0, 1)) for c in members.index}
 order = sorted(
     members.index, key=lambda c: (members.loc[c].idxmax() == "person", top_row[c].argmax())
@@ -240,6 +238,7 @@ column = margins.argmax(axis=1)
 
 np.testing.assert_array_equal([has_line, column], find_line(crops.maps))
 lines = pd.Series(has_line).groupby(crops.group).mean()
+by_kind = pd.Series(has_line).groupby(kind).mean()
 
 # %% tags=["hide-input"]
 fig, (left, right) = plots.figure(1, 2, height=2.7)
@@ -264,7 +263,6 @@ page.figure(
     "Left: each dot is an acquisition. People have the line, and so does one drone flight. Right: in that flight it stands at the very edge of the crop.",
     alt="Left: the dots of people lie high, and those of cars and drones near zero, except Drones/13-48. Right: that flight's histogram peaks at 30 cells.",
 )
-by_kind = pd.Series(has_line).groupby(kind).mean()
 page.say(
     f"The line is in {by_kind['person']:.0%} of people, {by_kind['car']:.0%} of cars, {by_kind['Drones/13-48']:.0%} of Drones/13-48, "
     f"and {np.sum(has_line & (kind == 'other drones'))} of the {np.sum(kind == 'other drones'):,} other drone crops."
@@ -308,6 +306,7 @@ def cluster_by(method, start):
     return model.fit(some, concepts=guides if method == "BCG-DEC" else None).predict(level)
 
 
+# %%
 def judge(method, start):
     labels = cluster_by(method, start)
     return {
@@ -320,22 +319,24 @@ def judge(method, start):
 
 methods = ["k-means on pixels", "k-means on codes", "DEC", "BCG-DEC"]
 trials = [(method, 3 * seed + start) for method in methods for start in range(3)]
-compared = pd.DataFrame(judge(*trial) for trial in progress(trials))
+compared = pd.DataFrame(judge(*trial) for trial in progress(trials, "clusterings"))
+
+# %% [markdown]
+# For scale, we also take the entropies with no clustering, that is, with all crops in one cluster.
+
+# %%
+everything = np.zeros(len(crops))
+unsorted = [clustering_entropy(everything, labels) for labels in (crops.label, has_line)]
 
 # %% tags=["hide-input"]
 summary = compared.groupby("method", sort=False).mean()
 summary["line clusters"] = compared.groupby("method")["line clusters"].agg(
     lambda n: ", ".join(map(str, n))
 )
-everything = np.zeros(len(crops))
-summary.loc["one cluster for all"] = [
-    "–",
-    clustering_entropy(everything, crops.label),
-    clustering_entropy(everything, has_line),
-]
+summary.loc["one cluster for all"] = ["–", *unsorted]
 page.table(
     summary.reset_index(),
-    "Line clusters out of twelve from each of three starts, and the mean entropies in nats.",
+    "Line clusters out of twelve from each of three starts, and the mean entropies in nats. The four methods differ little.",
     save="rdrd_clusterings",
 )
 by_class = summary["entropy of classes"]
@@ -365,17 +366,19 @@ discovered = ask("the line clusters", in_line_cluster, pool=~in_line_cluster)
 # %% tags=["hide-input"]
 page.figure(
     grid(discovered),
-    "TCAV scores of the discovered concept. The line clusters speak for a person in every fold.",
+    "TCAV scores of the discovered concept. The line clusters speak for a person in every fold, though only some folds earn a star.",
     alt="Three small grids. The row of the line clusters is orange for person, and purple for car and drone.",
 )
 for_person = discovered.query("target == 'person'")
 page.guard(
     "the line clusters speak for a person in every fold", for_person["score"].min(), above=0.9
 )
-page.guard("this is significant in some folds", for_person["significant"].sum(), above=0.5)
+page.guard(
+    "this is significant in some folds", for_person["significant"].sum(), above=0.5, below=4.5
+)
 
 # %% [markdown]
-# The line clusters speak for a person in every fold, and in some the test agrees. That sounds like a conviction, but it is not one. Nearly every crop in those clusters *is* a person, with a person's swinging limbs. A network that ignored the line altogether would be flagged too, as the next chapter shows.
+# The line clusters speak for a person in every fold, and in some the test agrees. Even five stars would not prove that the network uses the line. Nearly every crop in those clusters *is* a person, with a person's swinging limbs. A network that ignored the line altogether would be flagged too, as the next chapter shows.
 #
 # ## Would saliency have found it?
 #
@@ -422,9 +425,13 @@ page.guard("most of the case lies on the line", product[:7].sum() / product.sum(
 #
 # ## What we found
 #
-# - TCAV found the concepts that we expected: long for a car and, less firmly, wide for a person. None of them explains the failure.
-# - **Clustering found, unaided, a line that we take for ground clutter.** Nearly all people have it, and so does the failing drone, alone among the drones. K-means found it as well as BCG-DEC did.
-# - TCAV says that the line's clusters speak for “person”, and so does gradient times input, where plain saliency gives only a hint. None of this is proof: lines and people come together, and a gradient holds only for small changes. For proof we must [pull them apart](03_cure.ipynb).
+# **Clustering found, unaided, a bright line that the failing drone shares with nearly all people and with no other drone.** The data are measured, and we take the line for ground clutter.
+#
+# - TCAV confirmed two things that we expected: a long echo speaks for a car, and a wide one against a drone. Neither explains the failure.
+# - K-means found the line as well as BCG-DEC did.
+# - TCAV and gradient times input both suggest that the line speaks for “person”. Plain saliency gives only a hint.
+#
+# None of this is proof, because lines and people come together. For proof we must [pull them apart](03_cure.ipynb).
 #
 # ## Exercises
 
@@ -481,7 +488,7 @@ image = plots.mean_crop(ax, align(level[people], column[people]), vmax=30)
 plots.colourbar(image, ax, "dB above the floor")
 page.figure(
     fig,
-    "The mean person, with the line moved to the middle.",
+    "The mean person, with the line moved to the middle. The line is now sharp, and the people are spread to both sides.",
     alt="A bright vertical bar in the middle, with a faint horizontal band on either side.",
 )
 
@@ -502,13 +509,15 @@ page.figure(
 # :class: dropdown
 # ```
 #
-# The line still speaks for a person, and now the class cannot be the reason. It is better evidence, but it does not settle the matter. On our reading, people without a line are those who move fastest, and running changes the limbs' echo too. Matching removes the differences that we think of. Only an edit that we make ourselves removes them all.
+# No. The score for a person stays near 1, and now the class cannot be the reason, but the test does not confirm it. Even stars would not settle the matter. On our reading, people without a line are those who move fastest, and running changes the limbs' echo too. Matching removes the differences that we think of. Only an edit that we make ourselves removes them all.
 
 # %%
 is_person = crops.label == "person"
 matched = ask("line", is_person & has_line, pool=is_person & ~has_line)
-print(f"mean score for person: {mean_score(matched, 'line', 'person'):.2f}")
-page.guard("the line still speaks for a person", mean_score(matched, "line", "person"), above=0.7)
+person = matched.query("target == 'person'")
+print(f"mean score {person['score'].mean():.2f}, stars in {person['significant'].sum()} of 5 folds")
+page.guard("the score for a person stays near 1", person["score"].mean(), above=0.85)
+page.guard("the test does not confirm it", person["significant"].sum(), below=2.5)
 
 # %% [markdown]
 # ```{solution-end}

@@ -17,7 +17,7 @@
 # So far we have only seen things occur together. Now we change the line and nothing else. **Pasted beside a drone, it turns most drones into people**, and taking it out mends the failing flight. Then we train a network that ignores the line, and count what that costs.
 #
 # ```{admonition} In this chapter
-# - You will prove a cause by an intervention with a placebo, remove a shortcut by augmentation, and see which kind of TCAV can tell the cured network from the sick one.
+# - You will prove a cause by an intervention with a placebo, remove a shortcut by augmentation, and see which kind of TCAV can tell the cured network from the plain one.
 # - You need the two chapters before this one.
 # - All data are **measured**, and every edit is made of measured cells. It trains 15 more networks, in about two and a half minutes on two cores.
 # ```
@@ -91,6 +91,10 @@ for k in range(5):
     donors = np.flatnonzero((fold == k) & has_line & (crops.label == "person"))
     donor[fold == k] = rng.choice(donors, np.sum(fold == k))
 
+# %% [markdown]
+# We make five versions of the data, and let the networks of the first chapter classify each. From here on we call those networks **plain**.
+
+# %%
 lined = has_line[:, None, None]
 elsewhere = np.where(np.abs(column - 30) > 18, 18, 6)  # a column that is far from the line
 versions = {
@@ -220,7 +224,7 @@ page.guard("without the line the centroid is like the others'", abs(mended - oth
 #
 # ## The cure: shuffle the lines
 #
-# The network learned the line because the line predicts the label. So we make it useless. In every training batch we take each line out of its crop, and paste it into a crop chosen at random. Cars, drones and people then have lines equally often. All else about the training stays the same, and the test crops are not touched.
+# The network learned the line because the line predicts the label. So we make it useless by **augmentation**, a random change to the training data. In every training batch we take each line out of its crop, and paste it into a crop chosen at random. Cars, drones and people then have lines equally often. All else about the training stays the same, and the test crops are not touched.
 
 
 # %%
@@ -234,10 +238,10 @@ def shuffle_lines(maps, rng):
 
 cured = cross_validate(crops, fold, settings, augment=shuffle_lines)
 after = {name: cured.predict(versions[name]) for name in ("as measured", "line pasted")}
-
-# %% tags=["hide-input"]
 networks = {"plain": before, "cured": after}
 hits = {name: said["as measured"] == crops.target for name, said in networks.items()}
+
+# %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.8, sharey=True)
 for ax, (name, right) in zip(axes, hits.items(), strict=True):
     each = pd.Series(right.mean(axis=0)).groupby(crops.group).mean()
@@ -303,7 +307,7 @@ page.guard("people without a line gain", moved["recall: people without one"], ab
 #
 # ## Can TCAV tell the two networks apart?
 #
-# We now have something rare: two networks on real data, of which we *know* that one uses the line and the other hardly does. That lets us test the explainer. We give TCAV three concepts, all against the same pool of cars and drones with a placebo strip:
+# We now have something rare: two networks on real data, of which we *know* that one uses the line and the other hardly does. That lets us test TCAV itself. We give TCAV three concepts, all against the same pool of cars and drones with a placebo strip:
 #
 # - **real crops with a line**, which is how concepts are usually collected;
 # - **pasted lines**: cars and drones with a line pasted in, which differ from the pool in the line alone;
@@ -318,7 +322,9 @@ concepts = {  # the version of the crops, and which of them may be drawn
 }
 
 # %% [markdown]
-# For each of the 30 networks we ask how a step towards the concept moves the lead of “person”, on drones that it has not seen. That slope is the **sensitivity**. Each fold and seed gets fresh sets, so that one odd draw cannot decide them all. Five folds give chance five tries, so a p-value must be at most 0.05 / 5 to count.
+# For each of the 30 networks we ask how a step towards the concept moves the lead of “person”, on drones that it has not seen. That slope is the **sensitivity**. Each fold and seed gets fresh sets, so that one odd draw cannot decide them all.
+#
+# A network is **flagged** if its sensitivity is positive and the permutation test finds a shift beyond half a standard deviation. Five folds give chance five tries, so the p-value must be at most 0.05 / 5.
 
 # %%
 from radarxai.concepts import tcav
@@ -345,11 +351,14 @@ def ask(trained, s, k, concept, layer="block2"):
     return table.assign(seed=s, fold=k, found=flagged)
 
 
+# %%
 both = {"plain": plain, "cured": cured}
 cases = list(product(both, range(len(plain.networks)), range(5), concepts))
 audit = pd.concat(
     ask(both[name], s, k, concept).assign(network=name) for name, s, k, concept in progress(cases)
 )
+pasted = audit[audit["concept"] == "pasted lines"]
+by_fold = pasted.pivot_table("sensitivity", "fold", "network")
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 3, height=2.9, sharey=True)
@@ -370,21 +379,14 @@ page.figure(
     alt="Three panels of dots. For real crops both kinds of network lie high. For pasted lines the plain ones lie high and the cured ones near zero. For the placebo all lie near zero.",
 )
 flagged = audit.groupby(["concept", "network"])["found"].mean()
-by_fold = audit[audit["concept"] == "pasted lines"].pivot_table("sensitivity", "fold", "network")
-verdicts = audit[audit["concept"] == "pasted lines"].pivot_table(
-    "found", ["seed", "fold"], "network"
-)
-told_apart = (verdicts["plain"] > verdicts["cured"]).groupby("seed").sum()
 page.say(
-    f"With pasted lines, TCAV flags the plain network and clears the cured one in {', '.join(map(str, told_apart))} of the 5 folds, seed by seed. "
-    f"The mean sensitivity falls from {by_fold['plain'].mean():.2f} to {by_fold['cured'].mean():.2f}."
+    f"With pasted lines, the mean sensitivity is {by_fold['plain'].mean():.2f} in the plain networks and {by_fold['cured'].mean():.2f} in the cured ones."
 )
-page.guard(
-    "real crops flag the cured networks too", flagged["real crops with a line", "cured"], above=0.85
-)
+least_p = audit.groupby(["concept", "network"])["p_value"].min()
+page.guard("real crops flag both kinds", flagged["real crops with a line"].min(), above=0.85)
 page.guard("pasted lines flag the plain networks", flagged["pasted lines", "plain"], above=0.85)
-page.guard("pasted lines clear most cured networks", flagged["pasted lines", "cured"], below=0.4)
-page.guard("the placebo flags next to none", flagged["placebo"].max(), below=0.15)
+page.guard("pasted lines clear all cured networks", least_p["pasted lines", "cured"], above=0.01)
+page.guard("the placebo flags none", least_p["placebo"].min(), above=0.01)
 page.guard(
     "a little sensitivity remains",
     by_fold["cured"].mean() / by_fold["plain"].mean(),
@@ -393,9 +395,9 @@ page.guard(
 )
 
 # %% [markdown]
-# On the left, **real crops with a line convict the cured networks too**. TCAV is not wrong: those crops are people, and a good network should respond to people. The mistake was ours, in calling that set “the line”.
+# On the left, **real crops with a line flag the cured networks too**. TCAV is not wrong: nearly all of those crops are people, and a good network should respond to people. The mistake was ours, in calling that set “the line”.
 #
-# In the middle, where the concept differs from the pool in the line alone, TCAV flags the plain networks and clears most of the cured ones. Cleared does not mean zero, and a little sensitivity remains. On the right, the placebo flags next to none.
+# In the middle, where the concept differs from the pool in the line alone, **TCAV flags the plain networks and clears all the cured ones**. A little sensitivity remains in those, but not enough to pass the test. On the right, the placebo flags none.
 #
 # The cured networks are also the control that gradient times input lacked. If it merely lights up whatever is bright, it will blame the line in them too.
 
@@ -413,7 +415,7 @@ for name, trained in both.items():
 
 # %% tags=["hide-input"]
 page.say(
-    f"On the failing flight, it credits the line with {blame['plain']:.1f} of the lead of “person” in the plain networks, and {blame['cured']:z.1f} in the cured ones."
+    f"On the failing flight, gradient times input credits the line with {blame['plain']:.1f} of the lead of “person” in the plain networks, and {blame['cured']:z.1f} in the cured ones."
 )
 page.guard(
     "it blames the line far less in the cured networks",
@@ -434,11 +436,12 @@ page.guard(
 # | The line's rule, and the two edits | after looking at crops of every class, that flight among them. We knew of the line before we ran the last chapter's clustering, though the clustering did not. |
 # | The network's input, optimiser and epochs | from sixteen trial runs on these data, with other folds and seeds |
 # | Shuffling as the cure | from five kinds of augmentation that did about equally well; this is the simplest to state |
-# | A pool that lacks the concept, in the last chapter | after a pool of any crops gave the same scores for the line but few stars |
-# | Fresh TCAV sets for each fold and seed | after one shared draw had flagged even the placebo in several networks |
+# | A pool that lacks the concept, in the last chapter | after a pool of any crops gave the same scores for the line but few stars, under a test with no margin |
+# | Fresh TCAV sets for each fold and seed | after one shared draw had flagged even the placebo in several networks, under a test with no margin |
+# | The test's margin of half a standard deviation | after [comparing tests](../../book/performance.md#which-test-finds-what-a-model-uses) on models whose answers are known, these among them. Without a margin, most cured networks are flagged too. |
 # | The layer that TCAV probes | after trying all three, with other folds and seeds; the last exercise shows the rest |
 #
-# So the accuracies may be a little flattering. The pasting experiment hardly depends on these choices, and it rests on thousands of crops from 20 other flights. The repair of a drone with a *real* line rests on one flight, which is all that RDRD has. A second one, from another site, would be the true test.
+# So the accuracies, and TCAV's clean result, may be a little flattering. The pasting experiment hardly depends on these choices, and it rests on thousands of crops from 20 other flights. The repair of a drone with a *real* line rests on one flight, which is all that RDRD has. A second one, from another site, would be the true test.
 #
 # With that said, we enter this chapter's results on [the scorecard](../beyond/scorecard.ipynb).
 
@@ -489,14 +492,22 @@ claims = [
         over_runs(by_fold["plain"] - by_fold["cured"]),
     ),
 ]
-page.claims(claims, "Each claim is a difference. Only the first is a published one.")
+
+# %% tags=["hide-input"]
+page.claims(
+    claims,
+    "Each claim is a difference, and its interval lies above zero. Only the first is a published one.",
+)
+page.guard("every interval lies above zero", min(claim.ours.low for claim in claims), above=0)
 
 # %% [markdown]
 # ## What we found
 #
-# - **The network has learned that a line means a person.** We take that line for ground clutter. A pasted line turns about three drones in five into people, and removing the real one mends the flight whose failure had no known cause.
-# - Shuffling the lines between training crops cures it. The flight is recognised, the accuracy stays about the same, and about three points of recall on people are lost.
-# - TCAV tells the two networks apart when the concept's examples differ from the pool in the line alone. Real crops with a line convict both.
+# **The network had learned that a line means a person, and shuffling the lines in training cures it.** The data are measured, and we take the line for ground clutter.
+#
+# - A pasted line turns about three drones in five into people, and removing the real one mends the flight whose failure had no known cause.
+# - The cured network recognises that flight. Its accuracy is about the same, and it loses about three points of recall on people.
+# - TCAV tells the two networks apart when the concept's examples differ from the pool in the line alone. Real crops with a line flag both.
 #
 # The method carries over to any model: score each recording on its own, cluster to find a suspect, edit with a placebo to prove it, and train so that it no longer predicts the label.
 #
@@ -553,7 +564,7 @@ check("cure-faint", dim)
 
 # %%
 doses = {}
-for db in (0, 10, 20, 40):
+for db in progress((0, 10, 20, 40), "levels"):
     faint = paste(crops.maps, dim(crops.maps[donor], db), column[donor])
     doses[db] = called_person(plain.predict(faint), clean_drones).mean()
 print(*(f"{db} dB fainter: {share:.0%}" for db, share in doses.items()), sep="; ")
@@ -576,17 +587,21 @@ page.guard("the effect falls with the line's level", np.diff([*doses.values()]).
 # :class: dropdown
 # ```
 #
-# No. The first block has by far the lowest sensitivity, although its CAV separates the sets well. A likely reason is that the CAV averages lines from all columns into a faint haze, which this early in the network is nothing like a line. A layer at which TCAV finds nothing does not clear a network.
+# No. The second and third blocks flag the networks, and the first misses them. Its sensitivity is by far the lowest, although its CAV separates the sets well. A likely reason is that the CAV averages lines from all columns into a faint haze, which this early in the network is nothing like a line. A layer at which TCAV finds nothing does not clear a network.
 
 # %%
 blocks = ("block1", "block2", "block3")
-layers = pd.concat(ask(plain, 0, k, "pasted lines", block) for block in blocks for k in range(5))
+probes = progress(list(product(blocks, range(5))), "layers")
+layers = pd.concat(ask(plain, 0, k, "pasted lines", block) for block, k in probes)
 by_layer = layers.groupby("layer")
 by_layer = by_layer.agg({"cav_accuracy": "mean", "sensitivity": "mean", "found": "sum"})
+
+# %% tags=["hide-input"]
 page.table(
     by_layer.reset_index(), "Means over the five folds, and the number of them that are flagged."
 )
-page.guard("the first block misses it in some folds", by_layer["found"]["block1"], below=4.5)
+page.guard("the first block misses the networks", by_layer["found"]["block1"], below=1.5)
+page.guard("the later blocks flag them", by_layer["found"].drop("block1").min(), above=3.5)
 page.guard(
     "the first block is far less sensitive",
     by_layer["sensitivity"]["block1"] / by_layer["sensitivity"]["block2"],
