@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 
 from radarxai.build.chapters import chapters
@@ -66,6 +67,14 @@ def test_a_kept_run_s_claims_are_current_and_its_verdicts_follow_the_rules(path,
         rule = {name: by_id[row.id][name] for name in ("rule", "published", "out_of", "bar")}
         claim = Claim(row.id, row.claim, Estimate(row.ours, row.low, row.high), **rule)
         assert claim.verdict == row.verdict, row.claim
+
+
+@pytest.mark.parametrize("run", sorted(ROOT.glob("book/results/*")), ids=lambda run: run.name)
+def test_every_kept_run_is_on_the_scorecard_and_explained(run):
+    [card] = read_claims([run / "scorecard.csv"]).query("id == 'magnitude-accuracy'")["ours"]
+    table = pd.read_csv(next(run.glob("*table1.csv"))).set_index(["row", "column"])
+    assert card == pytest.approx(table["ours"]["Magnitude", "clean"])
+    assert f"# | {run.name} |" in (ROOT / "notebooks/beyond/scorecard.py").read_text("utf-8")
 
 
 def test_a_claim_on_rdrd_shows_once_from_this_build_or_else_as_stored(

@@ -25,7 +25,11 @@ jobs:
       - run: python tasks.py test
       - name: Get the measured data, so that the site shows real crops
         run: python tasks.py fetch rdrd
-      - run: python tasks.py book --strict
+      - name: Build the book, with buttons and downloads that point at this repository
+        run: |
+          export RADARXAI_REPOSITORY="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          export RADARXAI_SITE="https://$GITHUB_REPOSITORY_OWNER.github.io/${GITHUB_REPOSITORY#*/}"
+          python tasks.py book --strict
       - name: Read it in a browser, and grade the assignments
         run: .venv/bin/pytest tests/built/test_site.py tests/built/test_assignments.py
       - uses: actions/upload-pages-artifact@v3
@@ -46,3 +50,23 @@ jobs:
     steps:
       - id: pages
         uses: actions/deploy-pages@v4
+
+  colab: # Colab opens only files in a repository, so the site's notebooks get a branch of their own
+    if: github.event_name == 'push'
+    needs: test
+    runs-on: ubuntu-latest
+    concurrency: colab
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: github-pages
+          path: ${{ runner.temp }}
+      - run: |
+          git switch --orphan colab
+          tar --extract --file "$RUNNER_TEMP/artifact.tar" --wildcards '*_exercises.ipynb'
+          git add notebooks
+          git -c user.name=radarxai -c user.email=radarxai@example.org commit --message "Publish the notebooks"
+          git push --force origin colab

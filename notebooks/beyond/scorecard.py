@@ -12,47 +12,61 @@
 # %% [markdown]
 # # The scorecard
 #
-# We restated each table and conclusion of the two papers, and of a published analysis of RDRD, as a **claim**, with a [rule](../../book/claims.md) that decides it. Here are the verdicts. Each claim links to the cell that measures it.
+# Which claims held up? Mostly, **the papers' results reappear, but for other reasons than those given.** None of this reproduces or refutes either paper: that would take its own data and its full-size network.
 #
-# ```{admonition} No verdict here reproduces or refutes either paper
-# That would take the paper's own data and its full-size network. The claims on RDRD are tested on the very data that they are about, but with our own network. `seen` means that a claim also holds on our data. `not seen` means that here it failed, or was much smaller.
-# ```
+# **The concept paper** (Shang et al.) claims that BCG-DEC discovers concepts which describe pedestrians, cyclists and cars, and which explain a detector better than concepts that a person defines. On simulated data, and by its protocol, we get clusters as pure as its own, with strong TCAV scores.
+# But they follow the *place* of the recording, and on other recordings they are no better than chance. Guidance by concepts does no better than a placebo.
+#
+# **The Doppler paper** (Czerkawski et al.) claims that the input format decides a network's accuracy, and that unwrapped phase adds to the magnitude. On simulated data our formats rank as its do, but only under one scaling of the input, which it does not report. Phase adds next to nothing on clean simulated recordings, and does help in noise, and on a measured set from another radar.
+# On the paper's own recordings, of which we have only the magnitudes, our small network comes close to its accuracy. At full size ours scores less.
+#
+# **A published analysis of RDRD** found that a good classifier of drones, cars and people fails on one flight, and could not say why. On the same measured data, our network fails there too. It has learned that a clutter line means a person. Shuffling the lines in training cures that, and costs about three points of recall on people.
 
 # %% tags=["parameters", "remove-cell"]
 profile = "laptop"  # this page only reads results, whatever the profile
 seed = 0
 
+# %% tags=["remove-input", "nbval-ignore-output"]
+from functools import partial
+
+from radarxai.results import scorecard
+from radarxai.results.page import Page, Stamp
+
+runs = scorecard.all_runs()
+ours = partial(scorecard.value, runs)
+guard = Page(Stamp("as each row says", profile, seed)).guard
+guard("the clusters are as pure as the paper's", ours("entropy-passes"), below=0.3)
+guard("they have strong TCAV scores", ours("composite-own"), above=2)
+guard("elsewhere they are at chance", ours("clusters-describe-classes"), above=0.95)
+guard("guidance does no better than a placebo", ours("guidance-beats-placebo"), below=1)
+guard("our formats rank as the paper's", ours("table-1-clean"), above=0.75)
+guard("phase adds next to nothing on clean recordings", abs(ours("phase-helps")), below=0.012)
+guard("it helps in noise", ours("phase-helps-in-noise"), above=0)
+guard("it helps on the measured set", ours("phase-helps", "bumblebee"), above=0.02)
+small, full = (ours("magnitude-accuracy", run) for run in ("glasgow-magnitude", "glasgow-paper"))
+guard("the small network comes close to 0.856", abs(small - 0.856), below=0.03)
+guard("the full one scores less", full - min(small, 0.856), below=0)
+guard("our network fails on the flight", ours("rdrd-flight-recall"), below=0.7)
+guard("a line turns drones into people", ours("line-turns-drones"), above=0.4)
+guard("shuffling cures that", ours("cure-works"), above=0.25)
+guard("it costs about three points", ours("cure-costs"), above=0.015, below=0.045)
+
 # %% [markdown]
 # ## The main claims
 #
-# **A shortcut in a real radar** (RDRD). The first two rows are published numbers. The other three are our own, written after we had seen the data. Every other main claim says that some difference is above zero, and gives that difference with our 95% interval.
+# We restated each conclusion as a **claim**, with a [rule](../../book/claims.md) that decides it. Each links to the cell that measures it. Our values have 95% intervals, and the [key](#how-to-read-it) explains the verdicts and the names of the runs.
+#
+# ### Concepts in a radar detector
+#
+# An entropy of 0 means pure clusters, and 1.10 is chance. The TCAV rows are differences of [shifts](../concepts/03_tcav.ipynb), in standard deviations, since the paper's scores of 0 to 1 have no usable interval. That matters for the basic concepts, whose scores do not favour their own class: that verdict rests on the shift alone.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-from radarxai.results import scorecard
-
-runs = scorecard.all_runs()
+# %% tags=["remove-input", "nbval-ignore-output"]
 scorecard.headlines(
     runs,
     [
-        "rdrd-accuracy",
-        "rdrd-flight-recall",
-        "line-turns-drones",
-        "cure-works",
-        "cure-costs",
-    ],
-    simulated=False,
-)
-
-# %% [markdown]
-# **Concepts in a radar detector** (Shang et al.)
-
-# %% tags=["hide-input", "nbval-ignore-output"]
-scorecard.headlines(
-    runs,
-    [
-        "tcav-own",
         "entropy-passes",
         "clusters-describe-classes",
+        "tcav-own",
         "composite-own",
         "composite-beat-basic",
         "guidance-fewer-small",
@@ -60,15 +74,18 @@ scorecard.headlines(
 )
 
 # %% [markdown]
-# **Input formats for micro-Doppler** (Czerkawski et al.)
+# ### Input formats for micro-Doppler
+#
+# The first row is a rank correlation, and the second an accuracy. The others are gains in accuracy.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["remove-input", "nbval-ignore-output"]
 scorecard.headlines(
     runs,
     [
+        "table-1-clean",
+        "magnitude-accuracy",
         "rectangular-beats-polar",
         "magnitude-best",
-        "unwrapped-beats-guessing",
         "multi-lifts-magnitude",
         "phase-helps",
         "meta-beats-polar",
@@ -76,21 +93,42 @@ scorecard.headlines(
 )
 
 # %% [markdown]
-# ## Every claim, on simulated data
+# ### A shortcut in a real radar
 #
-# A tile is a claim: ✓ seen, ✗ not seen, ? inconclusive, – not testable, · not run. **Squares are conclusions, and circles are published numbers.** The squares matter more, since a conclusion can carry over to other
-# data and an exact accuracy seldom will. Open a line to see its values.
+# The first two rows are published numbers. The other three are our own claims, written after we had seen the data, and are differences in a share of the crops.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-scorecard.every_claim(runs[~runs["measured"]])
+# %% tags=["remove-input", "nbval-ignore-output"]
+scorecard.headlines(
+    runs, ["rdrd-accuracy", "rdrd-flight-recall", "line-turns-drones", "cure-works", "cure-costs"]
+)
 
 # %% [markdown]
-# ## On measured data
+# ## How to read it
 #
-# RDRD has [a part of its own](../measured/01_classifier.ipynb), and the other runs are [described in the manual](../../book/measured.md). Each shows only the claims that its data can test.
+# | Verdict | Means |
+# |---|---|
+# | ✓ seen | The claim holds on our data too, though perhaps by less. For a published number: our interval holds it. |
+# | ✗ not seen | Here it failed, or was under half its published size. |
+# | ? inconclusive | Our interval is too wide to say. For a published number: it misses ours, but by no more than the luck of its own test set. |
+# | – not testable | Our data cannot bear on it: a number was published for other data, a control failed, or the simulator makes it true. Its chapter says which. |
+# | · not run | The run was too small for a verdict. |
+#
+# | Run | Data | Network |
+# |---|---|---|
+# | simulated | our simulators | smaller than the papers' |
+# | RDRD | [measured](../measured/01_classifier.ipynb): drones, cars and people | our own |
+# | glasgow-magnitude | [measured](../../book/measured.md#glasgow-magnitudes): the Doppler paper's recordings, without their phase | smaller than the paper's |
+# | glasgow-paper | the same | [the paper's full size](../../book/performance.md#the-doppler-paper-at-full-size) |
+# | bumblebee | [measured](../../book/measured.md#bumblebee-room-occupancy): people in a room, from another radar, with phase | smaller than the paper's |
+#
+# “Stored” marks a chapter that this build did not run. The build writes its own rows to `_build/results/scorecard.csv`.
+#
+# ## Every claim
+#
+# Open a run to see all that it tested. The two claims on saliency are judged on a stand-in, since our multi-domain network learns nothing from wrapped phase.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
-scorecard.every_claim(runs[runs["measured"] & runs["ours"].notna()])
+# %% tags=["remove-input", "nbval-ignore-output"]
+scorecard.every_claim(runs)
 
 # %% [markdown]
 # ## In fairness to the authors
@@ -100,5 +138,3 @@ scorecard.every_claim(runs[runs["measured"] & runs["ours"].notna()])
 #   more than the effect under test.
 # - **On simulated data, what each class looks like is our own doing.** Those verdicts describe the simulator.
 # - **The papers follow the customs of their field.** The t-test that we criticise is the standard one, and single runs are common. Both papers state their methods clearly enough to be rebuilt, which is what made this book possible.
-#
-# A claim whose chapter this build did not run is shown as “stored”, from that chapter's stored outputs. The build writes its own rows to `_build/results/scorecard.csv`.

@@ -130,7 +130,9 @@ page.figure(
 # dropped. The columns run evenly in the *sine* of the angle from −1 to 1. Since $\sin 30° = 0.5$, it lies three quarters of
 # the way across, in column 95. In general, row $i$ and column $j$ stand for
 #
-# $$ r_i = (i + 3) \times 0.213\ \text{m}, \qquad \sin\theta_j = -1 + \frac{2j}{127}. $$
+# $$ r_i = (i + 3) \times 0.213\ \text{m}, $$
+#
+# $$ \sin\theta_j = -1 + \frac{2j}{127}. $$
 
 # %%
 row, column = sensor.to_bin(5.0, np.radians(30))

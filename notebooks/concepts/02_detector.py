@@ -223,7 +223,9 @@ else:
 # How close is close? Half a metre is a bad miss for a pedestrian at 4 m, and nothing for a car at 20 m. The **object location
 # similarity** therefore measures the distance $d$ against the object's range $r$, with a tolerance $\kappa$ for each class:
 #
-# $$ \text{OLS} = \exp\left(-\frac{d^2}{2 r^2 \kappa}\right), \qquad \kappa = 0.005,\ 0.01,\ 0.03 \text{ for a pedestrian, cyclist, car.} $$
+# $$ \text{OLS} = \exp\left(-\frac{d^2}{2 r^2 \kappa}\right), $$
+#
+# with $\kappa$ = 0.005 for a pedestrian, 0.01 for a cyclist and 0.03 for a car.
 #
 # L-NMS removes a peak whose OLS with a stronger one exceeds 0.3.
 

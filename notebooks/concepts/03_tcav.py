@@ -96,7 +96,7 @@ for name, v in cavs.items():
 # Take a car, and nudge its activations a little way along the CAV $\mathbf{v}$. If a step of 0.01 raises its logit by 0.012, its **sensitivity** to
 # the concept is 1.2. That is a directional derivative, so it is the gradient's inner product with $\mathbf{v}$ (Eq. 1):
 #
-# $$ S(x) = \lim_{\epsilon \to 0} \frac{h(\mathbf{a}(x) + \epsilon \mathbf{v}) - h(\mathbf{a}(x))}{\epsilon} = \nabla h(\mathbf{a}(x)) \cdot \mathbf{v}. $$
+# $$ \begin{aligned} S(x) &= \lim_{\epsilon \to 0} \frac{h(\mathbf{a}(x) + \epsilon \mathbf{v}) - h(\mathbf{a}(x))}{\epsilon} \\ &= \nabla h(\mathbf{a}(x)) \cdot \mathbf{v}. \end{aligned} $$
 
 # %%
 a = torch.tensor(cars, requires_grad=True)

@@ -102,7 +102,7 @@ page.guard("a chirp has 128 samples", samples, above=127, below=129)
 # chirp's middle frequency. We call $2\pi$ of phase one **turn**. In words: the beat's frequency is the sweep rate times
 # the delay, and its phase, in turns, is the number of wavelengths $\lambda$ that fit into the way there
 # and back. The receiver records both the real part (I, *in phase*) and the imaginary part (Q,
-# *quadrature*), so the samples are complex.
+# *quadrature*), so the samples are complex. They are called **I/Q** samples.
 
 # %%
 t = (np.arange(samples) / samples - 0.5) * chirp_s

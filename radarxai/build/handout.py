@@ -1,6 +1,9 @@
 """Copies of the book for a reader to work in. No file that exists is ever changed."""
 
+import os
+import posixpath
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import jupytext
@@ -8,6 +11,7 @@ import nbformat
 
 from radarxai import InputError
 from radarxai.build.chapters import chapters, needs
+from radarxai.coursework.portable import on_site, portable
 from radarxai.coursework.student import student_version
 from radarxai.results.folder import BOOK
 
@@ -42,8 +46,25 @@ def init(folder: Path) -> None:
 def exercises(book: Path, folder: Path) -> None:
     """The student's version of every chapter that has exercises."""
     versions = {source: student_version(jupytext.read(book / source)) for source in chapters(book)}
-    places = {source: source.relative_to("notebooks").with_suffix(".ipynb") for source in versions}
-    _write_new(folder, {places[s]: _json(notebook) for s, notebook in versions.items() if notebook})
+    kept = {
+        source.with_suffix(".ipynb"): notebook for source, notebook in versions.items() if notebook
+    }
+
+    def address(source: Path, page: str) -> str | None:
+        """Another exercise; or the book's own page, if the exercises lie within the book."""
+        if Path(page) in kept:
+            return posixpath.relpath(page, source.parent.as_posix())
+        if folder.is_relative_to(book):
+            here = folder / source.parent.relative_to("notebooks")
+            return Path(os.path.relpath(book / page, here)).as_posix()
+        return on_site(page)
+
+    files = {}
+    for source, notebook in kept.items():
+        files[source.relative_to("notebooks")] = _json(
+            portable(notebook, source, partial(address, source))
+        )
+    _write_new(folder, files)
 
 
 def _json(notebook: nbformat.NotebookNode) -> bytes:

@@ -1,16 +1,14 @@
 """The student's version of a chapter, made from the one with the solutions."""
 
 import ast
-import re
-import textwrap
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from radarxai.coursework.portable import EXERCISE, plain
+
 OPENS = "```{solution-start}"
 CLOSES = "```{solution-end}"
-EXERCISE = re.compile(r"```\{exercise\} ([^\n]*)\n:label: (\S+)\n\n(.*?)\n```", re.DOTALL)
-NOTE = re.compile(r"```\{admonition\} ([^\n]*)\n(.*?)\n```", re.DOTALL)
 
 
 def student_version(chapter: NotebookNode) -> NotebookNode | None:
@@ -21,8 +19,8 @@ def student_version(chapter: NotebookNode) -> NotebookNode | None:
     cells: list[NotebookNode] = []
     code: list[str] | None = None  # of the solution that we are in
     for cell in chapter.cells:
-        if cell.cell_type == "markdown" and (exercise := EXERCISE.match(cell.source)):
-            cells.append(new_markdown_cell(f"### {exercise[1]}\n\n{exercise[3]}"))
+        if cell.cell_type == "markdown" and EXERCISE.match(cell.source):
+            cells.append(new_markdown_cell(plain(cell.source)))
             code = []
         elif code is not None and CLOSES in cell.source:
             cells += [new_code_cell(blanked(source) or "# your code") for source in code]
@@ -32,7 +30,7 @@ def student_version(chapter: NotebookNode) -> NotebookNode | None:
             if cell.cell_type == "code":
                 code.append(cell.source)
         elif cell.cell_type == "markdown":
-            cells.append(new_markdown_cell(NOTE.sub(_quoted, cell.source)))
+            cells.append(new_markdown_cell(plain(cell.source)))
         else:
             cells.append(new_code_cell(cell.source, metadata=_kept(cell)))
     for position, cell in enumerate(cells):
@@ -59,10 +57,6 @@ def blanked(source: str) -> str | None:
             if name in names:
                 parts.append(f"{name} = ...")
     return "\n".join([*parts, str(ast.get_source_segment(source, last))])
-
-
-def _quoted(note: re.Match) -> str:
-    return textwrap.indent(f"**{note[1]}**\n\n{note[2]}", "> ", lambda _: True)
 
 
 def _kept(cell: NotebookNode) -> dict:

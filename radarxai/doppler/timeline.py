@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
 from radarxai.doppler.formats import log_magnitude
-from radarxai.doppler.transform import averager
+from radarxai.doppler.transform import averager, one_thread
 
 BANDS = 41
 COLUMNS = 64
@@ -66,7 +66,8 @@ def banded(magnitude: np.ndarray) -> np.ndarray:
     _, rows, columns = magnitude.shape
     down = averager(band_edges(rows)).astype(np.float32)
     across = averager(np.linspace(0, columns, COLUMNS + 1)).astype(np.float32)
-    return log_magnitude(down @ magnitude @ across.T)[:, None].astype(np.float32)
+    with one_thread():
+        return log_magnitude(down @ magnitude @ across.T)[:, None].astype(np.float32)
 
 
 def augment(x: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """From a slow-time signal to the square Doppler-time map that a network sees (Section 4.1)."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -235,11 +236,16 @@ def stft(
     cycles = doppler_hz[:, None] / sample_rate_hz  # a sample, for each row
     taper = get_window("blackman", window).astype(np.float32)
     basis = taper / taper.sum() * _phasor(-cycles * (np.arange(window) - window // 2))
-    with _threads().limit(limits=1):  # more threads would round differently
+    with one_thread():
         spectra = basis @ np.ascontiguousarray(frames).T
     if reference == "recording":
         spectra *= _phasor(-cycles * hop * np.arange(len(frames)))
     return spectra
+
+
+def one_thread() -> AbstractContextManager:
+    """For a matrix product that a network learns from. More threads would round differently."""
+    return _threads().limit(limits=1)
 
 
 @cache
@@ -341,7 +347,8 @@ def doppler_time(
         if unwrapped is None:  # magnitudes, which are resized by averaging
             down = averager(np.linspace(0, x.shape[0], size + 1))
             across = averager(np.linspace(0, x.shape[1], size + 1))
-            values[slot] = down @ np.abs(x) @ across.T
+            with one_thread():
+                values[slot] = down @ np.abs(x) @ across.T
             continue
         if rate and recordings.band_hz:
             rows = doppler_axis(recordings.band_hz, size)

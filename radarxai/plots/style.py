@@ -50,6 +50,15 @@ def line_of(name: str) -> dict[str, str]:
     return {"color": shade, "linestyle": "--" if name in ("Imaginary", "Phase (W)") else "-"}
 
 
+class Shown(Figure):
+    """A figure that a notebook shows when it ends a cell, without the help of pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        self.savefig(file, format="png", bbox_inches="tight")
+        return file.getvalue()
+
+
 def figure(
     rows: int = 1,
     columns: int = 1,
@@ -67,7 +76,7 @@ def figure(
     The other arguments are those of matplotlib's `Figure.subplots`.
     """
     mpl.rcParams.update(STYLE)
-    fig = Figure(figsize=(WIDTH_IN, height), layout="constrained")
+    fig = Shown(figsize=(WIDTH_IN, height), layout="constrained")
     axes = fig.subplots(
         rows,
         columns,

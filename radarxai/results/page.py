@@ -20,6 +20,7 @@ from radarxai.results.statistics import Estimate
 
 _VERDICT = re.compile(r"<td>(seen|not seen|inconclusive|not testable|not run)</td>")
 AS_TEXT = "tex2jax_ignore mathjax_ignore"  # a $ in a class name is not the start of a formula
+_ENLARGE = "this.classList.toggle('large')"  # for a phone
 _SLIDE = (
     "const all = this.closest('.slider').querySelectorAll('img');"
     "all.forEach((image, i) => image.style.display = i == this.value ? 'block' : 'none');"
@@ -132,7 +133,8 @@ class Page:
         )
         control = f'min="0" max="{len(labels) - 1}" value="{start}" autocomplete="off"'
         html = (
-            f'<div class="slider">{images}<label><input type="range" {control} oninput="{_SLIDE}"> '
+            f'<div class="slider"><div class="pictures" onclick="{_ENLARGE}">{images}</div>'
+            f'<label><input type="range" {control} oninput="{_SLIDE}"> '
             f"<output>{labels[start]}</output></label></div>"
         )
         self._image(figure, "image/png", pictures[start], width, alt, {"text/html": html})
@@ -158,6 +160,8 @@ class Page:
         shown = readable(table)
         html = shown.to_html(index=False, border=0, justify="left", classes="result")
         html = _VERDICT.sub(lambda m: f'<td class="{m[1].replace(" ", "-")}">{m[1]}</td>', html)
+        if "verdict" in shown:
+            html = html.replace("dataframe result", "dataframe result verdicts", 1)
         for claim in claims:  # for the scorecard to link to: the claim's row, or else the table
             anchor = f'<span id="claim-{claim.id}"></span>'
             cell = f"<td>{escape(claim.text, quote=False)}</td>"

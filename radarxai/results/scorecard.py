@@ -25,53 +25,53 @@ def all_runs() -> pd.DataFrame:
     return runs.assign(measured=measured, theirs=text["published"], text=text["ours"])
 
 
-def headlines(runs: pd.DataFrame, ids: list[str], *, simulated: bool = True) -> None:
-    """A row for each of these claims, with the runs on simulated and measured data side by side."""
-    columns = {False: "on simulated data"} if simulated else {}
-    columns[True] = "on measured data"
+def value(runs: pd.DataFrame, name: str, run: str = "") -> float:
+    """A claim's value in a kept run, or else in the book's own. It is NaN if there is none."""
+    found = runs[(runs["id"] == name) & runs["run"].isin([run] if run else ["", "stored"])]
+    return float(found["ours"].mean())
+
+
+def headlines(runs: pd.DataFrame, ids: list[str]) -> None:
+    """A row for each of these claims, with its result in every run that has one."""
     rows = []
     for name in ids:
         if found := list(runs[runs["id"] == name].itertuples()):
-            row = [_link(found[0]), found[0].theirs]
-            for measured in columns:
-                results = [
-                    f"{_result(run)} <small>{escape(str(run.run))}</small>"
-                    for run in found
-                    if run.measured == measured
-                ]
-                row.append("<br>".join(results) or "no run")
-            rows.append(row)
-    show(_table(["claim", "published", *columns.values()], rows), "\n".join(ids))
+            results = [f"{_result(run)} <small>{escape(_origin(run))}</small>" for run in found]
+            rows.append([_link(found[0]), _published(found[0]), "<br>".join(results)])
+    show(_table(rows), "\n".join(ids))
 
 
 def every_claim(runs: pd.DataFrame) -> None:
-    """For each run, a line of tiles for each chapter, which unfolds into its table."""
-    for (run, data, profile, seed), card in runs.groupby(
-        ["run", "data", "profile", "seed"], sort=False
-    ):
+    """For each run, a line that counts its verdicts and unfolds into all of its claims."""
+    by_run = runs.groupby(["run", "data", "profile", "seed"], sort=False)
+    for (_, data, profile, seed), card in by_run:
+        claims = list(card.itertuples())
         origin = f"{data}, {profile} profile, seed {seed or 'unknown'}"
         counts = ", ".join(f"{n} {v}" for v in SIGNS if (n := (card["verdict"] == v).sum()))
-        html = f"<p><b>{escape(run or 'This build')}</b> ({escape(origin)}): {counts}.</p>"
-        for chapter, part in card.groupby("chapter", sort=False):
-            claims = list(part.itertuples())
-            topic = f'<span class="topic">{escape(chapter or "Other claims")}</span>'
-            summary = f"<summary>{topic}<span>{''.join(map(_tile, claims))}</span></summary>"
-            rows = [[_link(c), escape(c.source), c.theirs, _result(c)] for c in claims]
-            table = _table(["claim", "source", "published", "ours"], rows)
-            html += f'<details class="claims">{summary}{table}</details>'
-        show(f'<div class="{AS_TEXT}">{html}</div>', f"{origin}: {counts}")
+        summary = f"<b>{escape(_origin(claims[0]))}</b> ({escape(origin)}): {counts}"
+        rows = [
+            [f"{_link(c)} <small>{escape(c.source)}</small>", _published(c), _result(c)]
+            for c in claims
+        ]
+        html = f'<details class="claims {AS_TEXT}"><summary>{summary}</summary>{_table(rows)}'
+        show(f"{html}</details>", f"{origin}: {counts}")
 
 
-def _tile(claim: Any) -> str:
-    kind = escape(claim.verdict.replace(" ", "-"))
-    shape = " number" if claim.rule == "value" else ""
-    tip = escape(f"{claim.claim}: {claim.verdict}")
-    return f'<span class="tile {kind}{shape}" title="{tip}">{SIGNS[claim.verdict]}</span>'
+def _origin(claim: Any) -> str:
+    """A kept run's name, or else what the book's own run rests on."""
+    data = claim.data.removeprefix("measured: ") if claim.measured else "simulated"
+    return {"": data, "stored": f"{data}, stored"}.get(claim.run, claim.run)
+
+
+def _published(claim: Any) -> str:
+    return "" if pd.isna(claim.published) else f'<span class="published">{claim.theirs}</span>'
 
 
 def _result(claim: Any) -> str:
-    value = "" if pd.isna(claim.ours) else claim.text
-    return f'<span class="verdict">{_tile(claim)} {claim.verdict}</span> {value}'
+    kind = escape(claim.verdict.replace(" ", "-"))
+    tile = f'<span class="tile {kind}" aria-hidden="true">{SIGNS[claim.verdict]}</span>'
+    ours = "" if pd.isna(claim.ours) else claim.text
+    return f'<span class="verdict">{tile} {claim.verdict}</span> {ours}'
 
 
 def _link(claim: Any) -> str:
@@ -81,10 +81,9 @@ def _link(claim: Any) -> str:
     return f'<a href="{address}">{escape(claim.claim)}</a>'
 
 
-def _table(head: list[str], rows: list[list[str]]) -> str:
-    top = "".join(f"<th>{name}</th>" for name in head)
+def _table(rows: list[list[str]]) -> str:
+    top = "".join(f"<th>{name}</th>" for name in ("claim", "published", "ours"))
     body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
     inside = f"<thead><tr>{top}</tr></thead><tbody>{body}</tbody>"
-    return (
-        f'<div class="result-table {AS_TEXT}"><table class="result verdicts">{inside}</table></div>'
-    )
+    table = f'<table class="dataframe result verdicts listed">{inside}</table>'
+    return f'<div class="result-table {AS_TEXT}">{table}</div>'

@@ -8,10 +8,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import jupytext
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 from bootstrap.sources import pip_settings, uv_options, uv_variables
+from radarxai.coursework.portable import portable
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "radarxai"
@@ -68,6 +71,28 @@ def test_init_and_build(way, tmp_path, sources, monkeypatch):
     if way == "wheel":
         add_a_chapter(tmp_path / "my book", radarxai)
     assert snapshot(tmp_path / "env") == installed
+
+
+def test_a_downloaded_notebook_installs_the_package_itself(tmp_path, sources, monkeypatch):
+    """As on Colab, which we have not tried: there is a kernel and pip, and nothing else."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("RADARXAI_REPOSITORY", ROOT.as_uri())
+    monkeypatch.setenv("RADARXAI_SITE", "https://example.org/book/")
+    source = Path("notebooks/primer/01_chirps.py")
+    notebook = portable(jupytext.read(ROOT / source), source)
+    assert "](https://example.org/book/book/glossary.html)" in notebook.cells[0].source
+    nbformat.write(notebook, tmp_path / "mine.ipynb")
+
+    call(tmp_path, *UV, "venv", "--python", sys.executable, "env")
+    options = ["--python", "env", "--constraint", ROOT / "constraints.txt", *sources]
+    call(tmp_path, *UV, "pip", "install", *options, "pip", "ipykernel", "nbclient")
+    monkeypatch.setenv("PIP_CONSTRAINT", (ROOT / "constraints.txt").as_uri())
+    monkeypatch.setenv("PIP_NO_COMPILE", "1")
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "env" / "share" / "jupyter"))
+    programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    call(tmp_path, programs / "jupyter-execute", "--inplace", "mine.ipynb")
+    assert "✓ travel_m" in (tmp_path / "mine.ipynb").read_text(encoding="utf-8")
+    assert list(tmp_path.glob("env/**/radarxai-*.dist-info"))
 
 
 def snapshot(folder):

@@ -6,11 +6,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
 from sphinx_external_toc.parsing import parse_toc_yaml
@@ -33,9 +35,42 @@ SURVEY = r"""() => {
         'broken images': all('img').filter(image => !image.naturalWidth).length,
         'poor alt text': all('img').filter(i => i.alt.length < 20 || /\.png$/.test(i.alt)).length,
         'too wide by': Math.max(document.documentElement.scrollWidth - innerWidth, 0),
+        'formulas out of view': all('mjx-math, mjx-container > svg')
+            .filter(m => !m.closest('td') && m.getBoundingClientRect().right > innerWidth)
+            .map(m => m.closest('mjx-container').textContent.slice(0, 30)).join() || 0,
+        'verdicts out of view': all('span.verdict, td.seen, td.not-seen, td.inconclusive')
+            .filter(verdict => verdict.getBoundingClientRect().right > innerWidth).length,
         'cut off': all('img').filter(i => i.getBoundingClientRect().right > innerWidth).length,
     };
 }"""
+
+# Each kind of visible text whose contrast with what lies behind it is below 4.5, as WCAG defines it.
+FAINT = r"""() => {
+    const pen = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently: true});
+    const light = colours => {  // painted one over another, on white
+        for (const colour of ['white', ...colours]) {
+            pen.fillStyle = colour;
+            pen.fillRect(0, 0, 1, 1);
+        }
+        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => v / 255)
+            .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    const faint = {}, tried = new Set();
+    for (const part of document.body.querySelectorAll('*')) {
+        const worded = [...part.childNodes].some(node => node.nodeType == 3 && node.data.trim());
+        if (!worded || !part.checkVisibility({opacityProperty: true, visibilityProperty: true})) continue;
+        const behind = [];
+        for (let up = part; up; up = up.parentElement) behind.unshift(getComputedStyle(up).backgroundColor);
+        const colours = [...behind.filter(c => c != 'rgba(0, 0, 0, 0)'), getComputedStyle(part).color];
+        if (tried.has(colours.join())) continue;
+        tried.add(colours.join());
+        const ratio = light(colours) / light(colours.slice(0, -1));
+        if (Math.max(ratio, 1 / ratio) < 4.5) faint[`${part.localName}.${part.className} ${colours}`] = ratio;
+    }
+    return faint;
+}"""
+STILL = "* { transition: none !important; }"
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -88,6 +123,10 @@ def test_a_page_reads_well_at_both_widths_and_its_links_lead_somewhere(name, tab
         tab.goto(f"{name}.html")
         tab.evaluate("window.MathJax?.startup?.promise")
         assert {fault: count for fault, count in tab.evaluate(SURVEY).items() if count} == {}, width
+        tab.add_style_tag(content=STILL)
+        for theme in ("light", "dark"):
+            tab.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+            assert tab.evaluate(FAINT) == {}, (width, theme)
     assert not STRAY.search(tab.locator("article").first.text_content())
 
     files = {}
@@ -103,8 +142,40 @@ def test_a_page_reads_well_at_both_widths_and_its_links_lead_somewhere(name, tab
 
 
 def test_the_survey_notices_faults(tab):
-    tab.set_content('<article><p class="math">$x^2$</p><img src="data:," width="5000"></article>')
+    wide = '<img src="data:," width="5000"><span class="verdict" style="color:#999">seen</span>'
+    formula = "<mjx-container><mjx-math>x</mjx-math></mjx-container>"
+    tab.set_content(f'<article><p class="math">$x^2$</p><nobr>{wide}{formula}</nobr></article>')
     assert all(tab.evaluate(SURVEY).values())
+    assert [round(1 / ratio, 2) for ratio in tab.evaluate(FAINT).values()] == [2.85]
+
+
+def test_a_search_for_ap_finds_its_definition_first(tab):
+    tab.goto("search.html?q=AP")
+    first = tab.locator("#search-results li a").first
+    expect(first).to_have_attribute("href", re.compile("glossary.html#term-AP$"), timeout=20_000)
+
+
+def test_each_term_of_the_glossary_leads_to_a_section_that_uses_it(folder):
+    glossary = BeautifulSoup((folder / "book/glossary.html").read_bytes(), "html.parser")
+    links = glossary.select("dl.glossary dd a[href*=notebooks]")
+    assert len(links) > 50
+    for link in links:
+        path, anchor = urldefrag(link["href"])
+        page = BeautifulSoup((folder / "book" / path).read_bytes(), "html.parser")
+        above = takewhile(
+            lambda part: part.name == "dt", link.find_parent("dd").find_previous_siblings()
+        )
+        terms = [term.text.strip("#").lower() for term in above]
+        assert any(term[:5] in page.find(id=anchor).text.lower() for term in terms), terms
+
+
+def test_a_tap_enlarges_a_slider_on_a_phone(tab):
+    tab.set_viewport_size({"width": WIDTHS["phone"], "height": 900})
+    tab.goto("notebooks/primer/01_chirps.html")
+    picture = tab.locator("div.slider img:visible")
+    picture.click()
+    assert picture.bounding_box()["width"] > 750
+    assert tab.evaluate("document.documentElement.scrollWidth") <= WIDTHS["phone"]
 
 
 def test_search_finds_cai(tab):
