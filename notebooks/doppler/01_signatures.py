@@ -18,7 +18,7 @@
 #
 # This part of the book rebuilds [Czerkawski, Clemente, Michie and Tachtatzis (2022)](../../book/references.md#the-papers),
 # "the paper" from here on, which asks how a signature is best handed to a convolutional network. First
-# we need the signatures (the paper's Section 4.1).
+# we need the signatures (the paper's Section 4.1). How do raw chirps become a picture in which a fall looks different from sitting down?
 #
 # ```{admonition} In this chapter
 # - You will take raw chirps to a Doppler-time map in three steps, write the short-time Fourier
@@ -40,6 +40,7 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -77,12 +78,12 @@ print(
 from scipy.signal import get_window
 
 bins = np.arange(2, 40)
+ranges = bins * scene.radar.range_bin_m
 profiles = np.fft.fft(samples * get_window("hann", 128))[:, bins] / 128  # (chirps, range bins)
 moving = profiles - profiles.mean(axis=0)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(1, 2, height=2.6, sharey=True)
-ranges = bins * scene.radar.range_bin_m
 for ax, values, title in zip(
     axes, [profiles, moving], ["All echoes", "Average removed"], strict=True
 ):
@@ -111,7 +112,6 @@ page.figure(
 # %%
 from radarxai.doppler.radar import slow_time
 
-ranges = bins * scene.radar.range_bin_m
 gate = (ranges >= 0.75) & (ranges <= 12)
 gated = (profiles * (-1.0) ** bins)[:, gate].sum(axis=1).conj()
 np.testing.assert_allclose(gated, slow_time(samples, radar=scene.radar), rtol=1e-5, atol=1e-3)
@@ -194,12 +194,15 @@ ax.set_ylim(-200, 196)
 fig.legend(loc="outside upper center", ncols=2)
 page.figure(
     fig,
-    "The spectrogram of the walk, under the true Doppler of two joints. The left ankle explains every second spike, and the right one the rest. The faint ripples on the far side of zero come by way of the back wall, from which the walker is moving the other way. The straight lines are hum from lamps and the receiver.",
+    "The spectrogram of the walk, under the true Doppler of two joints. The left ankle explains every second spike, and the right one the rest.",
     alt="A walking spectrogram. A black curve for the pelvis follows the bright band, and an orange curve for the left ankle follows every second spike.",
     data="simulated",
 )
 
 # %% [markdown]
+# Two things in the picture are not body parts. The faint ripples on the far side of zero are echoes by way of the back wall, from which the walker is moving the other way.
+# The straight lines are **hum**: steady tones from lamps and from the receiver.
+#
 # ## How long a window?
 #
 # A short window tells when, and a long window tells how fast. No window does both: the blur in
@@ -230,18 +233,26 @@ page.slider(
 # ## Reading the six activities
 #
 # Apart from hum and wall echoes, each trace is a body part moving towards the radar (above zero) or away from it (below).
-# Try to predict each spectrogram from the stick figure over it.
+# We simulate each activity once, and take it through the three steps.
 
-# %% tags=["hide-input"]
+# %%
 from radarxai.doppler import ACTIVITIES
 
+
+def signature(scene):
+    signal = remove_clutter(scene.slow_time(), sample_rate_hz=rate)[:5000]  # the first 5 s
+    return stft(signal, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=20)
+
+
+scenes = {name: simulate_scene(name, seed=1) for name in progress(ACTIVITIES, "activities")}
+signatures = {name: signature(scenes[name]) for name in ACTIVITIES}
+
+# %% tags=["hide-input"]
 fig, axes = plots.figure(4, 3, height=6.4, height_ratios=[1, 1.25] * 2)
 for i, activity in enumerate(ACTIVITIES):
     top, bottom = axes[2 * (i // 3) : 2 * (i // 3) + 2, i % 3]
-    example = simulate_scene(activity, seed=1)
-    x = remove_clutter(example.slow_time(), sample_rate_hz=rate)[:5000]
-    values = stft(x, sample_rate_hz=rate, doppler_hz=rows, window=200, hop=20)
-    image = plots.draw_map(bottom, values, plots.MapAxes(5, 200))
+    example = scenes[activity]
+    image = plots.draw_map(bottom, signatures[activity], plots.MapAxes(5, 200))
     frames = [100, 200, 700] if activity == "falling" else range(100, 1000, 160)
     for frame in frames:  # draw each pose over its own moment
         at = {
@@ -268,19 +279,19 @@ page.figure(
 #
 # ## The data set
 #
-# So far we have looked at one tidy performance. The networks get the whole data set below. In the
+# So far we have seen one tidy example of each activity. The networks get the whole data set below. In the
 # simulated one, people differ in height, pace, style and the way they face, and start when they like.
 
 # %% tags=["nbval-ignore-output"]
 recordings = study.recordings
-
-# %% tags=["hide-input", "nbval-ignore-output"]
 table = pd.DataFrame(
     {"class": recordings.label, "group": recordings.group, "s": recordings.duration_s}
 )
 summary = table.groupby("class").agg(
     recordings=("class", "size"), groups=("group", "nunique"), seconds=("s", "mean")
 )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     summary.loc[recordings.classes].reset_index().dropna(axis=1).round(1).astype(str),
     "Each class's recordings, the groups (people, in Glasgow data) that they come from, and their mean length.",
@@ -292,7 +303,7 @@ for line in recordings.dropped:
 # %% [markdown]
 # `doppler_time` runs the steps above on any recordings and makes square maps of them. It first cuts
 # every recording to the median length, keeping the busiest stretch. This part's
-# [final chapter](07_choices.ipynb) shows what goes wrong otherwise. The floor is higher than in the pictures above, for a reason that comes at the end of this chapter.
+# [final chapter](07_choices.ipynb) shows what goes wrong otherwise. Like the paper, it sums all range bins in place of our gate. That raises the noise floor, as we show below.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import Transform, doppler_time
@@ -310,16 +321,18 @@ for k, (ax, values) in enumerate(zip(axes.T.flat, maps, strict=True)):
 plots.colourbar(image, axes, shrink=0.6)
 page.figure(
     fig,
-    "Four recordings of each class (at most six classes), drawn at random. Cover the titles: which columns could you tell apart?",
+    "Four recordings of each class (at most six classes), drawn at random.",
     alt="A grid of spectrograms with four random examples in a column for each class.",
 )
 
 # %% [markdown]
+# Walks and falls stand out in every row. The four slower activities are small shapes near zero Doppler, and are much harder to tell apart.
+#
 # ## Beside the measured data
 #
-# How like the real thing is this? We have spectrograms of 1,588 of the Glasgow recordings, as magnitudes only, and
-# [not processed as in the paper](../../book/measured.md). They are not ours to pass on, but their averages are.
-# Here is each class's mean level over the noise floor, for this run's data and, from a stored run, for those.
+# Is the simulation like the real thing? We have spectrograms of 1,588 of the Glasgow recordings, as magnitudes only, and
+# [not processed as in the paper](../../book/measured.md). We may not pass on the recordings, but we can show their averages.
+# Here is each class's mean level over the noise floor, for this run's data and, from a stored run, for the measured data.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.results.folder import kept_table
@@ -333,7 +346,8 @@ def mean_level(name):
     return pd.DataFrame(over_floor.reshape(-1, 128, 32, 4).mean(axis=(0, 3)))
 
 
-means = pd.concat({name: mean_level(name) for name in shown}, names=["class", "row"])
+levels = {name: mean_level(name) for name in progress(shown, "classes")}
+means = pd.concat(levels, names=["class", "row"])
 page.save(means.reset_index(), "doppler_means")
 measured_means = kept_table("glasgow-magnitude", "doppler_means").set_index(["class", "row"])
 
@@ -358,9 +372,42 @@ page.figure(
 )
 
 # %% [markdown]
-# The family likeness is plain. In both rows walking fills the whole five seconds, a fall reaches furthest, and drinking stays nearest to zero. Sitting down
-# leans below zero and standing up above it. The walks turn opposite ways, but they are cut differently: ours round the strongest echo, which is the near turn, and theirs round the middle of the recording. The measured maps have the lines of hum too. They also keep their clutter, as a bright line at zero, and their first and last columns are artefacts of the
-# processing. [A later chapter](../beyond/06_transfer.ipynb) puts the likeness to a harder test.
+# In both rows walking fills the whole five seconds, a fall is a tall burst, and drinking stays nearest to zero. Sitting down leans below zero and standing up above it.
+#
+# The main differences come from the processing. The measured maps keep their clutter, as a bright line at zero. And the walks turn opposite ways, because ours are cut round the strongest echo and theirs round the middle of the recording.
+#
+# To put a number on the likeness, we take each class's mean level at 40 to 90 Hz from zero, clear of the clutter and the hum.
+
+
+# %% tags=["nbval-ignore-output"]
+def fast_level(means, band_hz):
+    hz = np.abs(doppler_axis(band_hz, 128))
+    fast = (hz > 40) & (hz < 90)
+    return pd.Series({name: means.loc[name].values[fast].mean() for name in ACTIVITIES})
+
+
+fast = pd.DataFrame({"measured": fast_level(measured_means, 500)})
+if doppler_data is None:
+    fast["simulated"] = fast_level(means, 200)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.table(
+    fast.round(1).astype(str).rename_axis("class").reset_index(),
+    "The mean level at 40 to 90 Hz from zero Doppler, in dB over the noise floor.",
+    data="as each column says; the measured data are the Glasgow magnitudes",
+)
+for _, level_db in fast.items():
+    slow = level_db.drop(["walking", "falling"])
+    page.guard("walking is the strongest", level_db["walking"] - level_db["falling"], above=0)
+    page.guard("falling comes next", level_db["falling"] - slow.max(), above=0)
+if doppler_data is None:
+    page.guard(
+        "the simulated levels are lower", (fast["measured"] - fast["simulated"]).min(), above=0
+    )
+
+# %% [markdown]
+# In both, walking is the strongest there, falling comes next, and the four slow activities are faint. But the simulated echoes stand less far above the noise: the slow ones vanish in it, at about −1 dB,
+# which is what noise alone averages on this scale. [A later chapter](../beyond/06_transfer.ipynb) puts the likeness to a harder test.
 #
 # ## The gate, or all bins?
 #
@@ -371,27 +418,44 @@ page.figure(
 all_bins = np.fft.fft(samples).sum(axis=1)
 np.testing.assert_allclose(all_bins, 128 * samples[:, 0], rtol=1e-5)  # the first sample, scaled
 
+# %% [markdown]
+# What does that cost? We make the walk's map both ways, and read the noise floor from the outermost rows, where nothing moves.
+
+# %%
+literal = remove_clutter(all_bins.conj(), sample_rate_hz=rate) / 128
+whole_band = {"sample_rate_hz": rate, "doppler_hz": doppler_axis(500, 200), "window": 200}
+from_all = stft(literal, **whole_band, hop=40)
+from_gate = stft(signal, **whole_band, hop=40)
+extra_db = 20 * np.log10(np.median(np.abs(from_all[:20])) / np.median(np.abs(from_gate[:20])))
+
 # %% tags=["hide-input"]
-literal = remove_clutter(all_bins.conj(), sample_rate_hz=rate)
 fig, axes = plots.figure(1, 2, height=2.4, sharey=True)
-floors = []
-for ax, x, title in zip(axes, [literal / 128, signal], ["All bins", "0.75 to 12 m"], strict=True):
-    values = stft(x, sample_rate_hz=rate, doppler_hz=doppler_axis(500, 200), window=200, hop=40)
+for ax, values, title in zip(
+    axes, [from_all, from_gate], ["All bins", "0.75 to 12 m"], strict=True
+):
     image = plots.draw_map(ax, values, plots.MapAxes(span.duration, 500), title=title, vmin=-70)
-    floors.append(np.median(np.abs(values[:20])))
 plots.colourbar(image, axes)
 page.figure(
     fig,
-    f"The walk over the whole Doppler band, with a wider colour scale. One sample still holds every echo, but also the noise of every range: its floor is {20 * np.log10(floors[0] / floors[1]):.0f} dB higher.",
+    f"The walk over the whole Doppler band, with a wider colour scale. One sample still holds every echo, but also the noise of every range: its floor is {extra_db:.0f} dB higher.",
     alt="Two nearly equal walking spectrograms. The one from all bins has a brighter noise floor.",
     data="simulated",
 )
+page.guard("all bins raise the floor by about 6 dB", extra_db, above=4, below=8)
 
 # %% [markdown]
 # A designer should use the gate. But we are rebuilding a paper, and its tables come out [nearer to the published ones](07_choices.ipynb) if we take it at its word. So this part's data set sums all bins.
 #
 # The paper also speaks of a "128-bin" window of 0.2 s, which at 1,000 chirps a second has 200 samples. We keep the 0.2 s and evaluate it at 128 frequencies within ±200 Hz.
 # [All our choices](../../book/choices.md) are listed on one page.
+#
+# ## What we found
+#
+# **A range gate, a clutter filter and an STFT turn a million raw samples into one small map, in which each moving body part leaves a trace.**
+#
+# A trace lies at $2v/\lambda$, and approaching is positive. Our recordings are simulated. Averaged over a class, they have the shapes of the measured Glasgow ones, over a higher noise floor.
+#
+# The map is complex, and every picture here showed its magnitude only. The [next chapter](02_formats.ipynb) looks at the phase.
 #
 # ## Exercises
 
@@ -478,12 +542,3 @@ for degrees in (0, 45, 90):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - A range gate, a clutter filter and an STFT turn over a million raw samples into one small map.
-# - Each moving body part leaves a trace at $2v/\lambda$. Approaching is positive.
-# - On average, the simulated activities look like the measured ones.
-# - The map is **complex**, and every picture in this chapter showed its magnitude only. The
-#   [next chapter](02_formats.ipynb) looks at the other half.

@@ -15,7 +15,7 @@
 # A convolutional network takes real numbers, and a Doppler-time map is complex. Nearly everyone settles
 # this by keeping the magnitude and dropping the phase, which is half of the numbers. The paper's Section
 # 3 lists the alternatives. Several of them hold the same information, so an ideal learner would
-# not care which it got. This chapter shows why a real one might.
+# not care which it got. What does each show of the person, and why might a real network care?
 #
 # ```{admonition} In this chapter
 # - You will build the five representations and eleven formats, unwrap a phase by hand, and find out
@@ -37,6 +37,7 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -120,12 +121,12 @@ page.slider(
 # only 64 or 128. So we unwrap first and pick the columns afterwards. We pick them and do not average
 # them, because numbers that point in different directions cancel.
 #
-# This gives unwrapped phase a small privilege. It has counted the turns *between* the picked columns,
-# which no other representation sees. A [later chapter](07_choices.ipynb) takes the privilege away again.
+# So unwrapped phase has counted the turns *between* the picked columns, which no other representation sees.
+# A [later chapter](07_choices.ipynb) measures what that is worth.
 #
 # ## The five representations
 #
-# That gives five real pictures of one map. The paper marks wrapped phase with W and unwrapped phase with U.
+# We now have five real pictures of one complex map, its **representations**. The paper marks wrapped phase with W and unwrapped phase with U.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import Transform, doppler_time
@@ -175,11 +176,11 @@ page.figure(
 # Three things to notice (unless you gave an archive that keeps only magnitudes):
 #
 # - **Real and imaginary** are the magnitude's outline, filled with a pattern of signs that looks random.
-# - **Wrapped phase** is as loud where there is only noise as where there is a person, because a phase has
-#   no size. You would struggle to find the signature in it.
+# - **Wrapped phase** looks the same where there is only noise as where there is a person, because a faint echo's
+#   phase is as large as a strong one's. The eye finds no signature in it.
 # - **Unwrapped phase** has long horizontal streaks, since each pixel adds to all that came before it in
-#   its row. In the simulation some streaks come in strong pairs, blue above red. A few flank the walker.
-#   The strongest flank the hum, which you cannot even see in the magnitude. The next section explains why.
+#   its row. In the simulation some streaks come in strong pairs, blue above red. Some flank the walker.
+#   Others flank the [hum](01_signatures.ipynb), which is too faint to see in the magnitude. The next section explains why.
 #
 # ## What does unwrapped phase measure?
 #
@@ -236,31 +237,34 @@ page.figure(
 )
 
 # %% [markdown]
-# So unwrapped phase is a second, indirect view of where the echoes are, on a scale that rewards
-# lasting long and ignores strength. That makes it very fond of hum. Is our hum too loud, so that we are studying an artefact of the simulator? It is [1 to 5 dB above the measured hum](../../book/data.md#the-simulator), which is enough
-# reason to check. We simulate the very same recordings without it, and average the unwrapped phase over each class.
+# So unwrapped phase is a second, indirect view of where the echoes are. It grows with how long an echo lasts and ignores how strong it is, which is why the hum stands out.
+#
+# Our simulated hum is [1 to 5 dB above the measured hum](../../book/data.md#the-simulator), so we check that it does not decide the picture. We simulate the same recordings without it, and average the unwrapped phase over each class.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import ACTIVITIES
 
-worlds = {"with hum": study.simulated(), "without": study.simulated(hum=False)}
-turns = {
-    name: doppler_time(world, Transform(size=64)).unwrapped / (2 * np.pi)
-    for name, world in worlds.items()
+turns = {}
+for version, hum in progress([("with hum", True), ("without", False)], "data sets"):
+    simulated = study.simulated(hum=hum)
+    turns[version] = doppler_time(simulated, Transform(size=64)).unwrapped / (2 * np.pi)
+mean_turns = {
+    (version, name): turns[version][simulated.label == name].mean(axis=0)
+    for version in turns
+    for name in ACTIVITIES
 }
-activity = worlds["without"].label
 from_hum = 1 - np.mean(turns["without"] ** 2) / np.mean(turns["with hum"] ** 2)
-page.say(f"The hum supplies {from_hum:.0%} of the power of the unwrapped phase.")
-page.guard("the hum supplies a large part of the power", from_hum, above=0.15, below=0.8)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
+page.say(f"The hum supplies {from_hum:.0%} of the power of the unwrapped phase.")
+page.guard("the hum supplies a large part of the power", from_hum, above=0.15, below=0.8)
 fig, axes = plots.figure(2, 6, height=3.6, sharex=True, sharey=True)
-for row, (world, values) in zip(axes, turns.items(), strict=True):
+for row, version in zip(axes, turns, strict=True):
     for ax, name in zip(row, ACTIVITIES, strict=True):
-        average = values[activity == name].mean(axis=0)
-        title = name if world == "with hum" else ""
+        average = mean_turns[version, name]
+        title = name if version == "with hum" else ""
         image = plots.draw_map(ax, average, span, "signed", title=title, vmin=-6, vmax=6)
-    row[0].set_ylabel(f"{world}\nDoppler (Hz)")
+    row[0].set_ylabel(f"{version}\nDoppler (Hz)")
 plots.colourbar(image, axes, "turns")
 page.figure(
     fig,
@@ -268,10 +272,14 @@ page.figure(
     alt="Two rows of six red and blue maps. The upper row has three pairs of stripes that the lower lacks. Each class has its own pattern near the middle.",
     data="simulated",
 )
+far = np.abs(doppler_axis(200, 64)) > 40
+marks = {name: np.abs(mean_turns["without", name][far]).mean() for name in ACTIVITIES}
+for name in ("walking", "falling"):
+    page.guard(f"{name} marks rows far from zero", marks[name] / marks["drinking"], above=1.5)
 
 # %% [markdown]
-# This is what unwrapped phase carries: **how far from zero the echoes reached, and for how long.** The rows just outside an echo turn towards it, and remember. A walk
-# pulls on rows far from zero for the whole time. A fall pulls on many rows once, and the mark then stays.
+# Unwrapped phase records **how far from zero the echoes reached, and for how long.** A walk keeps turning the phase of rows far from zero, so its mark grows all the time.
+# A fall turns that of many rows once, and the running total keeps the mark. The slow activities mark only the rows near zero.
 #
 # So unwrapped phase should be useful alone. But the magnitude shows the same echoes, so it need not add anything. The next two chapters test both.
 #
@@ -306,16 +314,18 @@ some = study.maps(study.split().train[::10])
 sizes = pd.Series(
     channel_scale(stack(representations(some), study.channels)).ravel(), study.channels, float
 )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     sizes.to_frame().T,
     "The median rms of a map, over a tenth of the training set.",
     save="doppler_scales",
 )
 if study.has_phase:
-    page.guard("the phase is much louder", sizes["Phase (W)"] / sizes["Magnitude"], above=10)
+    page.guard("the phase is much larger", sizes["Phase (W)"] / sizes["Magnitude"], above=10)
 
 # %% [markdown]
-# The phases are more than ten times as loud as the magnitude, most of whose pixels are nearly zero. Channels that share a first layer compete in it, and the [next chapter](03_single.ipynb) shows who wins.
+# The phases are more than ten times as large as the magnitude, most of whose pixels are nearly zero. The [next chapter](03_single.ipynb) shows what that does to a network that gets both.
 #
 # ## Noise at 0 dB
 #
@@ -333,24 +343,34 @@ noisy = add_noise(fall, snr_db=0, rng=np.random.default_rng(0))
 print(
     f"noise power over signal power: {np.mean(abs(noisy - fall) ** 2) / np.mean(abs(fall) ** 2):.1f}"
 )
+noisy_spectra = stft(
+    noisy, sample_rate_hz=1000, doppler_hz=doppler_axis(200, 128), window=200, hop=10
+)
 
 # %% tags=["hide-input"]
 fig, axes = plots.figure(2, 3, height=3.9, sharex=True, sharey=True)
-for row, x, name in zip(axes, [fall, noisy], ["clean", "0 dB"], strict=True):
-    z = stft(x, sample_rate_hz=1000, doppler_hz=doppler_axis(200, 128), window=200, hop=10)
-    phase = my_unwrap(np.angle(z))[:, ::4]
+for row, z, name in zip(axes, [spectra, noisy_spectra], ["clean", "0 dB"], strict=True):
+    radians = my_unwrap(np.angle(z))[:, ::4]
     top = 0.5 * np.abs(spectra).max()
     plots.draw_map(row[0], z[:, ::4], span, title=f"Magnitude in dB, {name}")
     plots.draw_map(row[1], np.abs(z[:, ::4]), span, "linear", title=f"Magnitude, {name}", vmax=top)
-    plots.draw_map(row[2], phase, span, "signed", title=f"Phase (U), {name}", vmin=-150, vmax=150)
+    plots.draw_map(row[2], radians, span, "signed", title=f"Phase (U), {name}", vmin=-150, vmax=150)
 page.figure(
     fig,
-    "The fall without and with noise, on one colour scale in each column. The STFT gathers the signal into few pixels and spreads the noise over all, so the core survives. The faint outskirts do not.",
+    "The fall without and with noise, on one colour scale in each column. The STFT gathers the signal into few pixels and spreads the noise over all, so the core survives. Faint echoes do not, and the hum's streaks vanish from the unwrapped phase.",
     alt="Magnitude in decibels, linear magnitude and unwrapped phase of a fall, clean above and noisy below.",
     data="simulated",
 )
 
 # %% [markdown]
+# ## What we found
+#
+# **Unwrapped phase is a second view of the echoes that the magnitude shows: it records how far from zero Doppler they reached, and for how long.**
+#
+# We saw this on simulated recordings, where it also picks up any steady hum. Wrapped phase looks like noise, and is full of false edges.
+#
+# Five representations make eleven formats, and six of those hold the whole map. Only the magnitude ignores a shift of a few millimetres; with the others a network must learn to. Which format it learns best from is a matter for [experiment](03_single.ipynb).
+#
 # ## Exercises
 
 # %% [markdown]
@@ -370,7 +390,7 @@ page.figure(
 # :class: dropdown
 # ```
 #
-# Half a turn in a time $\Delta t$ is $1/(2\Delta t)$ hertz. Only the first case covers all that a row can hear.
+# Half a turn in a time $\Delta t$ is $1/(2\Delta t)$ hertz. Only the first case allows the full 15 Hz, so it alone is safe.
 
 # %%
 limits_hz = [1 / (2 * seconds) for seconds in (0.01, 5 / 128, 5 / 64)]
@@ -468,19 +488,10 @@ def power_kept(z, factor):
 check("formats-resize", power_kept)
 
 # %%
-settings = {"sample_rate_hz": 1000, "doppler_hz": doppler_axis(200, 128), "window": 200, "hop": 10}
+options = {"sample_rate_hz": 1000, "doppler_hz": doppler_axis(200, 128), "window": 200, "hop": 10}
 for reference in ("recording", "window"):
-    print(f"{reference}: {power_kept(stft(fall, **settings, reference=reference), 10):.0%}")
+    print(f"{reference}: {power_kept(stft(fall, **options, reference=reference), 10):.0%}")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - Five representations make eleven formats. Six of the formats hold the whole map.
-# - Magnitude ignores the millimetres. With any other representation the network must learn to.
-# - Wrapped phase is full of false edges. Unwrapped phase is, in each row, the running total of how far the strongest
-#   echo nearby lay above or below that row. It records how far the echoes reached and for how long, and any steady hum.
-# - Which of them a network learns best from is a matter for [experiment](03_single.ipynb).

@@ -18,7 +18,7 @@
 # wrapped phase. Can a mere change of notation cost so much? We find that it can, and we find out why.
 #
 # ```{admonition} In this chapter
-# - You will build and train the paper's network, rebuild Table 1, judge it by its pattern, and watch one channel drown another.
+# - You will build and train the paper's network, rebuild Table 1, judge it by its pattern, and see how a large channel hides a small one.
 # - You need [Input formats](02_formats.ipynb), and to have trained a network in PyTorch before.
 # - It trains 39 small networks, in about three minutes on two cores. A second run loads them from the cache.
 # ```
@@ -38,6 +38,7 @@ from torch import nn
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
 
@@ -148,9 +149,13 @@ page.figure(
     "Learning curves: the mean over the seeds, and their range.",
     alt="Training loss and validation accuracy against epoch for up to four formats.",
 )
+if study.has_phase:
+    last_loss = runs["Phase (W)"]["train loss"][:, -1].mean()
+    page.guard("wrapped phase fits its training set", last_loss, below=0.1)
 
 # %% [markdown]
-# Look at wrapped phase. Its training loss falls to zero, and its accuracy on other recordings never leaves chance. The network has **memorised** its training maps. That is easy, since each holds thousands of
+# Magnitude and the rectangular format learn within a few epochs, and unwrapped phase levels off lower. With wrapped phase the training loss falls to zero too, but the accuracy on other recordings never leaves chance.
+# The network has **memorised** its training maps. That is easy, since each holds thousands of
 # random numbers that no other map has.
 #
 # ## How sure is an accuracy?
@@ -174,8 +179,10 @@ print(wilson(375 / 438, 438))
 #
 # Our data are not the paper's, so our accuracies need not be either. What should carry over is the table's **pattern**: which formats do well and which badly.
 #
-# The paper leaves several details open, and the pattern depends on them. We use the **reading** that came nearest to it. We found that reading after the fact, on other simulated data, so this run is its
-# test. [The part's last chapter](07_choices.ipynb) shows the other readings.
+# The paper leaves several details open, and the pattern depends on them. We call one way of filling them in a **reading** of the paper, and use the reading that came nearest to its tables.
+# We found it after the fact, on other simulated data, so this run is its test. [The part's last chapter](07_choices.ipynb) shows the others.
+#
+# We measure agreement by the **rank correlation**, which is 1 if two lists have the same order and near 0 if they are unrelated. A pattern counts as `seen` if its interval lies above 0.6, which a random order reaches less than one time in twenty.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.doppler_claims import beside, guesser, ordering, pattern_claims
@@ -209,74 +216,95 @@ if study.has_phase:
     page.guard("magnitude leads on clean recordings", lead, above=0)
     behind = accuracy["Magnitude", "clean"] - accuracy["Polar (U)", "clean"]
     page.guard("unwrapped phase drags magnitude down", behind, above=0.1)
+    apart = abs(accuracy["Polar (U)", "clean"] - accuracy["Phase (U)", "clean"])
+    page.guard("Polar (U) scores what Phase (U) does", apart, below=0.07)
 
 # %% [markdown]
-# **The paper's pattern appears.** Magnitude leads, the rectangular formats follow closely, unwrapped phase comes next, and whatever holds wrapped phase fails. The measure of agreement is the **rank correlation**, which is 1
-# if two lists have the same order and near 0 if they are unrelated. We count a pattern as `seen` if its interval lies above 0.6, which a random order reaches less than one time in twenty.
+# **The paper's pattern appears.** Magnitude leads, the rectangular formats follow closely, unwrapped phase comes next, and whatever holds wrapped phase fails. A wide interval means that the seeds disagreed.
 #
-# The paper also states several orderings. We test each on the *paired* difference, recording by recording, which cancels the luck of having drawn easy or hard ones. An ordering is `seen` if its whole interval lies above zero, and `not seen` if the interval
+# The paper also states several **orderings**: that one format beats another. We test each on the *paired* difference, recording by recording, which cancels the luck of having drawn easy or hard ones. An ordering is `seen` if its whole interval lies above zero, and `not seen` if the interval
 # lies below zero, or holds zero and rules out half the published gap.
 
 # %% tags=["nbval-ignore-output"]
 on_validation = {name: run["validation accuracy"][:, -1].mean() for name, run in runs.items()}
 rival = max(list(runs)[1:], key=on_validation.get, default=None)  # the best of the others
+contenders = runs | {"guessing": guesser(runs["Magnitude"])}
 
 
-def beats(key, text, better, worse, condition="clean", *, published):
-    sides = (runs | {"guessing": guesser(runs["Magnitude"])}).get
-    about = {"published": published, "source": "Section 4.2", "condition": condition}
-    return ordering(key, text, sides(better), sides(worse), **about)
+def beats(better, worse, key, text, **about):
+    sides = contenders.get(better), contenders.get(worse)
+    return ordering(key, text, *sides, source="Section 4.2", **about)
 
+
+# %% [markdown]
+# Three orderings are about magnitude and the rectangular format. Each comes with the gap in the paper's table.
 
 # %% tags=["nbval-ignore-output"]
-conclusions = [
+on_formats = [
     beats(
+        "Magnitude",
+        rival,
         "magnitude-best",
-        "Magnitude is the best single-domain format",
-        *("Magnitude", rival),
+        "Magnitude is the best single-domain format (lead in accuracy over the next best)",
         published=0.856 - 0.833,
     ),
     beats(
+        "Rectangular",
+        "Polar (W)",
         "rectangular-beats-polar",
-        "Rectangular beats Polar (W), which holds the same information",
-        *("Rectangular", "Polar (W)"),
+        "Rectangular beats Polar (W), which holds the same information (gain in accuracy)",
         published=0.815 - 0.349,
     ),
     beats(
-        "unwrapped-beats-guessing",
-        "Unwrapped phase alone beats guessing",
-        *("Phase (U)", "guessing"),
-        published=0.769 - 312 / 1752,
-    ),
-    beats(
-        "unwrapped-beats-wrapped",
-        "Unwrapped phase beats wrapped phase",
-        *("Phase (U)", "Phase (W)"),
-        published=0.769 - 0.237,
-    ),
-    beats(
-        "wrapped-harms-single",
-        "Wrapped phase harms magnitude in one encoder",
-        *("Magnitude", "Polar (W)"),
-        published=0.856 - 0.349,
-    ),
-    beats(
-        "unwrapped-harms-single",
-        "Unwrapped phase harms magnitude in one encoder",
-        *("Magnitude", "Polar (U)"),
-        published=0.856 - 0.797,
-    ),
-    beats(
+        "Rectangular",
+        "Magnitude",
         "rectangular-in-noise",
-        "Rectangular beats magnitude at 0 dB",
-        *("Rectangular", "Magnitude", "0 dB"),
+        "Rectangular beats magnitude at 0 dB in one encoder (gain in accuracy)",
+        condition="0 dB",
         published=0.749 - 0.683,
     ),
 ]
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% [markdown]
+# Four are about the phase, alone or beside the magnitude.
+
+# %% tags=["nbval-ignore-output"]
+on_phase = [
+    beats(
+        "Phase (U)",
+        "guessing",
+        "unwrapped-beats-guessing",
+        "Unwrapped phase alone beats guessing (gain in accuracy)",
+        published=0.769 - 312 / 1752,
+    ),
+    beats(
+        "Phase (U)",
+        "Phase (W)",
+        "unwrapped-beats-wrapped",
+        "Unwrapped phase beats wrapped phase (gain in accuracy)",
+        published=0.769 - 0.237,
+    ),
+    beats(
+        "Magnitude",
+        "Polar (W)",
+        "wrapped-harms-single",
+        "Wrapped phase harms magnitude in one encoder (loss of accuracy)",
+        published=0.856 - 0.349,
+    ),
+    beats(
+        "Magnitude",
+        "Polar (U)",
+        "unwrapped-harms-single",
+        "Unwrapped phase harms magnitude in one encoder (loss of accuracy)",
+        published=0.856 - 0.797,
+    ),
+]
+
+# %% [markdown]
+# The accuracy itself can be judged only on the paper's own recordings.
+
+# %% tags=["nbval-ignore-output"]
 from radarxai.doppler import ACTIVITIES
-from radarxai.results.claims import Claim
 
 its_own_data = not study.recordings.simulated and study.recordings.classes == list(ACTIVITIES)
 level = Claim(
@@ -290,22 +318,24 @@ level = Claim(
     out_of=438,
     untestable="" if its_own_data else "published for other data",
 )
-page.claims(
-    [*patterns, *conclusions, level],
-    "The claims of Section 4.2. Between the patterns and the last row, each is a difference in accuracy.",
-)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims([*patterns, *on_formats, *on_phase, level], "The claims of Section 4.2.")
 if study.has_phase:
-    page.guard("rectangular has no clear lead in noise", conclusions[-1].ours.low, below=0.02)
+    *clean, in_noise = on_formats
+    least = min(claim.ours.value for claim in clean + on_phase)
+    page.guard("each clean ordering goes the paper's way", least, above=0)
+    page.guard("rectangular has no clear lead in noise", in_noise.ours.low, below=0.02)
 
 # %% [markdown]
-# Each ordering on clean recordings is there. The one in noise stays open. A wide interval means that the seeds disagreed.
+# On clean recordings, each ordering goes the paper's way. Whether the rectangular format beats magnitude in noise stays open, because the magnitude networks differ so much from seed to seed.
 #
-# ## Why wrapped phase poisons an encoder
+# ## Why adding wrapped phase ruins the network
 #
-# Polar (W) contains the magnitude. The network could ignore the phase and do as well as ever, and yet it fails. The authors suggest that the two need different filters. We suspect something plainer: [the phase is far louder](02_formats.ipynb).
+# Polar (W) contains the magnitude. The network could ignore the phase and do as well as ever, and yet it fails. The authors suggest that the two need different filters. We suspect something plainer: [the phase's values are far larger](02_formats.ipynb).
 # The first convolution adds its channels up, and at the start its weights are all of about one size. So what it passes on is nearly all phase.
 #
-# If that is the cause, turning the magnitude up must cure it. We train again, with each channel divided by its own rms.
+# If that is the cause, scaling the magnitude up must cure it. We train again, with each channel divided by its own root mean square (rms), and look at what the first block passes on.
 
 # %% tags=["nbval-ignore-output"]
 polar = {
@@ -315,12 +345,19 @@ polar = {
 one = split.test[target[split.test] == target.max()][:1]  # a test recording: a fall
 
 
+# %% tags=["nbval-ignore-output"]
 def after_first_block(scale, run):
     """How strongly the first block of the first seed's network responds, at each place."""
     inputs = torch.tensor(run.inputs(study.under(scale=scale).maps(one)))
     with torch.no_grad():
         return run.networks[0].encoder[0](inputs)[0].norm(dim=0).numpy()
 
+
+if study.has_phase:
+    responses = {
+        "as above": after_first_block("peak", polar["as above"]),
+        "equal rms": after_first_block("rms", polar["equal rms"]),
+    }
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
@@ -330,8 +367,7 @@ if study.has_phase:
     for ax, values, title in zip(axes, given, ["Magnitude", "Phase (W)"], strict=False):
         image = plots.draw_map(ax, values, span, "signed", title=title, vmin=-np.pi, vmax=np.pi)
     fig.colorbar(image, ax=axes[:2], location="bottom", label="input, on one scale", aspect=30)
-    for ax, scale, (how, run) in zip(axes[2:], ["peak", "rms"], polar.items(), strict=True):
-        response = after_first_block(scale, run)
+    for ax, (how, response) in zip(axes[2:], responses.items(), strict=True):
         title = f"First block,\n{how}"
         image = plots.draw_map(ax, response / response.max(), span, "linear", title=title, vmax=1)
     fig.colorbar(image, ax=axes[2:], location="bottom", label="share of the peak", aspect=30)
@@ -340,6 +376,9 @@ if study.has_phase:
         "One fall in the format Polar (W). On the phase's scale the magnitude is a faint smudge, and the first block passes on noise. At equal rms it passes on the fall.",
         alt="Four maps: a faint magnitude, a loud random phase, a first-block response that is all speckle, and one in which the fall stands out.",
     )
+
+# %% [markdown]
+# Does the accuracy recover too?
 
 # %% tags=["nbval-ignore-output"]
 if study.has_phase:
@@ -350,9 +389,9 @@ if study.has_phase:
     page.guard("equal rms cures most of it", scaling["ours"][1], above=0.78)
 
 # %% [markdown]
-# The cure works, with the same filters for both channels. **What fails is not the format but its units.** The loud channel offers a quick way to a training loss of zero, by memorising. Once the loss is zero, nothing drives the network to look at the quiet one.
+# The cure works, with the same filters for both channels. **The format fails because of its units.** The large channel offers a quick way to a training loss of zero, by memorising. Once the loss is zero, nothing drives the network to use the small one.
 #
-# The same explains why Polar (U) scores what Phase (U) scores alone: there too the network hears only the louder channel.
+# The same explains why Polar (U) scores what Phase (U) scores alone: there too the network uses only the larger channel.
 #
 # ## Does unwrapped phase learn from the hum?
 #
@@ -368,7 +407,7 @@ if doppler_data is None:
 # %% [markdown]
 # It makes little difference. The network learns from the person.
 #
-# ## Does noise destroy the information, or just surprise the network?
+# ## Does noise destroy the information, or is it just unfamiliar?
 #
 # A drop at 0 dB can have two causes. The noise may have buried the signature. Or the signature may still be there, and the network, which has only seen clean maps, takes a raised floor for motion. To tell them apart, we train on
 # noisy recordings too.
@@ -380,10 +419,10 @@ page.say(
     f"At 0 dB, magnitude scores {proportion(runs['Magnitude'].correct('0 dB'))} if it was trained "
     f"on clean recordings, and {proportion(hardened.correct('0 dB'))} if it was trained at 0 dB."
 )
-page.guard("training in noise wins nearly all of it back", lost, below=0.05)
+page.guard("training in noise comes close to the clean accuracy", lost, below=0.05)
 
 # %% [markdown]
-# Training in noise wins nearly all of it back. So the 0 dB column measures how a format copes with a *change* of conditions, and not how much of it survives noise.
+# Training in noise brings the accuracy back to within a few points of the clean one. So the 0 dB column mostly measures how a format copes with a *change* of conditions, and not how much of it survives noise.
 #
 # ## On measured data
 #
@@ -416,6 +455,9 @@ for matrix in (shares, measured_shares) if classes == list(ACTIVITIES) else ():
     hardest = pairs[3, 4] - np.sort(pairs, axis=None)[-2]
     page.guard("picking up and drinking are the hard pair", hardest, above=0)
 
+# %% [markdown]
+# The stored runs also give Table 1 on measured recordings.
+
 # %% tags=["hide-input", "nbval-ignore-output"]
 stored = {"Glasgow magnitudes": "glasgow-magnitude", "BumbleBee": "bumblebee"}
 real = pd.concat(
@@ -428,12 +470,27 @@ page.table(
     data="measured",
 )
 bumblebee = real[real["column"] == "BumbleBee"].set_index("row")["ours"]
+glasgow = real[real["column"] == "Glasgow magnitudes"].set_index("row")
+page.guard("ours does as well as the paper's", glasgow["high"]["Magnitude"], above=0.856)
 page.guard("wrapped phase drags it down", bumblebee["Magnitude"] - bumblebee["Polar (W)"], above=0)
 page.guard("unwrapped phase leads there", bumblebee["Phase (U)"] - bumblebee["Magnitude"], above=0)
 
 # %% [markdown]
-# On the paper's own recordings, our magnitude network does as well as the paper's, which scores 0.856. (At [full size](../../book/performance.md#the-doppler-paper-at-full-size) ours scores less.) Those spectrograms have no phase. The BumbleBee recordings do, though they come from another radar and a much harder task, counting the people in a room.
-# There too wrapped phase only guesses and drags the magnitude down with it. But the order at the top is another: unwrapped phase beats magnitude. So magnitude's lead is no law.
+# On the paper's own recordings, our magnitude network does as well as the paper's, which scores 0.856. (At [full size](../../book/performance.md#the-doppler-paper-at-full-size) ours scores less.) Those spectrograms have no phase.
+#
+# The BumbleBee recordings have one. They come from another radar and a much harder task, counting the people in a room. There too wrapped phase only guesses, and drags the magnitude down with it.
+# But unwrapped phase scores above magnitude, so which format leads depends on the data.
+#
+# ## What we found
+#
+# **The formats rank as in the paper, and adding wrapped phase ruins a magnitude network because its values are so much larger.**
+#
+# On simulated recordings, clean and in noise, magnitude and the rectangular formats lead, unwrapped phase comes next, and wrapped phase is last. Given magnitude and wrapped phase together, the network memorises the phase.
+# Scaling the two alike cures most of that.
+#
+# Most of the drop at 0 dB comes from never having trained in noise. And on the measured BumbleBee recordings unwrapped phase leads, so the order at the top depends on the data.
+#
+# The paper has another cure for channels that compete. The [next chapter](04_multi.ipynb) gives each an encoder of its own.
 #
 # ## Exercises
 
@@ -512,7 +569,7 @@ check("single-confusion", confusion_shares)
 # :class: dropdown
 # ```
 #
-# Formats whose intervals overlap can change places from seed to seed. A gap deserves an explanation
+# Not for second place. Real, imaginary and rectangular have overlapping intervals, and change places from seed to seed. A gap deserves an explanation
 # only if the interval of the paired difference excludes zero.
 
 # %% tags=["nbval-ignore-output"]
@@ -523,12 +580,3 @@ for i in range(len(study.seeds)):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **The pattern of the paper's Table 1 appears on simulated data,** clean and in noise: magnitude and the rectangular formats lead, then comes unwrapped phase, and wrapped phase is last.
-# - **Wrapped phase poisons a shared encoder by being loud.** The network memorises it and never hears the magnitude. Scaling the channels alike cures most of that.
-# - **The drop at 0 dB is mostly surprise.** A network that trains in noise hardly drops.
-#
-# The paper has another cure for channels that compete. The [next chapter](04_multi.ipynb) gives each an encoder of its own.

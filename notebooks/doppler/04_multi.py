@@ -15,7 +15,7 @@
 # Magnitude and phase look nothing alike, so filters that suit one may not suit the other. The paper's
 # answer (Section 4.3) is to give each representation its own encoder, and to train all five together.
 # It reports two gains. Training together lifts magnitude from **0.856 to 0.920**, and adding unwrapped phase lifts it to **0.938**.
-# If the second is real, the many radar classifiers that discard phase are leaving something on the table.
+# Are these gains real? If the second is, the many radar classifiers that discard phase are giving up accuracy.
 #
 # ```{admonition} In this chapter
 # - You will build the multi-domain network, rebuild Table 2, and test both gains: paired, over several seeds, and against a control.
@@ -39,6 +39,7 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
@@ -87,7 +88,7 @@ torch.testing.assert_close(net(x), mine)  # the package's training step is the s
 
 # %% [markdown]
 # Because the head is linear, it makes no difference whether we add before it or after it:
-# $W(a + b) = Wa + Wb$. Each encoder casts a vote, and a format's scores are the sum of its encoders' votes.
+# $W(a + b) = Wa + Wb$. We call one encoder's class scores its **vote**, and a format's scores are the sum of its encoders' votes.
 # So one trained network can be read through all eleven formats. (This needs a head without a bias, which
 # would otherwise count once in $W(a+b)$ and twice in $Wa + Wb$. Ours has none.)
 
@@ -97,6 +98,8 @@ torch.testing.assert_close(forward(x, [2, 4]), forward(x, [2]) + forward(x, [4])
 
 # %% [markdown]
 # ## Table 2
+#
+# We train one multi-domain network for each seed, and test it in every format.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.doppler_claims import TABLE_2, beside, guesser, pattern_claims
@@ -133,10 +136,11 @@ if study.has_phase:
 # %% [markdown]
 # **The order is again much like the paper's,** and so is the main change from Table 1: Polar (W) has recovered. But our networks lose more at 0 dB, and both phases are weaker. Wrapped phase stays at chance, where the paper's reaches 0.616.
 #
-# ## Why separate encoders are not poisoned
+# ## Why Polar (W) recovers
 #
-# In one encoder, the loud phase [drowned the magnitude](03_single.ipynb) in the first layer. Here the two meet only at the end, as votes, and each encoder's batch normalisation has already taken out its units. A vote's **margin** is its score for the true class less its best
-# score for any other. It is positive if the encoder alone is right.
+# In one encoder, the large values of the phase [hid the magnitude](03_single.ipynb) in the first layer. Here the two meet only at the end, as votes, after each encoder's batch normalisation has taken out its units.
+#
+# So which vote is the stronger? A vote's **margin** is its score for the true class less its best score for any other. It is positive if the encoder alone is right.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -163,15 +167,17 @@ if study.has_phase:
         "The votes of two encoders on the test recordings. Wrapped phase is usually wrong, but by less than magnitude is right.",
         alt="Two histograms. Wrapped phase is a narrow heap just left of zero, and magnitude a wide one far to the right.",
     )
-    louder = np.median(np.abs(margins["Magnitude"])) / np.median(np.abs(margins["Phase (W)"]))
-    page.guard("magnitude's vote is the louder", louder, above=1.5)
+    stronger = np.median(np.abs(margins["Magnitude"])) / np.median(np.abs(margins["Phase (W)"]))
+    page.guard("magnitude's vote is the stronger", stronger, above=1.5)
 
 # %% [markdown]
-# Now it is the magnitude that is loud. Its encoder learned undisturbed, and wrapped phase can only overturn its close calls.
+# Now the magnitude has the stronger vote. Wrapped phase can overturn only its close calls, so Polar (W) lies a few points below magnitude and no longer collapses.
 #
 # ### Can wrapped phase be learned at all?
 #
-# Before we call the paper's 0.616 into doubt, we need a positive control. Our encoder memorises, so we make that impossible: each time a training map is used, it is shifted in time and its whole phase is turned, by random amounts. This is called **augmentation**. We give
+# Before we call the paper's 0.616 into doubt, we need a **positive control**: a setting in which learning from wrapped phase should succeed if it ever can.
+#
+# Our encoder memorises, so we make that impossible: each time a training map is used, it is shifted in time and its whole phase is turned, by random amounts. This is called **augmentation**. We give
 # wrapped phase a network to itself, three times the epochs, and the paper's full 128 × 128 pixels, where neighbouring phases are more alike.
 
 # %% tags=["nbval-ignore-output"]
@@ -185,12 +191,12 @@ if study.has_phase:
     page.guard("wrapped phase can be learned", learnt, above=0.55)
 
 # %% [markdown]
-# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But it gives it up slowly. In our multi-domain network it never happens. No [reading that we tried](07_choices.ipynb), augmentation
-# included, changes that. So we could not reproduce this row of Table 2.
+# It can, and well. **Wrapped phase looks like pure noise, and yet holds the activity,** as the paper says. But our multi-domain network never learns from it, under [any reading that we tried](07_choices.ipynb), augmentation
+# included. So this row of Table 2 does not appear for us.
 #
 # ## Does training together lift magnitude?
 #
-# The paper's two magnitude figures differ in more than company: the multi-domain network trained two and a half times as long. So our control is a network on magnitude alone that gets as many epochs.
+# The paper's two magnitude figures differ in two ways. The multi-domain network had other encoders beside it, and it trained two and a half times as long. So our control is a network on magnitude alone that gets as many epochs.
 
 # %% tags=["nbval-ignore-output"]
 alone = {
@@ -199,15 +205,18 @@ alone = {
 }
 trainings = alone | ({"with the other encoders": runs["Magnitude"]} if runs else {})
 lift = tabulate({(how, "Magnitude"): proportion(run.correct()) for how, run in trainings.items()})
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     lift,
     "Accuracy of magnitude. The paper has 0.856 in the first row and 0.920 in the last.",
     save="doppler_lift",
 )
 page.guard("the three are level", np.ptp(lift["ours"]), below=0.03)
+page.guard("our magnitude starts high", lift["ours"][0], above=0.9)
 
 # %% [markdown]
-# Neither the company nor the time lifts our magnitude: the three are level. Our data are easier than Glasgow's, though, and leave less room. A lift of 0.064 would mean almost no errors at all.
+# Neither the other encoders nor the extra epochs lift our magnitude: the three are level. But our data are easier than Glasgow's. From so high a start, there is little or no room for the paper's lift of 0.064.
 #
 # ## Is a gain of 0.018 real?
 #
@@ -233,7 +242,7 @@ for lost in range(6):
 # %% [markdown]
 # So the published gain is evidence only if phase spoiled at most two recordings that magnitude had right. It may have; the paper does not say.
 #
-# To tell 0.018 from nothing, we need more networks and a larger test. A simulator can supply one: the same people come back twice, and do everything again.
+# To tell 0.018 from nothing, we need more networks and a larger test. A simulator can supply one: we record the same people on two more visits, and test on all of those recordings.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler.transform import Maps
@@ -241,18 +250,26 @@ from radarxai.doppler.transform import Maps
 twice_as_many = study.with_seeds(2 * len(study.seeds)).multi()
 large = twice_as_many
 if doppler_data is None:
-    visits = [study.on(study.simulated(visit=visit)).maps() for visit in (1, 2)]
+    visits = [study.on(study.simulated(visit=visit)).maps() for visit in progress((1, 2), "visits")]
     joined = Maps(
         np.concatenate([maps.values for maps in visits]),
         np.concatenate([maps.unwrapped for maps in visits]),
     )
     large = twice_as_many.tested_on({"clean": joined}, np.tile(study.recordings.target, 2))
 
+# %% [markdown]
+# The gain is the paired difference in accuracy between Polar (U) and magnitude. We take it on both tests.
 
+
+# %% tags=["nbval-ignore-output"]
 def phase_gain(tested):
     formats = tested.formats()
     return gain(formats["Polar (U)"].correct(), formats["Magnitude"].correct())
 
+
+if study.has_phase:
+    on_small_test = phase_gain(multi)
+    on_large_test = phase_gain(large)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 from radarxai.results.folder import kept_table
@@ -260,8 +277,8 @@ from radarxai.results.folder import kept_table
 if study.has_phase:
     gains = tabulate(
         {
-            (f"{len(run.results)} networks, {len(run.target):,} recordings", ""): phase_gain(run)
-            for run in (multi, large)
+            (f"{len(run.results)} networks, {len(run.target):,} recordings", ""): estimate
+            for run, estimate in [(multi, on_small_test), (large, on_large_test)]
         }
     )
     page.save(gains, "doppler_phase_gain")
@@ -278,15 +295,15 @@ if study.has_phase:
         alt="Three intervals. The first is wide. The second is narrow, lies near zero and leaves out the published gain. The third lies above the published gain.",
         data=f"{study.stamp.data}; last row measured",
     )
-    page.say(f"In the large test, unwrapped phase changes the accuracy by {phase_gain(large)}.")
-    page.guard("the gain is smaller than the paper's", phase_gain(large).high, below=0.018)
+    page.say(f"In the large test, unwrapped phase changes the accuracy by {on_large_test}.")
+    page.guard("the gain is smaller than the paper's", on_large_test.high, below=0.018)
     page.guard("phase helps on BumbleBee", real["low"].item(), above=0)
-    page.guard("the interval is narrow", np.ptp(phase_gain(large)), below=0.018)
+    page.guard("the interval is narrow", np.ptp(on_large_test), below=0.018)
 
 # %% [markdown]
-# **On our clean recordings, unwrapped phase adds less than the paper's gain, and next to nothing.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly.
+# **On clean simulated recordings, unwrapped phase adds next to nothing, and less than in the paper.** That fits [what it carries](02_formats.ipynb): the same echoes that the magnitude shows, less clearly.
 #
-# **But on the only measured phase that we have, the paper's gain appears.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
+# **But on the only measured phase that we have, there is a gain.** Counting people with the BumbleBee radar, unwrapped phase adds several points. There the magnitude is weak, and leaves the phase something to add. (In [a run with augmentation](../../book/measured.md#bumblebee-room-occupancy), the magnitude gained as much by itself.)
 # So the gain depends on the data, and our simulated result does not refute the paper's.
 #
 # ### In noise it helps, but is that the phase?
@@ -311,71 +328,103 @@ if study.has_phase:
             for name in ("Magnitude", "Phase (U)")
         }
     )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if study.has_phase:
     page.table(control, "What a second vote adds in noise.", save="doppler_second_opinion")
     page.guard("phase helps in noise", control["ours"][1], above=0.01)
     page.guard("a second magnitude may help too", control["ours"][0], above=0)
     page.guard("the control is unsteady", control["high"][0] - control["low"][1], above=0)
 
 # %% [markdown]
-# A second encoder on phase helps. One on magnitude may help too: each encoder is [surprised by the noise](03_single.ipynb) in its own way, so two can be steadier than one. The gain at 0 dB is real, but our control is too unsteady to say how much of it is the phase's.
+# A second encoder on phase helps. One on magnitude may help too: each encoder [reacts to unfamiliar noise](03_single.ipynb) in its own way, so two can be steadier than one. The two intervals overlap widely, so we cannot say how much of the gain is due to the phase.
 #
 # ## The paper's conclusions
+#
+# We judge each as a paired difference in accuracy, on the largest test that we have for it. First come the two gains, the second also in noise.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.doppler_claims import at_chance, ordering
 
 many = twice_as_many.formats() if study.has_phase else {}
 on_large = large.formats() if study.has_phase else {}
-unlearnt = study.has_phase and at_chance(runs["Phase (W)"].correct(), multi)
-claim = partial(ordering, source="Section 4.3")
-conclusions = [
-    claim(
+beats = partial(ordering, source="Section 4.3")
+
+# %% tags=["nbval-ignore-output"]
+on_gains = [
+    beats(
         "multi-lifts-magnitude",
-        "Multi-domain training lifts magnitude above one trained as long",
-        *(runs.get("Magnitude"), alone["alone, trained as long"]),
+        "Multi-domain training lifts magnitude above a network trained alone for as long (gain in accuracy)",
+        better=runs.get("Magnitude"),
+        worse=alone["alone, trained as long"],
         published=0.920 - 0.856,
     ),
-    claim(
+    beats(
         "phase-helps",
-        "Unwrapped phase improves on magnitude",
-        *(on_large.get("Polar (U)"), on_large.get("Magnitude")),
+        "Adding unwrapped phase to magnitude helps in the multi-domain network (gain in accuracy)",
+        better=on_large.get("Polar (U)"),
+        worse=on_large.get("Magnitude"),
         published=0.938 - 0.920,
     ),
-    claim(
+    beats(
         "phase-helps-in-noise",
-        "Unwrapped phase improves on magnitude at 0 dB",
-        *(many.get("Polar (U)"), many.get("Magnitude")),
+        "Adding unwrapped phase to magnitude helps at 0 dB in the multi-domain network (gain in accuracy)",
+        better=many.get("Polar (U)"),
+        worse=many.get("Magnitude"),
         condition="0 dB",
         published=0.916 - 0.863,
     ),
-    claim(
+]
+
+# %% [markdown]
+# Three more compare other formats. If our wrapped-phase encoder only guesses, the harm that it does says nothing about the paper's, which had learned.
+
+# %% tags=["nbval-ignore-output"]
+unlearnt = study.has_phase and at_chance(runs["Phase (W)"].correct(), multi)
+on_formats = [
+    beats(
         "polar-beats-rectangular",
-        "Polar (U) beats Rectangular",
-        *(on_large.get("Polar (U)"), on_large.get("Rectangular")),
+        "Polar (U) beats Rectangular in the multi-domain network (gain in accuracy)",
+        better=on_large.get("Polar (U)"),
+        worse=on_large.get("Rectangular"),
         published=0.938 - 0.904,
     ),
-    claim(
+    beats(
         "wrapped-harms-multi",
-        "Wrapped phase harms magnitude in separate encoders",
-        *(runs.get("Magnitude"), runs.get("Polar (W)")),
+        "Wrapped phase harms magnitude in separate encoders (loss of accuracy)",
+        better=runs.get("Magnitude"),
+        worse=runs.get("Polar (W)"),
         published=0.920 - 0.911,
         untestable="our wrapped-phase encoder learned nothing" if unlearnt else "",
     ),
     Claim(
         "wrapped-beats-guessing",
-        "Wrapped phase beats guessing in the multi-domain network",
+        "Wrapped phase beats guessing in the multi-domain network (gain in accuracy)",
         gain(runs["Phase (W)"].correct(), guessing.correct()) if study.has_phase else None,
         paper="doppler",
         source="Section 4.3",
         published=0.616 - 312 / 1752,
     ),
 ]
-page.claims(
-    [*patterns, *conclusions],
-    "The claims of Section 4.3. After the patterns, each is a difference in accuracy.",
-)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims([*patterns, *on_gains, *on_formats], "The claims of Section 4.3.")
+if study.has_phase:
+    page.guard("Polar (U) beats Rectangular", on_formats[0].ours, above=0)
 
 # %% [markdown]
+# The table's pattern, the gain in noise and the lead of Polar (U) over Rectangular appear. The two gains on clean recordings do not.
+#
+# ## What we found
+#
+# **Unwrapped phase helps where the magnitude is weak, and adds next to nothing where the magnitude already does well.**
+#
+# On clean simulated recordings we see neither of the paper's two gains. Phase does help in simulated noise and on the measured BumbleBee recordings, though some of that may come from having a second encoder.
+#
+# The formats rank as in Table 2, and separate encoders undo most of the harm that wrapped phase did. Wrapped phase itself can be learned, with augmentation, finer maps and longer training, but our multi-domain network does not learn it.
+#
+# Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.
+#
 # ## Exercises
 
 # %% [markdown]
@@ -449,13 +498,3 @@ print(f"chosen on validation: {on_test[np.argmax(on_validation)]:.3f}")
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Table 2's pattern appears, and separate encoders cure most of the poisoning,** because each takes out its own units before the votes are added.
-# - **We do not see the paper's two gains on clean simulated recordings.** Training together does not lift magnitude, and unwrapped phase adds less than 0.018.
-# - **Unwrapped phase helps where magnitude is weak:** on the measured BumbleBee recordings, and in noise. Some of that may come from having a second encoder.
-# - **Wrapped phase can be learned,** with augmentation, finer maps and patience, but our multi-domain network never does.
-#
-# Adding votes is the simplest way to combine them. The [next chapter](05_errors.ipynb) asks whether a cleverer one can do better.

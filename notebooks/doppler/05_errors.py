@@ -15,6 +15,7 @@
 # Five advisers are worth more than one only if they make different mistakes. So the paper's Section 4.4
 # looks at *which* recordings each representation gets wrong. It finds that for 432 of 438 at least one is
 # right, and trains a small **meta classifier** to pick out that one. The result is its best accuracy, **0.947**.
+# Does learning whom to believe really beat adding up the votes?
 #
 # ```{admonition} In this chapter
 # - You will rebuild Tables 3, 4 and 5, learn why "at least one is right" needs a control, and give the meta classifier a fair trial.
@@ -74,12 +75,14 @@ ax.set_yticks(range(len(study.channels)), study.channels)
 ax.set_xlabel("test recordings, sorted by class")
 page.figure(
     fig,
-    "The first seed's errors, in black, with one thin column for each recording. Black all the way down is a recording that fools every encoder. A lone black mark is an error that the others might outvote.",
+    "The first seed's errors, in black, with one thin column for each recording. Black all the way down is a recording that fools every encoder.",
     alt="A barcode of errors with a row for each representation and a column for each test recording, grouped by class.",
 )
 
 
 # %% [markdown]
+# Wrapped phase is wrong on most recordings. The other encoders' errors overlap only in part, so few columns are black all the way down.
+#
 # ## Table 3: the same mistake twice
 #
 # For two representations, the paper counts the recordings on which both name the *same wrong class*, and
@@ -110,6 +113,9 @@ TABLE_3 = np.array(  # as published
 )
 TABLE_3_ERRORS = np.array([47, 46, 35, 168, 54])  # of each column
 print(pd.DataFrame(TABLE_3 * TABLE_3_ERRORS, REPRESENTATIONS, REPRESENTATIONS).round(1))
+
+# %% [markdown]
+# They are whole and symmetric, to within 0.1. Now we count the same for our encoders.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.doppler import errors
@@ -161,29 +167,35 @@ if study.has_phase:
     page.guard("wrapped phase's are not", shares["Phase (W)"]["Magnitude"], below=0.06)
 
 # %% [markdown]
-# The two tables have the same shape. Real, imaginary and magnitude repeat many of each other's errors, and hardly anyone repeats those of wrapped phase. That is no praise. An encoder that guesses
-# scatters its errors over all classes. Its mistakes are *different*, and that does not make it *useful*.
+# The two tables have the same shape, though most of our shares are lower. Real, imaginary and magnitude repeat many of each other's errors, and hardly anyone repeats those of wrapped phase. An encoder that guesses
+# scatters its errors over all classes. So its mistakes are different, but that does not make it useful.
 #
-# Where the strong encoders agree on a wrong answer, the recording itself may be to blame.
+# Where the strong encoders agree on a wrong answer, the recording itself may be to blame. We pick the four with the most wrong answers.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["nbval-ignore-output"]
 from radarxai.doppler import Transform, doppler_time
 
 hardest = np.argsort(-wrong.sum(axis=(0, 1)), kind="stable")[:4]
 maps = doppler_time(study.recordings, Transform(128), index=study.split().test[hardest]).values
+commonest = [np.bincount(predicted[..., i].ravel()).argmax() for i in hardest]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 fig, axes = plots.figure(1, len(hardest), height=2.4, sharey=True)
-for ax, i, values in zip(axes, hardest, maps, strict=True):
-    said = np.bincount(predicted[..., i].ravel()).argmax()
+for ax, i, said, values in zip(axes, hardest, commonest, maps, strict=True):
     title = f"true: {classes[target[i]]}\nsaid: {classes[said]}"
     image = plots.draw_map(ax, values, plots.map_axes(study.recordings), title=title)
 plots.colourbar(image, axes)
 page.figure(
     fig,
-    "The test recordings with the most wrong answers, over all encoders and seeds, and the commonest answer. Would you have done better?",
+    "The test recordings with the most wrong answers, over all encoders and seeds, and the commonest answer.",
     alt="Spectrograms of the four hardest test recordings, with their true and predicted classes.",
 )
+fast = [classes[target[i]] in ("walking", "falling") for i in hardest]
+page.guard("the hardest are mostly slow activities", np.mean(fast), below=0.5)
 
 # %% [markdown]
+# These are mostly slow activities, which lean towards the radar and straighten again. Their maps look alike to the eye too.
+#
 # ## The upper bound, and Table 4
 #
 # Suppose an oracle told us, for each recording, which encoder to believe. We would then be right whenever
@@ -205,7 +217,7 @@ page.figure(
         table4.assign(column="Only this representation is right"),
         label="share of the test recordings",
     ),
-    "Table 4. As in the paper, each representation is right alone on a handful of recordings at most.",
+    "Table 4. As in the paper, each representation is the only one right on a few recordings in a hundred at most.",
     alt="For each representation, the share of test recordings that it alone gets right, ours and published.",
 )
 page.table(table4, "The numbers behind the figure.", save="doppler_table4", fold=True)
@@ -222,19 +234,14 @@ if study.has_phase:
 dice = np.random.default_rng(seed).integers(len(classes), size=(len(predicted), 4, len(target)))
 magnitude = predicted[:, [study.channels.index("Magnitude")]]
 with_dice = errors.any_correct(np.hstack([magnitude, dice]), target)
+oracles = {
+    "Magnitude alone": proportion(errors.any_correct(magnitude, target)),
+    "Magnitude and four dice": proportion(with_dice),
+    "All five representations": proportion(anyone) if study.has_phase else None,
+}
+bound = tabulate({(name, "at least one is right"): share for name, share in oracles.items()})
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-bound = tabulate(
-    {
-        ("Magnitude alone", "at least one is right"): proportion(
-            errors.any_correct(magnitude, target)
-        ),
-        ("Magnitude and four dice", "at least one is right"): proportion(with_dice),
-        ("All five representations", "at least one is right"): proportion(anyone)
-        if study.has_phase
-        else None,
-    }
-)
 page.table(
     bound,
     "The upper bound, and how much of it luck alone supplies. The paper has 0.920 in the first row and 0.986 in the last.",
@@ -242,11 +249,12 @@ page.table(
 )
 by_luck = (bound["ours"][1] - bound["ours"][0]) / (1 - bound["ours"][0])
 page.guard("the dice rescue about half of the errors", by_luck, above=0.3, below=0.75)
+if study.has_phase:
+    page.guard("few recordings fool every encoder", anyone.mean(), above=0.95)
 
 # %% [markdown]
-# Four dice alone rescue about half of magnitude's errors. No classifier could turn the dice's share into accuracy, since nothing tells it when a die is right. So the
-# number is no forecast, and the authors themselves go on to a more modest one. The 0.986 is also a bound only for *choosing*
-# an encoder: a sum of five wrong votes can still be right. The first exercise applies the dice to Table 4.
+# Four dice rescue about half of magnitude's errors. No classifier could turn that into accuracy, since nothing tells it when a die is right. So the
+# upper bound promises more than can be had, and the authors themselves go on to a more modest number. The first exercise applies the dice to Table 4.
 #
 # ## Table 5: learning whom to believe
 #
@@ -276,14 +284,18 @@ trust = pd.DataFrame(
     },
     index=pd.Index(study.channels, name="encoder"),
 )
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.table(
     trust.reset_index(), "The accuracy of each encoder alone.", save="doppler_encoder_accuracy"
 )
 if study.has_phase:
     page.guard("wrapped phase looks good in training", np.ptp(trust.loc["Phase (W)"]), above=0.3)
+    strong = trust["on its training set"][["Real", "Imaginary", "Magnitude"]]
+    page.guard("the strong encoders are nearly perfect in training", strong.min(), above=0.95)
 
 # %% [markdown]
-# Our wrapped-phase encoder has memorised much of its training set, so there it looks like a good adviser. The paper's had learned something real. To be fair, we also train the meta classifier without any encoder that only guesses on the validation set.
+# Our wrapped-phase encoder has memorised much of its training set, so there it looks reliable. The paper's had learned something real. For a fair trial, we therefore also train the meta classifier without any encoder that only guesses on the validation set.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.doppler_claims import at_chance, beside, ordering
@@ -299,18 +311,24 @@ TABLE_5 = {  # as published
 }
 meta = study.meta(study.channels) if study.has_phase else {}
 fair = study.meta(useful or study.channels) if study.has_phase else {}
+
+# %% [markdown]
+# The mark to beat is the plain sum of votes from the last chapter.
+
+# %% tags=["nbval-ignore-output"]
 votes = multi.formats()
+table5 = beside(meta, TABLE_5)
+fair_table5 = beside(fair, TABLE_5)
+summed = beside(votes, {"Polar (U)": (0.938,), "Magnitude": (0.920,)})
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-table5 = beside(meta, TABLE_5)
 page.save(table5, "doppler_table5")
-summed = beside(votes, {"Polar (U)": (0.938,), "Magnitude": (0.920,)})
-summed["row"] = "No meta classifier: " + summed["row"]
+baselines = summed.assign(row="No meta classifier: " + summed["row"])
 trials = pd.concat(
-    pd.concat([table, summed]).assign(column=title)
+    pd.concat([table, baselines]).assign(column=title)
     for title, table in [
         ("All five encoders", table5),
-        ("Those that learned", beside(fair, TABLE_5)),
+        ("Those that learned", fair_table5),
     ]
 )
 page.figure(
@@ -320,46 +338,70 @@ page.figure(
 )
 page.table(trials, "The numbers behind the figure.", save="doppler_meta", fold=True)
 
+# %% [markdown]
+# None of our meta classifiers is clearly ahead of Polar (U). We take the paper's best, the linear one on embeddings, and compare it recording by recording.
+
 # %% tags=["nbval-ignore-output"]
 best = "Embedding, Linear"  # the paper's best
 if fair:
     relief = gain(fair[best].correct(), meta[best].correct())
     over_votes = gain(fair[best].correct(), votes["Polar (U)"].correct())
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+if fair:
+    top = max(table5["ours"].max(), fair_table5["ours"].max())
+    page.guard("no meta classifier is clearly ahead", top - summed["ours"][0], below=0.015)
     page.say(f"Leaving out the encoder that guesses changes the accuracy by {relief}.")
     page.say(f"It then differs from the plain votes of Polar (U) by {over_votes}.")
     page.guard("leaving it out helps", relief, above=0)
     page.guard("the meta classifier gains nothing to speak of", over_votes, below=0.012)
 
 # %% [markdown]
-# Leaving out the memoriser helps. But **even in the fair trial, we find no gain over adding two votes,** though a test of this size cannot exclude the paper's. One possible cause: the three strong encoders are nearly perfect on their training set, so it rarely sees the errors that it is meant to mend. The second exercise
-# fits it on recordings that they have not seen.
+# Leaving out wrapped phase helps this variant. But **even in the fair trial, we find no gain over adding two votes,** though a test of this size cannot exclude the paper's.
+#
+# One possible cause: the three strong encoders are nearly perfect on their training set, so the meta classifier rarely sees the errors that it is meant to mend. The second exercise fits it on recordings that they have not seen.
 #
 # The paper's own evidence is thin here. Its step from 0.938 to 0.947 is four recordings, for the best of four variants. Even four wins and no loss would give McNemar's test a p-value of 0.125.
+#
+# We record that claim, and the one from Table 4: that unwrapped phase is right alone more often than magnitude.
 
 # %% tags=["nbval-ignore-output"]
 only = dict(zip(study.channels, alone.swapaxes(0, 1), strict=True))
 conclusions = [
     ordering(
         "meta-beats-polar",
-        "A linear meta classifier on embeddings beats Polar (U)",
-        *(fair.get(best), votes.get("Polar (U)")),
+        "A linear meta classifier on the embeddings of the encoders that learned beats Polar (U) (gain in accuracy)",
+        better=fair.get(best),
+        worse=votes.get("Polar (U)"),
         published=0.947 - 0.938,
         source="Section 4.4",
     ),
     Claim(
         "phase-right-alone",
-        "Unwrapped phase is right alone more often than magnitude",
+        "Unwrapped phase is the only right encoder more often than magnitude is (difference in share of recordings)",
         gain(only["Phase (U)"], only["Magnitude"]) if study.has_phase else None,
         paper="doppler",
         source="Section 4.4",
         published=(8 - 2) / 438,
     ),
 ]
-page.claims(
-    conclusions, "The claims of Section 4.4, as differences. The first is from the fair trial."
-)
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+page.claims(conclusions, "The claims of Section 4.4. The first is from the fair trial.")
+if study.has_phase:
+    page.guard("unwrapped phase has no clear lead", conclusions[1].ours.low, below=0)
 
 # %% [markdown]
+# The paper's lead for unwrapped phase in Table 4 does not appear for us either.
+#
+# ## What we found
+#
+# **On simulated recordings, a meta classifier does no better than adding the votes of magnitude and unwrapped phase.**
+#
+# Our test is too small to rule out a gain as small as the paper's. The encoders' errors overlap in the paper's pattern, and at least one encoder is nearly always right. But that promises more than a classifier can collect, since dice supply much of it.
+#
+# We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.
+#
 # ## Exercises
 
 # %% [markdown]
@@ -413,7 +455,7 @@ for name in REPRESENTATIONS:
 # :class: dropdown
 # ```
 #
-# The second has half as many examples, but they show each encoder as it really is. Judge the gap by the paired difference, since the two intervals may well overlap.
+# The second has half as many examples, but they show each encoder as it really is. Here that makes little difference: judge it by the paired difference in the last line.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.special import softmax
@@ -434,15 +476,8 @@ seen = stacked(on_training, y_train)
 unseen = stacked(multi["validation"], y_validation)
 print(f"fitted on training: {proportion(seen)}\nfitted on validation: {proportion(unseen)}")
 print("difference:", gain(unseen, seen))
+page.guard("it makes little difference", gain(unseen, seen), above=-0.04, below=0.04)
 
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **The encoders' errors overlap much as in the paper.** But "at least one is right" promises more than any classifier can collect: dice supply much of it.
-# - **The meta classifier shows no gain over adding two votes.** An encoder that has memorised misleads it, and leaving that one out only removes the harm.
-#
-# We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.

@@ -37,6 +37,7 @@ import torch
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.claims import Claim
 from radarxai.results.page import Page
 from radarxai.settings import Settings
@@ -56,8 +57,7 @@ page = Page(study.stamp)
 #
 # It takes one backward pass, as in training, except that we stop at the input and leave the weights alone.
 #
-# We take each encoder of the multi-domain networks, with the head. One needs a stand-in. The paper's wrapped-phase encoder had learned something, and ours [has not](04_multi.ipynb), so its gradients would say nothing about the paper's. In its place
-# we take the network that did learn from wrapped phase, alone and with augmentation.
+# We take each encoder of the multi-domain networks, with the head.
 
 # %% tags=["nbval-ignore-output"]
 from torch import nn
@@ -67,16 +67,26 @@ channels = study.channels
 target = multi.target
 x = multi.inputs(study.parts()["clean"])  # the test maps: (recordings, channels, Doppler, time)
 
-networks = {  # of each representation, one for each seed
+encoders = {  # of each representation, one for each seed
     name: [nn.Sequential(net.encoders[r], net.head) for net in multi.networks]
     for r, name in enumerate(channels)
 }
+
+# %% [markdown]
+# One of them needs a **stand-in**. The paper's wrapped-phase encoder had learned something, and ours [has not](04_multi.ipynb), so its gradients would say nothing about the paper's.
+# In its place we take the network that did learn from wrapped phase: trained alone, on finer maps and with augmentation.
+
+# %% tags=["nbval-ignore-output"]
 sharp = study.under(augment=True).at_size(min(2 * study.profile.size, 128))
-patient = sharp.single(["Phase (W)"], recipe=study.profile.patient)
+patient = sharp.single(["Phase (W)"], recipe=study.profile.patient)  # empty if there is no phase
+
+networks = encoders | {name: run.networks for name, run in patient.items()}
 inputs = {name: x[:, [r]] for r, name in enumerate(channels)}
 for name, run in patient.items():
-    networks[name] = run.networks
     inputs[name] = run.inputs(sharp.parts()["clean"])
+
+# %% [markdown]
+# Here is the saliency of one recording, by hand and from the package.
 
 # %%
 from radarxai.doppler.saliency import saliency
@@ -123,7 +133,7 @@ def of_every_seed(name):
     return maps.reshape(-1, len(target), size, finer, size, finer).sum(axis=(3, 5))
 
 
-gradients = np.stack([of_every_seed(name) for name in channels], axis=2)
+gradients = np.stack([of_every_seed(name) for name in progress(channels, "saliency")], axis=2)
 average = class_average(gradients[0], target, threshold=0.25)  # (classes, channels, Doppler, time)
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -151,10 +161,12 @@ page.figure(
 )
 
 # %% [markdown]
-# Real, imaginary and magnitude spread far beyond the speeds at which people move, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Here it keeps closest to zero Doppler, and outlines where the person is, although
+# Real, imaginary and magnitude spread far beyond the body's strong echoes, and unwrapped phase less so. **Wrapped phase is the surprise.** In the paper it covers the whole map. Our stand-in keeps closest to zero Doppler, and outlines where the person is, although
 # our eyes find nothing in its input.
 #
-# The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern. To see what the architecture does by itself, we
+# The fine grid in these maps is not a finding. A 3 × 3 convolution with a stride of 2 reads some pixels four times and others once, and the gradient inherits the pattern.
+#
+# To see what the architecture does by itself, we
 # also take the saliency of a network that has not been trained. And we take that of the wrapped-phase encoder that only memorised.
 
 # %% tags=["nbval-ignore-output"]
@@ -162,52 +174,36 @@ from radarxai.doppler.networks import SingleDomain
 
 torch.manual_seed(seed)
 blank = study.builder(SingleDomain, channels=1)().eval()
-untrained = np.hstack([saliency(blank, x[:, [r]], target) for r in range(len(channels))])
+untrained = np.hstack(
+    [saliency(blank, x[:, [r]], target) for r in progress(range(len(channels)), "untrained")]
+)
 
 if study.has_phase:
     w = channels.index("Phase (W)")
-    memorisers = [nn.Sequential(net.encoders[w], net.head) for net in multi.networks]
-    memorised = np.stack([saliency(network, x[:, [w]], target) for network in memorisers])
+    memorised = np.stack([saliency(net, x[:, [w]], target) for net in encoders["Phase (W)"]])
 
 # %% [markdown]
 # ## From an impression to a number
 #
 # The paper reads its figure as follows: wrapped phase is salient everywhere, including the high speeds at the top and bottom, and magnitude and unwrapped phase are not. A threshold and a
-# colour scale can make such things look larger or smaller, so we measure it. The **outer share** is the part of a map's saliency that lies in the top quarter or the bottom quarter of the rows. An even spread gives one half.
-# Those rows are quiet but not empty: feet, falls and hum reach them.
+# colour scale can make such things look larger or smaller, so we measure it. First we average the saliency of each Doppler row.
 
 # %% tags=["nbval-ignore-output"]
-from radarxai.experiments.doppler_claims import at_chance
-from radarxai.results.statistics import gain, mean, proportion, tabulate
+curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
+curves["untrained"] = untrained.mean(axis=(0, 1, 3))
+if study.has_phase:
+    curves["Phase (W), memorised"] = memorised.mean(axis=(0, 1, 2, 4))
 
-by_channel = np.moveaxis(outer_share(gradients), -1, 0)  # (channels, seeds, recordings)
-outer = dict(zip(channels, by_channel, strict=True))
-unlearnt = study.has_phase and at_chance(patient["Phase (W)"].correct(), multi)
-conclusions = [
-    Claim(
-        f"saliency-wrapped-{word}",
-        f"Wrapped phase attends to high speeds more than {name}",
-        gain(outer["Phase (W)"], outer[name]) if study.has_phase else None,
-        paper="doppler",
-        source="Fig. 4",
-        untestable="the wrapped-phase network learned nothing" if unlearnt else "",
-    )
-    for word, name in [("magnitude", "Magnitude"), ("unwrapped", "Phase (U)")]
-]
+near_zero = slice(size // 2 - 2, size // 2 + 2)  # the four rows round zero Doppler
+middle = {name: curve[near_zero].mean() / curve.mean() for name, curve in curves.items()}
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 rows = np.linspace(-span.band, span.band, x.shape[2], endpoint=False)
 fig, ax = plots.figure(height=2.8)
-curves = {name: gradients[:, :, r].mean(axis=(0, 1, 3)) for r, name in enumerate(channels)}
-looks = {name: plots.line_of(name) for name in curves}
-curves["untrained"] = untrained.mean(axis=(0, 1, 3))
+looks = {name: plots.line_of(name) for name in channels}
 looks["untrained"] = {"color": "#bbbbbb", "lw": 5, "zorder": 1}
 if study.has_phase:
-    curves["Phase (W), memorised"] = memorised.mean(axis=(0, 1, 2, 4))
     looks["Phase (W), memorised"] = {"color": "#882255", "linestyle": ":"}
-    middle = {
-        name: c[len(c) // 2 - 2 : len(c) // 2 + 2].mean() / c.mean() for name, c in curves.items()
-    }
     rest = max(share for name, share in middle.items() if name != "Phase (W)")
     page.guard("wrapped phase is the most focused", middle["Phase (W)"] - rest, above=0)
     page.guard("the memoriser is not focused", middle["Phase (W), memorised"], below=1.5)
@@ -228,14 +224,51 @@ page.figure(
     "Saliency against Doppler, over all times, recordings and seeds. The shaded rows are the outer half. Phase (W) is the stand-in again.",
     alt="Curves of average saliency against Doppler frequency, one for each representation.",
 )
+
+# %% [markdown]
+# The stand-in, which has learned from wrapped phase, has a sharp peak at zero Doppler. The encoder that only memorised it follows the untrained network.
+#
+# The **outer share** is the part of a map's saliency that lies in the top quarter or the bottom quarter of the rows. An even spread gives one half.
+# Those rows are quiet but not empty: feet, falls and hum reach them.
+
+# %% tags=["nbval-ignore-output"]
+from radarxai.experiments.doppler_claims import at_chance
+from radarxai.results.statistics import gain, mean, proportion, tabulate
+
+by_channel = np.moveaxis(outer_share(gradients), -1, 0)  # (channels, seeds, recordings)
+outer = dict(zip(channels, by_channel, strict=True))
+
+# %% [markdown]
+# The paper's reading then makes two claims, which we can judge only on the stand-in.
+
+# %% tags=["nbval-ignore-output"]
+unlearnt = study.has_phase and at_chance(patient["Phase (W)"].correct(), multi)
+conclusions = [
+    Claim(
+        f"saliency-wrapped-{word}",
+        f"Wrapped phase attends to high speeds more than {name}, judged on a stand-in network "
+        "trained alone with augmentation (difference in share of saliency)",
+        gain(outer["Phase (W)"], outer[name]) if study.has_phase else None,
+        paper="doppler",
+        source="Fig. 4",
+        untestable="the wrapped-phase network learned nothing" if unlearnt else "",
+    )
+    for word, name in [("magnitude", "Magnitude"), ("unwrapped", "Phase (U)")]
+]
+
+# %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
     conclusions,
     "The paper's reading of Fig. 4, as differences in outer share. It gives no numbers to compare with.",
 )
+if study.has_phase:
+    page.guard("wrapped phase is no further out than magnitude", conclusions[0].ours, below=0.03)
+    page.guard("nor further out than unwrapped phase", conclusions[1].ours, below=0.03)
 
 # %% [markdown]
-# Wrapped phase has a sharp peak at zero if it has learned. If it has memorised, it follows the untrained network. So the format need not be salient everywhere. But a wide spread does not prove memorising, since real and imaginary show one too. Our network that learned does not show the paper's picture: it attends
-# to high speeds no more than the others. It was trained differently, so this says nothing against the paper's own figure.
+# The stand-in attends to high speeds no more than the other two. So wrapped phase need not be salient everywhere. But the stand-in was trained differently from the paper's network, so this says nothing against the paper's own figure.
+#
+# Nor does a wide spread prove memorising: real and imaginary have one too, and they classify well.
 #
 # ## Does the network need what is salient?
 #
@@ -259,8 +292,9 @@ def swaps(own):
     }
 
 
+# %% tags=["nbval-ignore-output"]
 cells = {}
-for name in channels:
+for name in progress(channels, "swaps"):
     cells[name, "outer share of saliency"] = mean(outer[name])
     for how, given in swaps(inputs[name]).items():
         said = np.stack([predict(network, given).argmax(axis=1) for network in networks[name]])
@@ -276,13 +310,21 @@ swapped = tabulate(cells).pivot(index="row", columns="column", values="ours")
 cost = swapped["accuracy, untouched"] - swapped["accuracy, outer swapped"]
 page.guard("no network needs the outer rows much", cost.max(), below=0.08)
 page.guard("all need the inner rows", swapped["accuracy, inner swapped"].max(), below=0.35)
-if study.has_phase:
-    page.guard("wrapped phase is no further out than magnitude", conclusions[0].ours, below=0.03)
 page.guard("much saliency lies outside", swapped["outer share of saliency"].min(), above=0.15)
 
 # %% [markdown]
-# **Every network spends a good part of its saliency on the outer rows, and none needs them much.** Swapping them costs little, while swapping the inner rows leaves next to nothing. A region that looks alike in every recording can have large gradients and no
+# **Every network spends a good part of its saliency on the outer rows, and none needs them much.** Swapping them costs little, while swapping the inner rows leaves the networks guessing. A region that looks alike in every recording can have large gradients and no
 # effect. So saliency at high speeds does not show that a network is misled by them.
+#
+# ## What we found
+#
+# **A network that has learned from wrapped phase looks where the person is, and one that has only memorised it looks all over the map.**
+#
+# These are simulated recordings, and the network that learned is a stand-in, trained differently from the paper's.
+#
+# Saliency also does not say what a network needs. Every encoder is salient at high speeds, and hardly suffers when those rows are swapped. To learn what a network needs, change its input and watch the answer.
+#
+# That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.
 #
 # ## Exercises
 
@@ -300,8 +342,8 @@ page.guard("much saliency lies outside", swapped["outer share of saliency"].min(
 # :class: dropdown
 # ```
 #
-# No. Wherever the input is nearly zero, so is the product, whatever the network has learned. An explanation
-# that looks much the same for an untrained network is showing you the input.
+# No. Wherever the input is nearly zero, so is the product, whatever the network has learned. For real, imaginary and magnitude,
+# even the untrained network's share is far below one half. Much of what the product shows is the input.
 
 
 # %%
@@ -317,6 +359,8 @@ check("saliency-input", product_share)
 for r, name in enumerate(channels):
     shares = [np.mean([*map(product_share, g[:, r], x[:, r])]) for g in (gradients[0], untrained)]
     print(f"{name:10} trained {shares[0]:.2f}, untrained {shares[1]:.2f}")
+    if not name.startswith("Phase"):
+        page.guard("the untrained share is small too", shares[1], below=0.35)
 
 # %% [markdown]
 # ```{solution-end}
@@ -336,7 +380,7 @@ for r, name in enumerate(channels):
 # :class: dropdown
 # ```
 #
-# The coloured area depends strongly on the threshold, and on the single brightest pixel, which sets the
+# The coloured area shrinks many times over between 10% and 50%. It also depends on the single brightest pixel, which sets the
 # maximum. The outer share needs neither.
 
 # %% tags=["nbval-ignore-output"]
@@ -350,11 +394,3 @@ for threshold in (0.1, 0.25, 0.5):
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **Wrapped phase need not be salient everywhere.** A network that has memorised it looks all over the map, and one that has learned from it looks where the person is.
-# - **Salient is not the same as needed.** To learn what a network needs, change its input and watch the answer.
-#
-# That completes the paper. The [next chapter](07_choices.ipynb) turns to what it leaves unsaid.

@@ -12,8 +12,8 @@
 # %% [markdown]
 # # Choices that change the answer
 #
-# No paper has room for every detail, and whoever rebuilds one must fill the gaps. Our first attempt filled them in sensible ways, and its Table 1 looked little like the paper's. It would have been easy to write that the paper does not
-# reproduce. The fault was ours: we had scaled the input differently, and used a range gate.
+# No paper has room for every detail, and whoever rebuilds one must fill the gaps. Do those choices matter? If a sensible one can change which format wins, then a failed reproduction may say more about
+# the choice than about the paper. And an engineer who copies the winning format may not get its result.
 #
 # This chapter changes one detail at a time, and measures how far each moves each table.
 #
@@ -38,6 +38,7 @@ import pandas as pd
 from radarxai import plots
 from radarxai.coursework import check
 from radarxai.experiments.doppler import DopplerStudy
+from radarxai.progress import progress
 from radarxai.results.page import Page
 from radarxai.results.statistics import balanced, proportion, tabulate
 from radarxai.settings import Settings
@@ -59,6 +60,8 @@ recordings = study.recordings
 # | does not say from when phase counts | from the start of the recording | **from each window**, as most libraries do |
 # | resamples each map to 128 columns | unwrap first | **unwrap afterwards** |
 # | has recordings of 5, 10 and 20 s | cut all to 5 s | **squeeze** each into the map |
+#
+# A **reading** is one way of filling these gaps. Ours, and the seven that each change one choice, make eight.
 #
 # We found our reading **after the fact**. We tried these and some of their combinations on other simulated data, compared the best two on three data sets, and kept the one whose four columns ranked most like the paper's. The simulator was left as it was. The data of this run, and of
 # [two more seeds](../../book/claims.md#other-seeds-of-the-micro-doppler-part), played no part in that comparison, though earlier runs had pointed us to the scaling and the range bins.
@@ -83,6 +86,11 @@ if recordings.kind != "iq":  # finished maps have the other choices built in
 quick = study.with_seeds(1) if study.has_phase else study
 
 
+# %% [markdown]
+# For each reading we train both tables, and correlate their columns with the published ones.
+
+
+# %% tags=["nbval-ignore-output"]
 def both_tables(reading):
     """Every cell of Tables 1 and 2, and each column's rank correlation with the published one."""
     runs = {"Table 1": reading.single(list(TABLE_1)), "Table 2": {}}
@@ -99,7 +107,9 @@ def both_tables(reading):
 
 
 # %% tags=["nbval-ignore-output"]
-results = {name: both_tables(quick.under(**change)) for name, change in changes.items()}
+results = {
+    name: both_tables(quick.under(**changes[name])) for name in progress(changes, "readings")
+}
 every_cell = pd.concat([cells.assign(reading=name) for name, (cells, _) in results.items()])
 ranks = pd.DataFrame({name: agreement for name, (_, agreement) in results.items()}).T
 page.save(every_cell.dropna(), "doppler_readings")
@@ -143,16 +153,19 @@ if study.has_phase and len(changes) == 8:
         page.guard(
             f"{other} costs Phase (U)", unwrapped["our reading"] - unwrapped[other], above=0.07
         )
+    separate = accuracy["Table 2", "clean", "Polar (W)"]
+    moved = abs(separate["equal rms"] - separate["our reading"])
+    page.guard("scaling hardly matters with separate encoders", moved, below=0.1)
     wrapped = accuracy["Table 2", "clean", "Phase (W)"]
     page.guard("no reading lets wrapped phase learn in Table 2", wrapped.max(), below=0.35)
 
 # %% [markdown]
-# Read each row against the second. For the size of luck, look at magnitude under “phase from each window”: its input differs only by rounding, and its accuracy at 0 dB can still move by 0.2.
+# Compare each row with “our reading”, and allow for luck. Under “phase from each window” the magnitude's input differs only by rounding, and its accuracy at 0 dB can still move by 0.2. Four effects stand out.
 #
 # - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats collapse. A likely cause: at one scale for all maps, a network can learn that much power means much motion, and noise adds power. Dividing each map by its own peak hides the power.
-# - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row exists only with a loud phase *and* a network that is free to memorise.
-# - **"0 dB" is not one test.** Noise on the map is harsher on magnitude and the rectangular formats, since all of it falls inside the band that we show. And a cleaner signal makes a more fragile network: behind the range gate it has never seen a high floor.
-# - **"Unwrapped phase" is not one input.** Measured from each window, a ramp swamps it. Unwrapped afterwards, it [miscounts the turns](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
+# - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row needs both a phase much larger than the magnitude *and* a network that is free to memorise.
+# - **It matters where the noise is added.** Noise on the map is harsher on magnitude and the rectangular formats, since all of it falls inside the band that we show. The range gate also costs accuracy at 0 dB, probably because a network trained on cleaner maps has never seen a high noise floor.
+# - **It matters how the phase is unwrapped.** Counted from each window, it gains a steep ramp in each row, and its accuracy falls. Unwrapped afterwards, it [miscounts the turns](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
@@ -163,7 +176,7 @@ if study.has_phase:
     )
 
 # %% [markdown]
-# With separate encoders, the scaling no longer matters on clean recordings, and wrapped phase learns under none. The 0 dB table is as changeable as before. Here is all of it in four numbers a reading.
+# With separate encoders, the scaling no longer matters on clean recordings, and no reading lets wrapped phase learn. The 0 dB table is as changeable as before. The rank correlations sum up both tables in four numbers for each reading.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if study.has_phase:
@@ -180,10 +193,13 @@ if study.has_phase:
     page.save(ranks.rename_axis("reading").reset_index(), "doppler_ranks")
     rms = ranks.loc["equal rms", "Table 1, 0 dB"]
     page.guard("at equal rms the noisy column is unlike the paper's", rms, below=0.3)
+    ours = ranks.loc["our reading", "Table 1, 0 dB"]
+    page.guard("under our reading it is like the paper's", ours, above=0.6)
 
 # %% [markdown]
-# **One unreported detail can take a column from close agreement to none.** That cuts both ways. The paper's tables are credible, since a plain reading of its text gives their pattern. But they rank *formats at one scaling and one kind of noise*, and
-# not formats as such. And we cannot know that the authors did what we did: several readings come about equally near.
+# **One unreported detail can take a column from close agreement to none.** The paper's tables are credible, since a plain reading of its text gives their pattern. But they rank the formats at one scaling and one kind of noise.
+#
+# We cannot know that the authors did what we did: several readings come about equally near.
 #
 # ## New recordings, or new people?
 #
@@ -217,9 +233,13 @@ page.table(
     "The accuracy of the magnitude network under both splits.",
     data=f"first row {study.stamp.data}; the others measured",
 )
+glasgow = kept_table("glasgow-magnitude", "doppler_splits").set_index("column")["ours"]
+drop = glasgow["random split"] - glasgow["split by group"]
+page.guard("new people cost several points on Glasgow", drop, above=0.03)
 
 # %% [markdown]
-# Simulated people are so alike that meeting new ones costs next to nothing. Real people are not. On the Glasgow magnitudes the accuracy falls by several points, although the test quarter is so small that the intervals overlap. Report the split that matches the use.
+# Simulated people are so alike that meeting new ones costs next to nothing. On the measured Glasgow magnitudes the accuracy falls by several points, although the test set is so small that the intervals overlap.
+# On BumbleBee the split makes no clear difference. Report the split that matches the use.
 #
 # ## The length of the recording gives walking away
 #
@@ -230,8 +250,10 @@ page.table(
 # A network that used these traces would be right for the wrong reason, which is called a **shortcut**. On real
 # signatures we could not tell, since walking is easy to recognise anyway. So we remove the person. Every recording is
 # replaced by pure noise *of the same length*, and keeps its label. Any skill that is left must come from the length.
+#
+# First, here is what squeezing does to 5, 10 and 20 seconds of noise.
 
-# %% tags=["hide-input"]
+# %%
 from radarxai.doppler import Transform, doppler_time, simulate
 from radarxai.doppler.transform import complex_noise
 
@@ -241,6 +263,8 @@ empty = replace(
     data=[complex_noise((n,), rng) for n in (5000, 10000, 20000)],
 )
 squeezed = doppler_time(empty, Transform(64, length="squeeze"))
+
+# %% tags=["hide-input"]
 fig, axes = plots.figure(2, 3, height=3.6, sharex=True, sharey=True)
 columns = plots.MapAxes(64, 200, time_label="column")
 for i, seconds in enumerate([5, 10, 20]):
@@ -306,8 +330,20 @@ else:
     page.say("These recordings all have one length, so there is no such shortcut to test.")
 
 # %% [markdown]
-# **From squeezed noise alone, unwrapped phase finds the walks.** Cutting every recording to one length closes the shortcut, which is why we cut. It does not explain the paper's result for unwrapped phase, though. In the first figure, squeezing adds little to
+# **From squeezed noise alone, unwrapped phase finds the walks.** Cutting every recording to one length closes the shortcut, which is why we cut.
+#
+# The shortcut does not explain the paper's result for unwrapped phase, though. In the first figure, squeezing adds little to
 # that format, because walking is easy to recognise anyway.
+#
+# ## What we found
+#
+# **How the input is scaled matters as much as its format: it decides whether wrapped phase ruins a network, and which formats survive noise.**
+#
+# That is on simulated recordings. So report your scaling and your noise. When a result does not reproduce, try the other readings, show them all, and confirm the nearest on fresh data.
+#
+# Two more choices can flatter a network. On the measured Glasgow magnitudes, a random split scores several points above a split by person. And squeezed recordings give walking away by their length alone. To find such a shortcut, remove what should matter and see whether the network still succeeds.
+#
+# The [scorecard](../beyond/scorecard.ipynb) collects this part's verdicts. Two later chapters go beyond the paper, with [a network made for complex maps](../beyond/03_phase.ipynb) and [a better classifier](../beyond/04_recipe.ipynb).
 #
 # ## Exercises
 
@@ -372,12 +408,3 @@ print((spread / spread[0]).round(1))
 # %% [markdown]
 # ```{solution-end}
 # ```
-
-# %% [markdown]
-# ## What we found
-#
-# - **How the input is scaled matters as much as its format.** It decides whether wrapped phase is poison, and which formats survive noise. Report your scaling and your noise.
-# - **When a result does not reproduce, suspect your own choices first.** Then try the other readings, show them all, and confirm the nearest on fresh data.
-# - **To find a shortcut, remove what should matter,** and see whether the network still succeeds.
-#
-# The [scorecard](../beyond/scorecard.ipynb) collects this part's verdicts. Two later chapters go beyond the paper, with [a network made for complex maps](../beyond/03_phase.ipynb) and [a better classifier](../beyond/04_recipe.ipynb).
