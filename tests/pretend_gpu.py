@@ -13,7 +13,11 @@ MAY_MIX = ("copy_", "__setitem__", "__set__", "_has_compatible_shallow_copy_type
 
 
 def on_gpu(x):
-    return isinstance(x, torch.Tensor) and getattr(x.untyped_storage(), "on_gpu", False)
+    return (
+        isinstance(x, torch.Tensor)
+        and not x.is_sparse
+        and getattr(x.untyped_storage(), "on_gpu", False)
+    )
 
 
 def is_device(x):

@@ -80,7 +80,7 @@ def test_the_tables_split_by_group_and_replace_no_file(archive, tmp_path, capsys
     assert tables(archive(), "--out", out) == 0
     printed = capsys.readouterr().out
     assert "measured: tones.npz), split by group" in printed and "Table 5" in printed
-    assert [len(pd.read_csv(path)) for path in sorted(out.iterdir())] == [20, 22, 25, 6, 4]
+    assert [len(pd.read_csv(path)) for path in sorted(out.glob("table*"))] == [20, 22, 25, 6, 4]
     (out / "table3.csv").write_text("mine")
     assert tables(archive(), "--out", out) == 1
     assert (out / "table3.csv").read_text() == "mine"

@@ -115,7 +115,7 @@ def test_a_changed_sentence_keeps_its_id_s_place(book):
     ]
     headline = book.outputs("scorecard").select("table")[-1].select("tbody tr")[0]
     assert words(headline.td) == "Yes, it comes first"
-    assert words(headline.select("td")[2]) == f"✓ {UP} ✓ {UP} kept"
+    assert words(headline.select("td")[2]) == f"✓ {UP} simulated✓ {UP} kept"
     assert [row[4] for row in shown(book) if row[1] == "Chapter a"] == [link("a", "wins")] * 2
 
 
@@ -192,7 +192,7 @@ def test_odd_ids_and_texts_reach_the_site_whole_and_each_link_works(book):
     pages = {p: BeautifulSoup(p.read_bytes(), "html.parser") for p in folder.glob("*.html")}
     card = pages[folder / "scorecard.html"]
     assert [row[2] for row in listed(card)] == list(texts.values())
-    assert not card.select("td b, td script, summary b, summary script")
+    assert not card.select("td b, td script, summary b b, summary script")
     links = card.select("table.verdicts a")
     assert len(links) == 2 * len(texts) - 1
     for a in links:
@@ -233,8 +233,8 @@ def test_a_run_on_a_reader_s_data_counts_as_measured_and_its_name_stays_text(boo
     assert book.run("build --only a") == 0
     html = book.outputs("scorecard")
     headline = html.select("table")[-1].select("td")
-    assert [*map(words, headline)] == ["It wins", "0.532", "no run", f"✓ {UP}"]
-    assert words(html.p) == "This build (measured: <b>.npz, laptop profile, seed 0): 1 seen."
+    assert [*map(words, headline)] == ["It wins", "0.532", f"✓ {UP} <b>.npz"]
+    assert words(html.summary) == "This build (measured: <b>.npz, laptop profile, seed 0): 1 seen."
 
 
 SAVED_BY = {

@@ -55,6 +55,7 @@ def test_every_headline_is_a_claim(stored):
     calls = [node for node in ast.walk(source) if isinstance(node, ast.Call)]
     lists = [call.args[1] for call in calls if ast.unparse(call.func) == "scorecard.headlines"]
     headlines = {name for names in lists for name in ast.literal_eval(names)}
+    headlines |= {call.args[1].value for call in calls if ast.unparse(call.func) == "guard"}
     assert headlines and headlines - set(stored["id"]) == set()
 
 

@@ -168,8 +168,8 @@ def listed(html):
     """A row for each claim in a scorecard page's lists: run, chapter, text, result and link."""
     return [
         (
-            words(row.find_parent("details").find_previous_sibling("p")).rpartition(": ")[0],
-            row.find_parent("details").select_one(".topic").text,
+            words(row.find_parent("details").summary).rpartition(": ")[0],
+            row.find_previous(class_="topic").text,
             row.td.text,
             words(row.select("td")[-1])[2:],  # after the tile
             row.a and row.a["href"],

@@ -30,26 +30,23 @@ seed = 0
 from functools import partial
 
 from radarxai.results import scorecard
-from radarxai.results.page import Page, Stamp
 
 runs = scorecard.all_runs()
-ours = partial(scorecard.value, runs)
-guard = Page(Stamp("as each row says", profile, seed)).guard
-guard("the clusters are as pure as the paper's", ours("entropy-passes"), below=0.3)
-guard("they have strong TCAV scores", ours("composite-own"), above=2)
-guard("elsewhere they are at chance", ours("clusters-describe-classes"), above=0.95)
-guard("guidance does no better than a placebo", ours("guidance-beats-placebo"), below=1)
-guard("our formats rank as the paper's", ours("table-1-clean"), above=0.75)
-guard("phase adds next to nothing on clean recordings", abs(ours("phase-helps")), below=0.012)
-guard("it helps in noise", ours("phase-helps-in-noise"), above=0)
-guard("it helps on the measured set", ours("phase-helps", "bumblebee"), above=0.02)
-small, full = (ours("magnitude-accuracy", run) for run in ("glasgow-magnitude", "glasgow-paper"))
-guard("the small network comes close to 0.856", abs(small - 0.856), below=0.03)
-guard("the full one scores less", full - min(small, 0.856), below=0)
-guard("our network fails on the flight", ours("rdrd-flight-recall"), below=0.7)
-guard("a line turns drones into people", ours("line-turns-drones"), above=0.4)
-guard("shuffling cures that", ours("cure-works"), above=0.25)
-guard("it costs about three points", ours("cure-costs"), above=0.015, below=0.045)
+guard = partial(scorecard.guard, runs)
+guard("the clusters are as pure as the paper's", "entropy-passes", below=0.3)
+guard("they have strong TCAV scores", "composite-own", above=2)
+guard("elsewhere they are at chance", "clusters-describe-classes", above=0.95)
+guard("guidance does no better than a placebo", "guidance-beats-placebo", below=1)
+guard("our formats rank as the paper's", "table-1-clean", above=0.75)
+guard("phase adds next to nothing on clean recordings", "phase-helps", above=-0.012, below=0.012)
+guard("it helps in noise", "phase-helps-in-noise", above=0)
+guard("it helps on the measured set", "phase-helps", "bumblebee", above=0.02)
+guard("it comes close to 0.856", "magnitude-accuracy", "glasgow-magnitude", above=0.83, below=0.88)
+guard("at full size it scores less", "magnitude-accuracy", "glasgow-paper", below=0.83)
+guard("our network fails on the flight", "rdrd-flight-recall", below=0.7)
+guard("a line turns drones into people", "line-turns-drones", above=0.4)
+guard("shuffling cures that", "cure-works", above=0.25)
+guard("it costs about three points", "cure-costs", above=0.015, below=0.045)
 
 # %% [markdown]
 # ## The main claims

@@ -19,8 +19,8 @@ def student_version(chapter: NotebookNode) -> NotebookNode | None:
     cells: list[NotebookNode] = []
     code: list[str] | None = None  # of the solution that we are in
     for cell in chapter.cells:
-        if cell.cell_type == "markdown" and EXERCISE.match(cell.source):
-            cells.append(new_markdown_cell(plain(cell.source)))
+        if cell.cell_type == "markdown" and (exercise := EXERCISE.match(cell.source)):
+            cells.append(new_markdown_cell(plain(exercise[0])))
             code = []
         elif code is not None and CLOSES in cell.source:
             cells += [new_code_cell(blanked(source) or "# your code") for source in code]

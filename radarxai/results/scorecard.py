@@ -8,7 +8,7 @@ import pandas as pd
 
 from radarxai.results.folder import book_folder
 from radarxai.results.ledger import KEPT, NUMBERS, SIGNS, all_claims, identified, read_claims
-from radarxai.results.page import AS_TEXT, readable, show
+from radarxai.results.page import AS_TEXT, Page, Stamp, readable, show
 from radarxai.settings import Settings
 
 
@@ -25,10 +25,11 @@ def all_runs() -> pd.DataFrame:
     return runs.assign(measured=measured, theirs=text["published"], text=text["ours"])
 
 
-def value(runs: pd.DataFrame, name: str, run: str = "") -> float:
-    """A claim's value in a kept run, or else in the book's own. It is NaN if there is none."""
+def guard(runs: pd.DataFrame, text: str, name: str, run: str = "", **limits: float) -> None:
+    """As `Page.guard`, for a claim in a kept run or the book's own. A book may lack the claim."""
     found = runs[(runs["id"] == name) & runs["run"].isin([run] if run else ["", "stored"])]
-    return float(found["ours"].mean())
+    for claim in found.dropna(subset="ours").itertuples():
+        Page(Stamp(claim.data, claim.profile, claim.seed)).guard(text, claim.ours, **limits)
 
 
 def headlines(runs: pd.DataFrame, ids: list[str]) -> None:
@@ -44,17 +45,19 @@ def headlines(runs: pd.DataFrame, ids: list[str]) -> None:
 def every_claim(runs: pd.DataFrame) -> None:
     """For each run, a line that counts its verdicts and unfolds into all of its claims."""
     by_run = runs.groupby(["run", "data", "profile", "seed"], sort=False)
-    for (_, data, profile, seed), card in by_run:
-        claims = list(card.itertuples())
+    for (run, data, profile, seed), card in by_run:
         origin = f"{data}, {profile} profile, seed {seed or 'unknown'}"
         counts = ", ".join(f"{n} {v}" for v in SIGNS if (n := (card["verdict"] == v).sum()))
-        summary = f"<b>{escape(_origin(claims[0]))}</b> ({escape(origin)}): {counts}"
-        rows = [
-            [f"{_link(c)} <small>{escape(c.source)}</small>", _published(c), _result(c)]
-            for c in claims
-        ]
-        html = f'<details class="claims {AS_TEXT}"><summary>{summary}</summary>{_table(rows)}'
-        show(f"{html}</details>", f"{origin}: {counts}")
+        html = (
+            f"<summary><b>{escape(run or 'This build')}</b> ({escape(origin)}): {counts}.</summary>"
+        )
+        for chapter, part in card.groupby("chapter", sort=False):
+            rows = [
+                [_link(c), f"{_published(c)} <small>{escape(c.source)}</small>", _result(c)]
+                for c in part.itertuples()
+            ]
+            html += f'<p class="topic">{escape(chapter or "Other claims")}</p>{_table(rows)}'
+        show(f'<details class="claims {AS_TEXT}">{html}</details>', f"{origin}: {counts}")
 
 
 def _origin(claim: Any) -> str:
