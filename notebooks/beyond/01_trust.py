@@ -212,7 +212,7 @@ page.guard(
 )
 
 # %% [markdown]
-# **The detector goes by an object's extent far more than by its strength.** And a longer car does *not* raise the logit for “car”: both a longer and a shorter one lower it. The logit is like a hilltop, highest where a car is as long as cars usually are. So “the more of the concept, the better” cannot describe it.
+# **The detector goes by an object's extent far more than by its strength.** And a longer car does *not* raise the logit for “car”: both a longer and a shorter one lower it. The logit is like a hilltop, highest where a car is as long as cars usually are. So “the longer, the more like a car” cannot describe it.
 #
 # Do the changes move the concepts that they stand for? For each measure, we take the share of scenes in which it rises, less the share in which it falls.
 
@@ -237,7 +237,7 @@ others = [
 page.guard("the other changes move their concepts far less surely", max(others), below=0.6)
 
 # %% [markdown]
-# A stronger object reliably gives a brighter echo. The other changes move their concepts far less surely, or not at all, because fading and the heading decide most of how an echo looks.
+# A stronger object reliably gives a brighter echo. The other changes move their concepts far less surely, or not at all, probably because fading and the heading decide most of how an echo looks.
 #
 # A set that was *picked* for large echoes is therefore not a set of long objects. To be fair to TCAV, we also
 # need **synthetic** sets: objects that we gave the property, against the same objects without it.
@@ -403,7 +403,7 @@ page.guard(
 )
 
 # %% [markdown]
-# **The last variant is confirmed.** Its points rise with the truth, and it gets nearly every sign right. The three picked variants do far worse, and get no more signs right than the baseline. The big step is from picked sets to synthetic ones; what one class adds to the rank lies within the intervals.
+# **The last variant is confirmed.** Its points rise with the truth, and it gets nearly every sign right. The three picked variants do far worse, and get no more signs right than the baseline. The big step is from picked sets to synthetic ones, though with 24 cases the intervals are wide. Keeping to one class adds little to the rank.
 #
 # That does not make picked sets useless. They answer another question: how does the network respond to objects that *happen to be* like this, with everything that comes along? But they do not show that the network looks for this property.
 #

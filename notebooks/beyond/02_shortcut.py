@@ -233,7 +233,7 @@ else:
     page.say("These data have too few validation or test recordings for TCAV.")
 
 # %% [markdown]
-# **TCAV finds the line in every planted network, and in no twin.** That is the permutation test's doing. Many of the twins' scores lie near 0 or 1, and the t-test calls them significant.
+# **TCAV finds the line in every planted network, and in no twin.** That is the doing of the permutation test and its margin. Many of the twins' scores lie near 0 or 1, and the t-test calls them significant.
 #
 # A twin has never seen this line, so its response is an accident of its weights, and far smaller than a planted network's. But the accident is much the same for every input, and that is all that an extreme score needs. The permutation test also asks whether the response is *large*, by a margin that [we chose](../../book/performance.md#which-test-finds-what-a-model-uses) with these networks among the test cases.
 #

@@ -189,7 +189,7 @@ if study.has_phase:
 # %% [markdown]
 # **The symmetry closes the gap between the rectangular format and the magnitude.** That explains a row of Table 1: real and imaginary parts hold more information and yet score less, because so few examples do not teach the network to ignore the turn.
 #
-# But it only closes the gap. Even when phase costs nothing to use, it adds little or nothing here. That agrees with [the multi-domain network](../doppler/04_multi.ipynb), by a different route.
+# But it only closes the gap. Even when phase costs nothing to use, it adds little or nothing on these clean recordings. That agrees with [the multi-domain network](../doppler/04_multi.ipynb), by a different route.
 #
 # ## What is wrong with wrapped phase?
 #
@@ -263,7 +263,7 @@ if study.has_phase:
 # :class: dropdown
 # ```
 #
-# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. The network loses over half of its accuracy, and rightly: direction is what tells sitting down from standing up.
+# The STFT of the conjugate at $f$ is the conjugate of the STFT at $-f$. A plain flip moves zero by one row. The network loses over half of its accuracy, and rightly: it relies on the direction of each movement, and has never seen a person turned round.
 
 
 # %%

@@ -259,7 +259,7 @@ page.guard("Timeline passes 0.90 on the measured data", measured["ours"].iloc[-1
 # %% [markdown]
 # **The `Timeline` recipe wins on both data sets, and on the measured one it passes 0.90.** We changed four things at once, and [augmentation](../doppler/07_choices.ipynb) may supply much of the gain.
 #
-# The forest is the other lesson. With 44 numbers and a second of training, it comes within a few points of the paper's network.
+# The forest is the other lesson. With 44 numbers, it comes within a few points of the paper's network.
 #
 # One caveat: we designed `Timeline` on a quarter of the measured people, among thirteen settings, and they are in these folds too. That may flatter it a little. The forest's features were written once and not tuned.
 #

@@ -182,10 +182,10 @@ shifts = table.set_index(["concept", "target"])["shift"]
 page.guard("a bottom bar counts for 2", shifts["bottom bar", 2], above=0.5)
 page.guard("it counts against 7", shifts["bottom bar", 7], below=-0.5)
 page.guard("a top bar counts against 4", shifts["top bar", 4], below=-0.5)
-page.guard("the control moves nothing", shifts["nothing"].abs().max(), below=0.3)
+page.guard("the control's shifts are small", shifts["nothing"].abs().max(), below=0.3)
 
 # %% [markdown]
-# It does know. A bottom bar counts for 2 and against 7, a top bar counts against 4, and the control moves nothing.
+# It does know. A bottom bar counts for 2 and against 7, and a top bar counts against 4. The control's shifts are small, however high its scores, so read a score only where it is significant. That takes a shift beyond the margin of 0.5.
 #
 # ### Where, and for whom?
 #

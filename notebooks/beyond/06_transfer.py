@@ -193,7 +193,7 @@ page.guard("some standing up is called a fall", measured_shares[2, 5], above=0.1
 page.guard("the others are right half of the time", recall[1:5].mean(), above=0.4, below=0.6)
 
 # %% [markdown]
-# Nearly all walks and falls are found, though one real standing-up in six is also called a fall. The four movements on the spot are recognised only about half of the time, so the simulator's versions of them differ from the real ones. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
+# Nearly all walks and falls are found, though one real standing-up in six is also called a fall. The four movements on the spot are recognised only about half of the time, so the simulator's versions of some of them must differ from the real ones. Bear that in mind when the book reports a small gain on simulated data: it is won or lost on just those four.
 #
 # ## Fine-tune on a few people
 #
@@ -267,7 +267,7 @@ page.guard("it is worth one to three people", alone, above=scratch[1], below=scr
 #
 # ## What we found
 #
-# **A network trained only on simulated people gets about two thirds of the measured recordings right.**
+# **A network trained only on simulated people gets about two thirds of the measured recordings right.** The simulator's levels and speeds were set against these same recordings.
 #
 # - It finds real walks and falls, and often confuses the four movements on the spot.
 # - Starting from the simulator helps while you have only a few real people. With ten, it hardly matters.

@@ -12,12 +12,12 @@
 # %% [markdown]
 # # The scorecard
 #
-# Which claims held up? Mostly, **the papers' results reappear, but for other reasons than those given.** None of this reproduces or refutes either paper: that would take its own data and its full-size network.
+# Which claims held up? Mostly, **the papers' results reappear, but our controls give them a narrower meaning.** None of this reproduces or refutes either paper: that would take its own data and its full-size network.
 #
 # **The concept paper** (Shang et al.) claims that BCG-DEC discovers concepts which describe pedestrians, cyclists and cars, and which explain a detector better than concepts that a person defines. On simulated data, and by its protocol, we get clusters as pure as its own, with strong TCAV scores.
 # But they follow the *place* of the recording, and on other recordings they are no better than chance. Guidance by concepts does no better than a placebo.
 #
-# **The Doppler paper** (Czerkawski et al.) claims that the input format decides a network's accuracy, and that unwrapped phase adds to the magnitude. On simulated data our formats rank as its do, but only under one scaling of the input, which it does not report. Phase adds next to nothing on clean simulated recordings, and does help in noise, and on a measured set from another radar.
+# **The Doppler paper** (Czerkawski et al.) claims that the input format decides a network's accuracy, and that unwrapped phase adds to the magnitude. On simulated data our formats rank as its do, but only under one scaling of the input, which it does not report. Phase adds next to nothing on clean simulated recordings, and does help in noise. It also helps on a measured set from another radar, where augmenting the magnitude helps as much.
 # On the paper's own recordings, of which we have only the magnitudes, our small network comes close to its accuracy. At full size ours scores less.
 #
 # **A published analysis of RDRD** found that a good classifier of drones, cars and people fails on one flight, and could not say why. On the same measured data, our network fails there too. It has learned that a clutter line means a person. Shuffling the lines in training cures that, and costs about three points of recall on people.
@@ -105,7 +105,7 @@ scorecard.headlines(
 # | Verdict | Means |
 # |---|---|
 # | ✓ seen | The claim holds on our data too, though perhaps by less. For a published number: our interval holds it. |
-# | ✗ not seen | Here it failed, or was under half its published size. |
+# | ✗ not seen | Our interval lies on the wrong side; or it holds zero, and rules out half the published size. |
 # | ? inconclusive | Our interval is too wide to say. For a published number: it misses ours, but by no more than the luck of its own test set. |
 # | – not testable | Our data cannot bear on it: a number was published for other data, a control failed, or the simulator makes it true. Its chapter says which. |
 # | · not run | The run was too small for a verdict. |

@@ -180,7 +180,7 @@ for step in range(21):
 # | Window | 12 frames | 3, each 4 apart | It still spans a quarter of a second. |
 # | First layers | random | start as a filter for what moves | They need not discover the last chapter's trick, and still train. |
 # | Optimiser | Adam | Adam and [Muon](../../book/references.md#methods) | It learns more from each window. |
-# | Mirroring | yes | no | It sees each window once or twice, so there is little to memorise. Mirroring only slowed it down. |
+# | Mirroring | yes | no | An epoch is a fresh draw from many windows, so there is little to memorise. Mirroring only slowed it down. |
 #
 # We chose these on simulated validation scenes, after the simulator was fixed. A detector that you train sees 10,000 windows. The one that comes with the book was trained for longer, on 120,000 windows from 18,000 scenes.
 

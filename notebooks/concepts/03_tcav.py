@@ -156,7 +156,7 @@ page.guard("“deep” helps every car", np.mean(sensitivities["deep"] > 0), abo
 page.guard("“bright” helps some", np.mean(sensitivities["bright"] > 0), above=0.05, below=0.95)
 
 # %% [markdown]
-# “Deep” helps every car, and “bright” helps some and harms others. The score ignores size, though. A concept that helps every input by a hair scores 1.
+# “Deep” helps every car, and “bright” helps some and harms others. The score ignores size, though. A concept that helps every input by a hair scores 1. (`page.guard` shows nothing, unless your run disagrees with this text.)
 #
 # ## The trap
 #
@@ -194,7 +194,7 @@ page.guard("the t-test passes too many", np.sum(np.array(p_values) < 0.05), abov
 
 
 # %% [markdown]
-# A test at the 5% level should pass one meaningless concept in twenty. What went wrong? The runs change the random set but keep the concept's
+# A test at the 5% level should pass one meaningless concept in twenty. These eight are a small sample, and we measure the rate below. But what went wrong? The runs change the random set but keep the concept's
 # examples. If those 50 happen to be a little deeper than average, they are so in every run. The t-test correctly finds that *these 50 examples*
 # differ from the pool. It says nothing about the concept that they were drawn to stand for.
 #
@@ -289,7 +289,7 @@ page.table(
 
 
 # %% [markdown]
-# Start with `cav_accuracy`. If it is near 0.5, the layer does not represent the concept, and the rest is noise. If it is high, `significant`
+# Start with `cav_accuracy`. If it is near 0.5, the CAV cannot tell single examples apart, so do not trust its score. If it is high, `significant`
 # says whether the class's logit follows the concept, and only then is the `score` worth a look.
 #
 # Now we can put both tests on trial. We give them many meaningless concepts, and count how many they pass. The permutation test goes without its margin, which would make this too easy.
@@ -338,7 +338,7 @@ page.figure(
 # %% [markdown]
 # ## What we found
 #
-# **TCAV's usual t-test passes about half of all meaningless concepts, and more runs make it worse. A permutation test passes the 5% that it should.**
+# **On our toy, with 20 runs, TCAV's usual t-test passes about half of all meaningless concepts, and more runs make it worse. A permutation test passes the 5% that it should.**
 #
 # A CAV is the direction that separates a concept's activations from random ones, and TCAV asks whether a class's logit rises along it. Even a meaningless direction usually gets an extreme score, so
 # read a score only after its test. Next we need [concepts for radar](04_basic.ipynb).

@@ -330,7 +330,7 @@ page.guard("it mostly fails for cyclists", holds.loc["cyclist"].sum(), below=2)
 page.guard("each class shows every brightness", shares["brightness"].min(axis=None), above=0.22)
 
 # %% [markdown]
-# The table holds for the size and shape of pedestrians and cars. It mostly fails for cyclists, and every class shows all three levels of brightness about equally often.
+# The table holds for the size and shape of pedestrians and cars. It fails for cyclists, and for the striping of cars, and every class shows all three levels of brightness about equally often.
 #
 # To put that into one number, we average over all twelve rows. A class's **lead** is its share at its own level, less its share at the commoner of the other two.
 # The **weights** say how often each object counts, which we will need for an interval.

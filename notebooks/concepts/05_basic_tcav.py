@@ -129,7 +129,7 @@ page.guard(
 # ## Is there a concept in the CAV?
 #
 # A CAV is only as good as the classifier behind it, and the paper does not report how good its classifiers are. We call a concept **learned** at a layer if its CAV reaches an accuracy of 0.85 on bursts that it was not
-# fitted on. One that falls short gets no score.
+# fitted on. One that falls short gets no score. The bar is our own, and strict.
 
 # %% tags=["nbval-ignore-output"]
 from radarxai.experiments.explainer import judged
@@ -240,7 +240,7 @@ surviving = scored["significant"].sum()
 survivors = table.assign(score=table["score"].where(table["significant"]))
 page.figure(
     plots.tcav_grid(survivors.drop(columns="p_ttest"), owner),
-    "The same figure, with only the scores that survive. In the decoder, the controls for their own classes do. Of the paper's concepts, few scores are left.",
+    "The scores that survive the permutation test, whether or not they passed the t-test. In the decoder, the controls for their own classes do. Of the paper's concepts, few scores are left.",
     alt="The three heat maps again, with fewer cells filled.",
 )
 
@@ -282,8 +282,7 @@ page.guard(
 # %% [markdown]
 # The shifts agree with the paper: **a large or deep echo counts for “car” and against “pedestrian”.**
 #
-# The TCAV score for cars does not show it: it is undecided. A shift compares the examples themselves. A score goes along the
-# classifier's direction, which plays down whatever varies within the sets, and that can be just what the logit depends on.
+# The TCAV score for cars does not show it: it is undecided. A shift compares the examples themselves. A score goes along the CAV, and its classifier gives little weight to features that vary much within each set. If the logit depends on such a feature, the CAV misses it, while the shift still sees that the means differ.
 #
 # Brightness, the paper's first concept, counts far less for cars. The detector knows how bright an echo is, but
 # in our simulator that says more about the range than about the class.
@@ -325,7 +324,7 @@ page.guard("“medium size” counts for cyclists", medium, above=0.7)
 #
 # ## The paper's claims
 #
-# We judge the claims on the sets that were picked without knowing the class, and by the shift, since that is what the permutation test is about. A concept that is not learned takes no part.
+# We judge the claims on the sets that were picked without knowing the class, and by the shift, since that is what the permutation test is about. A concept's **lead** is its shift for its own class, less that for the other two. A concept that is not learned takes no part.
 #
 # We judge the decoder at `up_conv3`. After `conv_head1` come only linear steps, so at the last two layers all inputs have the same gradient, and each run scores 0 or 1. A shift there says only whether the concept's
 # examples had a higher logit than the others.
@@ -391,11 +390,11 @@ page.guard("by the shift, a concept counts more for its own class", claims[0].ou
 page.guard("by the score, it has no clear lead", own_score - other_score, below=0.2)
 
 # %% [markdown]
-# By the score, a concept's own class has no clear lead. The verdict above rests on the shift alone.
+# By the score, a concept does no better for its own class than for the others. The verdict above rests on the shift alone.
 #
 # ## What we found
 #
-# **Large, deep echoes count for cars and against pedestrians, as the paper says, but most of its twelve concepts are not learned at all.** By default, the echoes and the detector's training data are simulated.
+# **Sets of large, deep echoes count for cars and against pedestrians, as the paper says, but most of its twelve concepts are not learned at all.** Those sets hold mostly cars, which explains a good part of it. By default, the echoes and the detector's training data are simulated.
 #
 # It is the shift that shows this. At `up_conv3` the paper's own measure, the TCAV score, does not. And TCAV passes its positive controls only once the objects are centred.
 #

@@ -341,7 +341,7 @@ page.guard("guidance spoils it", judge(*spoilt["guided by brightness"][-1]), abo
 #
 # **Guidance only chooses where the clustering starts: the right concepts rescue a bad start, and the wrong ones spoil a good one.**
 #
-# DEC's training then makes the clusters more distinct, whether they are right or wrong. These results are on a simulated toy, which we built to show both cases.
+# DEC's training then hardens the split, whether it is right or wrong. These results are on a simulated toy, which we built to show both cases.
 #
 # So guidance can help only if the concepts' centroids lie apart, in directions that tell the classes apart. [Do they, on radar maps?](07_centroids.ipynb)
 #

@@ -117,7 +117,7 @@ page.figure(
 )
 
 # %% [markdown]
-# The decoder puts a bright echo back in its place, as a smooth blob. It also redraws the brighter parts of each background. Faint objects and fine stripes are lost.
+# The decoder puts a bright echo back in its place, as a smooth blob. Where no echo is very bright, it also redraws the brighter parts of the background. Faint objects and fine stripes are lost.
 #
 # ## What is in the code?
 #
@@ -261,7 +261,7 @@ page.guard("but closer than the maps", apart.iloc[1], below=0.7)
 # With examples from other recordings, nearly all the centroids lie in one knot. A set of thick echoes holds echoes from all over the map, and averaging their codes cancels the positions out. Eq. 4 would
 # then do little but pull every centre towards the middle, whatever the concepts mean.
 #
-# With examples from the three recordings, the centroids lie farther apart, and farther than those of shuffled sets. That gives guidance its best chance, so the next chapters guide with these.
+# With examples from the three recordings, the centroids lie farther apart. Under either reading they lie farther apart than those of shuffled sets. That gives guidance its best chance, so the next chapters guide with these.
 #
 # ## What we found
 #

@@ -162,7 +162,7 @@ page.table(ours.rename_axis(columns=None), "Our Table 1.", save="concepts_table1
 page.guard("every seed passes the threshold", max(m.entropy_ for m in models), below=0.3)
 
 # %% [markdown]
-# **We get the paper's result.** Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
+# **We get the paper's low entropy,** though a few large clusters hold most of our maps, and some small ones are mixed. Every seed passes the paper's threshold of 0.3, and most maps lie in a cluster of nearly one class. The interval is narrow because these seeds share their recordings and their autoencoder. Other recordings
 # [move the entropy far more](../../book/claims.md#other-seeds).
 #
 # ## How the clusters form
@@ -358,7 +358,7 @@ page.guard("both baselines pass too", worst, below=0.3)
 page.guard("they are no worse than BCG-DEC", worst - entropy.value, below=0.05)
 
 # %% [markdown]
-# Both baselines pass the threshold too, and do no worse than BCG-DEC, with no autoencoder, no training and no concepts. So a low entropy on this protocol is no evidence for BCG-DEC in particular. It says that the task is easy.
+# Both baselines pass the threshold too, and are at least as pure as BCG-DEC, with no autoencoder, no training and no concepts. So a low entropy on this protocol is no evidence for BCG-DEC in particular. It says that the task is easy.
 #
 # ## The paper's claims
 #

@@ -20,7 +20,7 @@
 # ```{admonition} In this chapter
 # - You will cross objects with backgrounds, apply the clusters to new recordings, and repeat the protocol at a single site.
 # - You need [Discovering concepts](08_clustering.ipynb).
-# - It trains four clusterings, in about a minute, and four more if the last chapter has not run.
+# - It trains three clusterings, in about a minute, and five more if the last chapter has not run.
 # ```
 
 # %% tags=["parameters"]

@@ -129,7 +129,7 @@ page.figure(
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.say(
     f"In the decoder, a cluster scores {own_score:.2f} for its own class on average, and {other_score:.2f} for the others. "
-    f"Of the {composite['learned'].sum()} scores, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} pass the permutation test."
+    f"Of the {composite['learned'].sum()} scores at all four layers, the t-test passes {(composite['learned'] & (composite['p_ttest'] <= 0.05)).sum()}, and {composite['significant'].sum()} pass the permutation test, which cannot judge those marked “?”."
 )
 page.table(shown, "All scores.", save="composite_tcav", fold=True)
 page.guard("clusters score high for their own class", own_score, above=0.65)
@@ -254,14 +254,14 @@ perfect = claim(
 # %% tags=["hide-input", "nbval-ignore-output"]
 page.claims(
     [for_own_class, beat_basic, perfect],
-    "The claims of Section 5.3.2. The first two are in standard deviations at up_conv3, and hold if they lie above zero. The last is a mean over the pedestrian clusters and the four layers.",
+    "The claims of Section 5.3.2. The first two are in standard deviations at up_conv3, and hold if they lie above zero. The last is a mean over the pedestrian clusters' cells that have a score, the encoder's among them.",
 )
 page.guard("they part the classes better than basic concepts", beat_basic.ours, above=0)
 
 # %% [markdown]
 # ## What we found
 #
-# **The discovered concepts score high for their own class, as in the paper. But so does any set of objects of that class, so the high scores say little about how the detector decides.**
+# **The discovered concepts that can be scored do score high for their own class, as in the paper. But so does any set of objects of that class, so the high scores say little about how the detector decides.**
 #
 # For the same reason they tell the classes apart more sharply than the basic concepts do. These results are on simulated recordings.
 #

@@ -374,7 +374,7 @@ page.figure(
 # %% [markdown]
 # In both rows walking fills the whole five seconds, a fall is a tall burst, and drinking stays nearest to zero. Sitting down leans below zero and standing up above it.
 #
-# The main differences come from the processing. The measured maps keep their clutter, as a bright line at zero. And the walks turn opposite ways, because ours are cut round the strongest echo and theirs round the middle of the recording.
+# The main differences come from the processing. The measured maps keep their clutter, as a bright line at zero. And our walks approach and then recede, because we cut them round the strongest echo, where the walker turns near the radar. The measured ones are cut round the middle of the recording, and on average recede first.
 #
 # To put a number on the likeness, we take each class's mean level at 40 to 90 Hz from zero, clear of the clutter and the hum.
 

@@ -223,7 +223,7 @@ if study.has_phase:
 # **The paper's pattern appears.** Magnitude leads, the rectangular formats follow closely, unwrapped phase comes next, and whatever holds wrapped phase fails. A wide interval means that the seeds disagreed.
 #
 # The paper also states several **orderings**: that one format beats another. We test each on the *paired* difference, recording by recording, which cancels the luck of having drawn easy or hard ones. An ordering is `seen` if its whole interval lies above zero, and `not seen` if the interval
-# lies below zero, or holds zero and rules out half the published gap.
+# lies below zero, or holds zero and rules out half the published gap. Otherwise it is `inconclusive`.
 
 # %% tags=["nbval-ignore-output"]
 on_validation = {name: run["validation accuracy"][:, -1].mean() for name, run in runs.items()}
@@ -391,7 +391,7 @@ if study.has_phase:
 # %% [markdown]
 # The cure works, with the same filters for both channels. **The format fails because of its units.** The large channel offers a quick way to a training loss of zero, by memorising. Once the loss is zero, nothing drives the network to use the small one.
 #
-# The same explains why Polar (U) scores what Phase (U) scores alone: there too the network uses only the larger channel.
+# The same explains why Polar (U) scores what Phase (U) scores alone: [equal rms cures it too](07_choices.ipynb).
 #
 # ## Does unwrapped phase learn from the hum?
 #
@@ -422,7 +422,7 @@ page.say(
 page.guard("training in noise comes close to the clean accuracy", lost, below=0.05)
 
 # %% [markdown]
-# Training in noise brings the accuracy back to within a few points of the clean one. So the 0 dB column mostly measures how a format copes with a *change* of conditions, and not how much of it survives noise.
+# Training in noise brings the accuracy back to within a few points of the clean one. So the signature survives the noise, and the drop seems to come from the *change* of conditions. We tried this for magnitude alone.
 #
 # ## On measured data
 #
@@ -488,7 +488,7 @@ page.guard("unwrapped phase leads there", bumblebee["Phase (U)"] - bumblebee["Ma
 # On simulated recordings, clean and in noise, magnitude and the rectangular formats lead, unwrapped phase comes next, and wrapped phase is last. Given magnitude and wrapped phase together, the network memorises the phase.
 # Scaling the two alike cures most of that.
 #
-# Most of the drop at 0 dB comes from never having trained in noise. And on the measured BumbleBee recordings unwrapped phase leads, so the order at the top depends on the data.
+# Trained in noise, magnitude wins back most of its drop at 0 dB. And on the measured BumbleBee recordings unwrapped phase leads, so the order at the top depends on the data.
 #
 # The paper has another cure for channels that compete. The [next chapter](04_multi.ipynb) gives each an encoder of its own.
 #

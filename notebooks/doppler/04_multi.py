@@ -171,7 +171,7 @@ if study.has_phase:
     page.guard("magnitude's vote is the stronger", stronger, above=1.5)
 
 # %% [markdown]
-# Now the magnitude has the stronger vote. Wrapped phase can overturn only its close calls, so Polar (W) lies a few points below magnitude and no longer collapses.
+# Now the magnitude has the stronger vote. Wrapped phase can overturn only its close calls, so Polar (W) no longer collapses, though it still lies some points below magnitude.
 #
 # ### Can wrapped phase be learned at all?
 #
@@ -417,7 +417,7 @@ if study.has_phase:
 #
 # ## What we found
 #
-# **Unwrapped phase helps where the magnitude is weak, and adds next to nothing where the magnitude already does well.**
+# **A second encoder, on unwrapped phase, helps in our noise test and on BumbleBee, and adds next to nothing on clean simulated recordings.**
 #
 # On clean simulated recordings we see neither of the paper's two gains. Phase does help in simulated noise and on the measured BumbleBee recordings, though some of that may come from having a second encoder.
 #

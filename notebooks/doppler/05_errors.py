@@ -167,7 +167,7 @@ if study.has_phase:
     page.guard("wrapped phase's are not", shares["Phase (W)"]["Magnitude"], below=0.06)
 
 # %% [markdown]
-# The two tables have the same shape, though most of our shares are lower. Real, imaginary and magnitude repeat many of each other's errors, and hardly anyone repeats those of wrapped phase. An encoder that guesses
+# Most of our shares are lower than the paper's. Real and imaginary repeat many of magnitude's errors, and hardly anyone repeats those of wrapped phase. An encoder that guesses
 # scatters its errors over all classes. So its mistakes are different, but that does not make it useful.
 #
 # Where the strong encoders agree on a wrong answer, the recording itself may be to blame. We pick the four with the most wrong answers.
@@ -339,7 +339,7 @@ page.figure(
 page.table(trials, "The numbers behind the figure.", save="doppler_meta", fold=True)
 
 # %% [markdown]
-# None of our meta classifiers is clearly ahead of Polar (U). We take the paper's best, the linear one on embeddings, and compare it recording by recording.
+# None of our meta classifiers gains on Polar (U). We take the paper's best, the linear one on embeddings, and compare it recording by recording.
 
 # %% tags=["nbval-ignore-output"]
 best = "Embedding, Linear"  # the paper's best
@@ -398,7 +398,7 @@ if study.has_phase:
 #
 # **On simulated recordings, a meta classifier does no better than adding the votes of magnitude and unwrapped phase.**
 #
-# Our test is too small to rule out a gain as small as the paper's. The encoders' errors overlap in the paper's pattern, and at least one encoder is nearly always right. But that promises more than a classifier can collect, since dice supply much of it.
+# Our test is too small to rule out a gain as small as the paper's. The encoders' errors overlap, though mostly less than the paper's, and at least one encoder is nearly always right. But that promises more than a classifier can collect, since dice supply much of it.
 #
 # We have seen *when* the encoders fail. The [next chapter](06_saliency.ipynb) asks *where they look*.
 #

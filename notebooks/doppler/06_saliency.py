@@ -380,7 +380,7 @@ for r, name in enumerate(channels):
 # :class: dropdown
 # ```
 #
-# The coloured area shrinks many times over between 10% and 50%. It also depends on the single brightest pixel, which sets the
+# Yes. The coloured area shrinks many times over between 10% and 50%. It also depends on the single brightest pixel, which sets the
 # maximum. The outer share needs neither.
 
 # %% tags=["nbval-ignore-output"]

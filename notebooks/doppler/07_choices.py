@@ -162,9 +162,9 @@ if study.has_phase and len(changes) == 8:
 # %% [markdown]
 # Compare each row with “our reading”, and allow for luck. Under “phase from each window” the magnitude's input differs only by rounding, and its accuracy at 0 dB can still move by 0.2. Four effects stand out.
 #
-# - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise the best formats collapse. A likely cause: at one scale for all maps, a network can learn that much power means much motion, and noise adds power. Dividing each map by its own peak hides the power.
+# - **Scaling decides the table.** At equal rms, Polar (W) is cured, and in noise magnitude and the rectangular formats collapse. A likely cause: at one scale for all maps, a network can learn that much power means much motion, and noise adds power. Dividing each map by its own peak hides the power.
 # - **Augmentation cures Polar (W) too,** because it stops the memorising. The paper's most striking row needs both a phase much larger than the magnitude *and* a network that is free to memorise.
-# - **It matters where the noise is added.** Noise on the map is harsher on magnitude and the rectangular formats, since all of it falls inside the band that we show. The range gate also costs accuracy at 0 dB, probably because a network trained on cleaner maps has never seen a high noise floor.
+# - **It matters where the noise is added.** Noise on the map is much harsher on magnitude, since all of it falls inside the band that we show. The range gate also costs accuracy at 0 dB, probably because a network trained on cleaner maps has never seen a high noise floor.
 # - **It matters how the phase is unwrapped.** Counted from each window, it gains a steep ramp in each row, and its accuracy falls. Unwrapped afterwards, it [miscounts the turns](02_formats.ipynb), though more at our 64 columns than at the paper's 128.
 
 # %% tags=["hide-input", "nbval-ignore-output"]
@@ -197,7 +197,7 @@ if study.has_phase:
     page.guard("under our reading it is like the paper's", ours, above=0.6)
 
 # %% [markdown]
-# **One unreported detail can take a column from close agreement to none.** The paper's tables are credible, since a plain reading of its text gives their pattern. But they rank the formats at one scaling and one kind of noise.
+# **One unreported detail can take a column from close agreement to none.** The paper's tables are credible, since a plain reading of its text gives their pattern. But their ranking holds only for one scaling and one way of adding noise.
 #
 # We cannot know that the authors did what we did: several readings come about equally near.
 #
@@ -244,8 +244,7 @@ page.guard("new people cost several points on Glasgow", drop, above=0.03)
 # ## The length of the recording gives walking away
 #
 # Glasgow's walks last 10 or 20 seconds and nearly everything else lasts 5. Resampling each recording to the same
-# number of columns seems to hide that. But a squeezed map keeps traces of its length. Its columns lie further apart,
-# so neighbours are less alike, and its unwrapped phase has had longer to drift.
+# number of columns seems to hide that. But a squeezed map keeps traces of its length. Its unwrapped phase has had longer to drift, and its columns lie further apart in time.
 #
 # A network that used these traces would be right for the wrong reason, which is called a **shortcut**. On real
 # signatures we could not tell, since walking is easy to recognise anyway. So we remove the person. Every recording is
@@ -279,7 +278,7 @@ plots.colourbar(top, axes[0], "magnitude")
 plots.colourbar(bottom, axes[1], "Phase (U), turns")
 page.figure(
     fig,
-    "An empty room, squeezed into 64 columns. The magnitudes are hard to tell apart. The unwrapped phase wanders at random, and the longer the recording, the further it gets. The two rows beside zero drift steadily, because the clutter filter leaves a gap between them.",
+    "An empty room, squeezed into 64 columns. The magnitudes are hard to tell apart. The unwrapped phase wanders at random, and the longer the recording, the further it gets. In the longer recordings, the two rows beside zero drift steadily, because the clutter filter leaves a gap between them.",
     alt="Magnitude and unwrapped phase of 5, 10 and 20 seconds of noise. The phase maps grow more intense with length.",
     data="simulated",
 )

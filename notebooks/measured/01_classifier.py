@@ -366,7 +366,7 @@ errors = called.drop("drone", errors="ignore")
 page.guard("its errors are nearly all “person”", errors.get("person", 0) / errors.sum(), above=0.8)
 
 # %% [markdown]
-# When it is wrong, it nearly always says “person”. At the airfield, the alarm would stay silent.
+# When it is wrong, it nearly always says “person”. At the airfield, about half of this drone's echoes would raise no alarm.
 #
 # ## Others have seen this too
 #

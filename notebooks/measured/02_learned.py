@@ -17,7 +17,7 @@
 # We go about it as an engineer would who does not know the answer. (We did know; the methods are told nothing.) First we test the concepts that we can think of, and none explains the failure. Then we let a clustering propose concepts that we did not think of. **It finds a bright line that is no part of any target**, and that the failing flight shares with nearly all people.
 #
 # ```{admonition} In this chapter
-# - You will use both of the concept paper's tools on measured data: TCAV to test a concept, and BCG-DEC to discover one. Saliency stands beside them.
+# - You will use both tools of [the concept paper](../../book/references.md#the-papers) on measured data: TCAV to test a concept, and BCG-DEC to discover one. Saliency stands beside them.
 # - It helps to have read [TCAV from scratch](../concepts/03_tcav.ipynb). The [clustering](../concepts/08_clustering.ipynb) is explained here as far as we need it.
 # - All data are **measured**. With the last chapter's networks in the cache, it runs in about a minute.
 # ```
@@ -68,7 +68,7 @@ basic = {
 # %% [markdown]
 # TCAV finds the direction in one of the network's layers that leads from a pool of random crops to a concept's crops, which is called the concept activation vector, or CAV. Then it asks whether a step that way raises the network's belief in a class.
 #
-# The **score** is the share of that class's crops for which it does. A score earns a **star** if it is significant: a permutation test finds that the concept's crops lie more than half a standard deviation from the pool's, in the direction that moves the belief most.
+# The **score** is the share of that class's crops for which it does. A score earns a **star** if it is significant: a permutation test finds that the concept's crops lie more than half a standard deviation from the pool's, in the direction that moves the belief most. The score counts only the sign of the effect, and the star asks whether it is large, so a score of 1 can lack a star.
 #
 # Crops of one acquisition are near copies, so the significance test must shuffle whole acquisitions, and none may lie on both sides. `draw_apart` therefore takes a concept's examples from a random half of the acquisitions, and the pool from the other half. As in the paper, the pool holds only crops that lack the concept.
 #

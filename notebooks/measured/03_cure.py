@@ -303,7 +303,7 @@ page.guard("people without a line gain", moved["recall: people without one"], ab
 #
 # **The cure costs about three points of recall on people.** The loss falls on those with a line, which used to give the answer away. The few people without one seem to gain, though their intervals are wide. Cars lose a point or two.
 #
-# Is that a good trade? On our reading the line is honest evidence of slowness, and in RDRD slow things are nearly always people. But a drone's pilot can choose to fly slowly. For an airfield, three points are a small price for an alarm that cannot be passed by slowing down.
+# Is that a good trade? On our reading the line is honest evidence of slowness, and in RDRD slow things are nearly always people. But a drone's pilot can choose to fly slowly. For an airfield, three points are a small price for an alarm that this slow flight no longer gets past.
 #
 # ## Can TCAV tell the two networks apart?
 #
@@ -397,7 +397,7 @@ page.guard(
 # %% [markdown]
 # On the left, **real crops with a line flag the cured networks too**. TCAV is not wrong: nearly all of those crops are people, and a good network should respond to people. The mistake was ours, in calling that set “the line”.
 #
-# In the middle, where the concept differs from the pool in the line alone, **TCAV flags the plain networks and clears all the cured ones**. A little sensitivity remains in those, but not enough to pass the test. On the right, the placebo flags none.
+# In the middle, where the concept differs from the pool in the line alone, **TCAV flags the plain networks and none of the cured ones**. A little sensitivity remains in those, but not enough to pass the test. On the right, the placebo flags none.
 #
 # The cured networks are also the control that gradient times input lacked. If it merely lights up whatever is bright, it will blame the line in them too.
 
@@ -436,8 +436,8 @@ page.guard(
 # | The line's rule, and the two edits | after looking at crops of every class, that flight among them. We knew of the line before we ran the last chapter's clustering, though the clustering did not. |
 # | The network's input, optimiser and epochs | from sixteen trial runs on these data, with other folds and seeds |
 # | Shuffling as the cure | from five kinds of augmentation that did about equally well; this is the simplest to state |
-# | A pool that lacks the concept, in the last chapter | after a pool of any crops gave the same scores for the line but few stars, under a test with no margin |
-# | Fresh TCAV sets for each fold and seed | after one shared draw had flagged even the placebo in several networks, under a test with no margin |
+# | A pool that lacks the concept, in the last chapter | after a pool of any crops gave the same scores for the line but few stars, under a test without the margin of half a standard deviation |
+# | Fresh TCAV sets for each fold and seed | after one shared draw had flagged even the placebo in several networks, under a test without the margin of half a standard deviation |
 # | The test's margin of half a standard deviation | after [comparing tests](../../book/performance.md#which-test-finds-what-a-model-uses) on models whose answers are known, these among them. Without a margin, most cured networks are flagged too. |
 # | The layer that TCAV probes | after trying all three, with other folds and seeds; the last exercise shows the rest |
 #

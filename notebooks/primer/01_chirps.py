@@ -373,7 +373,7 @@ page.figure(
 # ## How far can it see?
 #
 # So far we have made every echo as strong as we liked. A real one is faint. The wave spreads over a sphere on its way out, and what the target sends back spreads over another. Each
-# sphere costs a factor of $r^2$, so **twice the range leaves a sixteenth of the power**, which is 12 dB less. The **radar equation** puts in the constants:
+# sphere costs a factor of $r^2$, so **twice the range leaves a sixteenth of the power**, which is 12 dB less. (Power is amplitude squared, so 10 dB down is a tenth of the power.) The **radar equation** puts in the constants:
 #
 # $$P_\text{echo} = \frac{P_\text{sent}\, G^2 \lambda^2 A}{(4\pi)^3\, r^4}.$$
 #

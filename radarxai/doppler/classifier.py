@@ -26,6 +26,7 @@ from radarxai.doppler.recordings import UNLABELLED, Recordings
 from radarxai.doppler.timeline import Timeline, banded
 from radarxai.doppler.transform import Transform, doppler_time
 from radarxai.files import replacing
+from radarxai.progress import progress
 from radarxai.training import Recipe, fit, predict
 from radarxai.training.seeding import seeded
 from radarxai.training.weights import weights_of, with_weights
@@ -113,7 +114,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         recipe = Recipe(epochs, learning_rate=4e-3, schedule="triangle")
         watched = inputs[:2], target[:2]  # this schedule needs no validation set
         options: dict[str, Any] = {"seed": self.seed, "device": self.device}
-        trained, _ = fit(self._network, (inputs, target), watched, recipe, **options)
+        with progress(None, "training", total=epochs * steps) as bar:
+
+            def counted(batch: torch.Tensor) -> torch.Tensor:
+                bar.update()
+                return batch
+
+            examples = inputs, target
+            trained, _ = fit(self._network, examples, watched, recipe, augment=counted, **options)
         with seeded(self.seed, self.device):  # a short run leaves batch normalisation unsettled
             order = torch.randperm(len(inputs)).tensor_split(steps)
             batches = (torch.tensor(inputs[batch.numpy()]) for batch in order)

@@ -85,7 +85,7 @@ def test_the_exchange_carries_an_assignment_there_and_back(tmp_path):
     shutil.rmtree(course / "exchange")
     with pytest.raises(AssertionError, match="may hold submissions"):
         call(tmp_path, "assignments.make_course", "course", "--seed", "2")
-    with pytest.raises(AssertionError, match=r"cannot be made: [\w ]+$"):
+    with pytest.raises(AssertionError, match=r"^\S+ cannot be made"):
         call(tmp_path, "assignments.make_course", "course/marking.py/inner", "--seed", "2")
     assert os.name == "nt" or course.stat().st_mode & 0o077 == 0
 

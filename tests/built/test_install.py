@@ -105,13 +105,13 @@ def add_a_chapter(book, *radarxai):
     """Do as the manual says, and follow the new claim from the scorecard to its chapter."""
     manual = (book / "book/extending.md").read_text(encoding="utf-8")
     section = manual.split("\n## Add a chapter with a claim\n")[1]
-    assert "notebooks/beyond/06_mine.py" in section
+    assert "notebooks/beyond/07_mine.py" in section
     chapter = re.search(r"(?ms)^```python\n(.*?)^```$", section)[1]
-    (book / "notebooks/beyond/06_mine.py").write_text(chapter, encoding="utf-8")
+    (book / "notebooks/beyond/07_mine.py").write_text(chapter, encoding="utf-8")
     toc = (book / "_toc.yml").read_text(encoding="utf-8")
-    toc = re.sub(r"( *- file: notebooks/beyond/)05_own\n", r"\g<0>\g<1>06_mine\n", toc)
+    toc = re.sub(r"( *- file: notebooks/beyond/)06_transfer\n", r"\g<0>\g<1>07_mine\n", toc)
     (book / "_toc.yml").write_text(toc, encoding="utf-8")
-    call(book, *radarxai, "build", "--only", "06_mine")
+    call(book, *radarxai, "build", "--only", "07_mine")
 
     with open(book / "_build/results/scorecard.csv", encoding="utf-8", newline="") as file:
         [claim] = [row for row in csv.DictReader(file) if row["id"] == "my-first-claim"]
@@ -125,5 +125,5 @@ def add_a_chapter(book, *radarxai):
     assert verdict == claim["verdict"]
     assert float(value.replace("−", "-")) == pytest.approx(float(claim["ours"]), abs=6e-4)
     page = (pages / link["href"].partition("#")[0]).resolve()
-    assert page == (pages / "06_mine.html").resolve()
+    assert page == (pages / "07_mine.html").resolve()
     assert page.read_text(encoding="utf-8").count('id="claim-my-first-claim"') == 1
